@@ -1,0 +1,71 @@
+package io.hollowmark.kube.cache;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.random.RandomGenerator;
+
+/** The caches of one component, started and stopped together. Confined to its client's loop. */
+public final class Caches {
+  private final ApiClient client;
+  private final RandomGenerator random;
+  private final Map<Kind<?>, Cache<?>> caches = new LinkedHashMap<>();
+  private final List<Reflector<?>> reflectors = new ArrayList<>();
+  private boolean started;
+
+  public Caches(ApiClient client, RandomGenerator random) {
+    this.client = client;
+    this.random = random;
+  }
+
+  /**
+   * The cache of a kind. Unless {@link #add} made it, it holds every object, without managed
+   * fields.
+   */
+  @SuppressWarnings("unchecked") // Each cache is filed under its own kind.
+  public <T extends Message> Cache<T> of(Kind<T> kind) {
+    Cache<T> cache = (Cache<T>) caches.get(kind);
+    return cache != null ? cache : add(kind, Query.ALL, Caches::withoutManagedFields);
+  }
+
+  /** Makes the cache of a kind, holding only the selected objects and only part of each. */
+  @CanIgnoreReturnValue
+  public <T extends Message> Cache<T> add(Kind<T> kind, Query query, UnaryOperator<T> part) {
+    Cache<T> cache = new Cache<>();
+    com.google.common.base.Preconditions.checkState(
+        caches.putIfAbsent(kind, cache) == null, "%s is cached already", kind);
+    Reflector<T> reflector = new Reflector<>(client, kind, query, cache, random).keeping(part);
+    reflectors.add(reflector);
+    if (started) {
+      reflector.start();
+    }
+    return cache;
+  }
+
+  /** Succeeds once every cache has had its first list. A cache added later starts by itself. */
+  public Future<Void> start() {
+    started = true;
+    reflectors.forEach(Reflector::start);
+    return Future.all(caches.values().stream().map(Cache::synced).toList()).mapEmpty();
+  }
+
+  public void stop() {
+    reflectors.forEach(Reflector::stop);
+  }
+
+  public static <T extends Message> T withoutManagedFields(T object) {
+    return Metas.of(object).getManagedFieldsCount() == 0
+        ? object
+        : Metas.edit(object, ObjectMeta.Builder::clearManagedFields);
+  }
+}

@@ -1,0 +1,167 @@
+package io.hollowmark.kube.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.time.TokenBucket;
+import io.hollowmark.kube.wire.Page;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Typed calls to an API server, with client-go's manners: a rate limit, and up to ten more attempts
+ * when the server sends Retry-After. A refusal fails with {@link ApiException}. Confined to its
+ * loop.
+ */
+public final class ApiClient {
+  private static final int MAX_RETRIES = 10;
+  private static final String PAGE_SIZE = "500";
+
+  private final Transport transport;
+  private final Loop loop;
+  private final @Nullable TokenBucket limit;
+  private final CallObserver observer;
+
+  public ApiClient(Transport transport, Loop loop) {
+    this(transport, loop, null, CallObserver.NONE);
+  }
+
+  private ApiClient(
+      Transport transport, Loop loop, @Nullable TokenBucket limit, CallObserver observer) {
+    this.transport = transport;
+    this.loop = loop;
+    this.limit = limit;
+    this.observer = observer;
+  }
+
+  /** A client on the same connection, with an allowance of its own. */
+  public ApiClient limitedTo(RateLimit rate) {
+    return new ApiClient(
+        transport, loop, new TokenBucket(rate.qps(), rate.burst(), loop.nanos()), observer);
+  }
+
+  public ApiClient observedBy(CallObserver other) {
+    return new ApiClient(transport, loop, limit, other);
+  }
+
+  public Loop loop() {
+    return loop;
+  }
+
+  public Transport transport() {
+    return transport;
+  }
+
+  /** Sends any call. The answer stays encoded, which saves work when it is not needed. */
+  public Future<Response> send(Call call) {
+    return throttled(call, 0);
+  }
+
+  public <T extends Message> Future<T> send(Call call, Kind<T> answer) {
+    return send(call).map(response -> response.as(answer));
+  }
+
+  public <T extends Message> Future<T> get(Kind<T> kind, String namespace, String name) {
+    return send(Call.to(Verb.GET, kind, namespace, name), kind);
+  }
+
+  public <T extends Message> Future<T> create(Kind<T> kind, T object) {
+    return send(Call.create(kind, object), kind);
+  }
+
+  public <T extends Message> Future<T> update(Kind<T> kind, T object) {
+    return send(Call.to(Verb.PUT, kind, Metas.of(object)).body(kind, object), kind);
+  }
+
+  public <T extends Message> Future<T> updateStatus(Kind<T> kind, T object) {
+    return send(
+        Call.to(Verb.PUT, kind, Metas.of(object)).subresource("status").body(kind, object), kind);
+  }
+
+  public <T extends Message> Future<T> patch(
+      Kind<T> kind, ObjectMeta object, PatchType type, JsonNode patch) {
+    return send(Call.to(Verb.PATCH, kind, object).body(type, patch), kind);
+  }
+
+  /** Deletes the object with this uid, if it has one, and never a later one of the same name. */
+  public Future<Void> delete(Kind<?> kind, ObjectMeta object) {
+    return delete(kind, object, DeleteOptions.newBuilder());
+  }
+
+  public Future<Void> delete(Kind<?> kind, ObjectMeta object, DeleteOptions.Builder options) {
+    if (!object.getUid().isEmpty()) {
+      options.getPreconditionsBuilder().setUid(object.getUid());
+    }
+    return send(Call.to(Verb.DELETE, kind, object).body(Kinds.DELETE_OPTIONS, options.build()))
+        .mapEmpty();
+  }
+
+  /** Lists the current objects, page by page. */
+  public <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
+    List<T> items = new ArrayList<>();
+    return pages(kind, query, query.call(Verb.LIST, kind).param("limit", PAGE_SIZE), items::add)
+        .map(items);
+  }
+
+  /** Sends a list call and follows its continue tokens. Returns the list's resource version. */
+  public <T extends Message> Future<String> pages(
+      Kind<T> kind, Query query, Call first, Consumer<T> each) {
+    return send(first)
+        .compose(
+            response -> {
+              Page<T> page = Page.decode(kind, response.body());
+              page.items().forEach(each);
+              String next = page.metadata().getContinue();
+              return next.isEmpty()
+                  ? Future.succeededFuture(page.metadata().getResourceVersion())
+                  : pages(
+                      kind,
+                      query,
+                      query.call(Verb.LIST, kind).param("continue", next).param("limit", PAGE_SIZE),
+                      each);
+            });
+  }
+
+  private Future<Response> throttled(Call call, int retries) {
+    Duration wait = limit == null ? Duration.ZERO : limit.reserve(loop.nanos());
+    return wait.isZero()
+        ? attempt(call, retries)
+        : loop.sleep(wait).compose(due -> attempt(call, retries));
+  }
+
+  private Future<Response> attempt(Call call, int retries) {
+    long start = loop.nanos();
+    return transport
+        .send(call)
+        .transform(
+            result -> {
+              observer.finished(
+                  call, result.succeeded() ? result.result().code() : 0, loop.nanos() - start);
+              if (result.failed()) {
+                return Future.failedFuture(result.cause());
+              }
+              Response response = result.result();
+              if (response.ok()) {
+                return Future.succeededFuture(response);
+              }
+              Duration retryAfter = response.retryAfter();
+              if (retryAfter != null
+                  && retries < MAX_RETRIES
+                  && (response.code() == 429 || response.code() >= 500)) {
+                return loop.sleep(retryAfter).compose(due -> throttled(call, retries + 1));
+              }
+              return Future.failedFuture(ApiException.of(response));
+            });
+  }
+}

@@ -1,0 +1,213 @@
+package io.hollowmark.kube.client;
+
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.pki.Identity;
+import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientConnection;
+import io.vertx.core.http.HttpConnectOptions;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.net.ClientSSLOptions;
+import io.vertx.core.net.KeyCertOptions;
+import io.vertx.core.net.SocketAddress;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connections of one client. Like client-go it keeps one, and dials another only when that one
+ * has no free stream, is going away or is gone. Confined to its loop.
+ */
+final class Connections {
+  private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(30);
+  private static final Duration PING_AFTER = Duration.ofSeconds(30);
+  private static final Duration PING_TIMEOUT = Duration.ofSeconds(15);
+  private static final int WINDOW_BYTES = 8 << 20;
+
+  /** One connection. Whoever takes a stream on it releases the stream. */
+  final class Link {
+    private final HttpClientConnection connection;
+    private int streams;
+    private boolean heard;
+    private Cancellable liveness = Cancellable.NOTHING;
+
+    private Link(HttpClientConnection connection) {
+      this.connection = connection;
+    }
+
+    HttpClientConnection connection() {
+      return connection;
+    }
+
+    void heard() {
+      heard = true;
+    }
+
+    void release() {
+      streams--;
+      serveWaiting();
+    }
+
+    private void checkLiveness() {
+      if (heard) {
+        heard = false;
+        liveness = loop.after(PING_AFTER, this::checkLiveness);
+        return;
+      }
+      liveness = loop.after(PING_TIMEOUT, this::drop);
+      connection
+          .ping(Buffer.buffer(new byte[8]))
+          .onSuccess(
+              pong -> {
+                liveness.cancel();
+                liveness = loop.after(PING_AFTER, this::checkLiveness);
+              });
+    }
+
+    /** Closes the socket at once: a polite close would wait for the open watches. */
+    private void drop() {
+      usable.remove(this);
+      connection.shutdown(0, TimeUnit.SECONDS);
+    }
+  }
+
+  private final HttpClientAgent agent;
+  private final ClusterAccess access;
+  private final Loop loop;
+  private final List<Link> usable = new ArrayList<>(1);
+  private final List<Link> open = new ArrayList<>(1);
+  private final Queue<Promise<Link>> waiting = new ArrayDeque<>(2);
+  private @Nullable Identity identity;
+  private boolean dialling;
+  private boolean closed;
+
+  Connections(HttpClientAgent agent, ClusterAccess access, Loop loop) {
+    this.agent = agent;
+    this.access = access;
+    this.loop = loop;
+  }
+
+  /** Takes a stream on a connection made with this certificate. */
+  Future<Link> take(@Nullable Identity wanted) {
+    if (closed) {
+      return Future.failedFuture("the client is closed");
+    }
+    if (!Objects.equals(wanted, identity)) {
+      identity = wanted;
+      List.copyOf(open).forEach(Link::drop);
+    }
+    Promise<Link> link = Promise.promise();
+    waiting.add(link);
+    serveWaiting();
+    return link.future();
+  }
+
+  void close() {
+    closed = true;
+    failWaiting(new IOException("the client is closed"));
+    List.copyOf(open).forEach(Link::drop);
+  }
+
+  private void serveWaiting() {
+    while (!waiting.isEmpty()) {
+      Link link = free();
+      if (link == null) {
+        dial();
+        return;
+      }
+      link.streams++;
+      waiting.remove().complete(link);
+    }
+  }
+
+  private @Nullable Link free() {
+    for (Link link : usable) {
+      if (link.streams < link.connection.maxActiveStreams()) {
+        return link;
+      }
+    }
+    return null;
+  }
+
+  private void dial() {
+    if (dialling) {
+      return;
+    }
+    dialling = true;
+    agent
+        .connect(options())
+        .onComplete(
+            result -> {
+              dialling = false;
+              if (result.failed()) {
+                failWaiting(result.cause());
+              } else {
+                adopt(new Link(result.result()));
+              }
+            });
+  }
+
+  private void adopt(Link link) {
+    if (closed) {
+      link.drop();
+      return;
+    }
+    open.add(link);
+    usable.add(link);
+    link.connection.exceptionHandler(failure -> {}); // Each stream hears of it too.
+    link.connection.closeHandler(
+        gone -> {
+          open.remove(link);
+          usable.remove(link);
+          link.liveness.cancel();
+        });
+    if (link.connection.protocolVersion() == HttpVersion.HTTP_2) {
+      link.connection.setWindowSize(WINDOW_BYTES);
+      link.connection.goAwayHandler(notice -> usable.remove(link));
+      link.liveness = loop.after(PING_AFTER, link::checkLiveness);
+    }
+    serveWaiting();
+  }
+
+  private void failWaiting(Throwable cause) {
+    List<Promise<Link>> failed = List.copyOf(waiting);
+    waiting.clear();
+    failed.forEach(link -> link.fail(cause));
+  }
+
+  private HttpConnectOptions options() {
+    HttpConnectOptions options =
+        new HttpConnectOptions()
+            .setServer(SocketAddress.inetSocketAddress(access.port(), access.host()))
+            .setHost(access.serverName())
+            .setPort(access.port())
+            .setSsl(access.secure())
+            .setConnectTimeout(DIAL_TIMEOUT.toMillis());
+    if (!access.secure()) {
+      return options.setProtocolVersion(HttpVersion.HTTP_1_1);
+    }
+    ClientSSLOptions tls =
+        new ClientSSLOptions().setUseAlpn(true).setSslHandshakeTimeout(DIAL_TIMEOUT.toSeconds());
+    Trust trust = access.trust();
+    if (trust == null) {
+      tls.setTrustAll(true).setHostnameVerificationAlgorithm("");
+    } else {
+      tls.setTrustOptions(trust.options()).setHostnameVerificationAlgorithm("HTTPS");
+    }
+    if (identity != null) {
+      tls.setKeyCertOptions(KeyCertOptions.wrap(identity));
+    }
+    return options.setProtocolVersion(HttpVersion.HTTP_2).setSslOptions(tls);
+  }
+}

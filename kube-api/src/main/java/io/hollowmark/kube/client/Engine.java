@@ -1,0 +1,102 @@
+package io.hollowmark.kube.client;
+
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.time.Loop;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.http.Http2Settings;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.internal.VertxInternal;
+import io.vertx.core.net.JdkSSLEngineOptions;
+import io.vertx.core.net.OpenSSLEngineOptions;
+import io.vertx.core.net.SSLEngineOptions;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.slf4j.LoggerFactory;
+
+/** The few event loops of a process, and the network that they share. Safe for any thread. */
+public final class Engine implements AutoCloseable {
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
+  private static final int STREAM_WINDOW_BYTES = 4 << 20;
+
+  private final Vertx vertx;
+  private final HttpClientAgent agent;
+  private final int threads = Math.min(8, Runtime.getRuntime().availableProcessors());
+  private final PrometheusMeterRegistry metrics =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+  public Engine() {
+    // The system's resolver, as kubectl uses, and no cache folder on disk.
+    System.setProperty("vertx.disableDnsResolver", "true");
+    VertxOptions options =
+        new VertxOptions()
+            .setPreferNativeTransport(true)
+            .setEventLoopPoolSize(threads)
+            .setBlockedThreadCheckInterval(Duration.ofHours(1).toMillis())
+            .setUseDaemonThread(true);
+    options.getFileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
+    vertx = Vertx.vertx(options);
+    agent =
+        vertx.createHttpClient(
+            new HttpClientOptions()
+                .setProtocolVersion(HttpVersion.HTTP_2)
+                .setUseAlpn(true)
+                .setSslEngineOptions(tlsEngine())
+                .setHttp2KeepAliveTimeout(0)
+                .setInitialSettings(
+                    new Http2Settings()
+                        .setInitialWindowSize(STREAM_WINDOW_BYTES)
+                        .setPushEnabled(false)));
+  }
+
+  /** BoringSSL where it loads, else the JDK's TLS. */
+  public static SSLEngineOptions tlsEngine() {
+    return OpenSSLEngineOptions.isAvailable()
+        ? new OpenSSLEngineOptions()
+        : new JdkSSLEngineOptions();
+  }
+
+  public Vertx vertx() {
+    return vertx;
+  }
+
+  /** How many loops run in parallel. More loops than this share threads. */
+  public int threads() {
+    return threads;
+  }
+
+  /** What {@code --metrics-port} serves. */
+  public PrometheusMeterRegistry metrics() {
+    return metrics;
+  }
+
+  /** Returns a loop on the next thread in turn. Servers and clients made on it stay on it. */
+  public Loop newLoop() {
+    return new VertxLoop(((VertxInternal) vertx).createEventLoopContext());
+  }
+
+  /** Returns a transport with connections of its own, which it dials at first use. */
+  public Transport connect(ClusterAccess access, Loop loop, String userAgent) {
+    return new HttpTransport(agent, access, loop, userAgent);
+  }
+
+  /** A client with its own loop and connection, and no rate limit. */
+  public ApiClient client(ClusterAccess access, String userAgent) {
+    Loop loop = newLoop();
+    return new ApiClient(connect(access, loop, userAgent), loop);
+  }
+
+  @Override
+  public void close() {
+    try {
+      vertx.close().await(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      LoggerFactory.getLogger(Engine.class).debug("connections were still closing", e);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package io.hollowmark.kube.client;
+
+import io.hollowmark.kube.time.Backoff;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** Repeats work that fails for a passing reason, so that one 500 does not end a command. */
+public final class Retries {
+  private static final Backoff BACKOFF =
+      new Backoff(Duration.ofMillis(50), Duration.ofSeconds(2), 0);
+  private static final int ATTEMPTS = 8;
+
+  private Retries() {}
+
+  /** Tries for about five seconds. The work must be safe to repeat. */
+  public static <T> Future<T> patiently(Loop loop, Supplier<Future<T>> work) {
+    return attempt(loop, work, 0);
+  }
+
+  private static <T> Future<T> attempt(Loop loop, Supplier<Future<T>> work, int failures) {
+    return work.get()
+        .recover(
+            failure ->
+                ApiException.temporary(failure) && failures + 1 < ATTEMPTS
+                    ? loop.sleep(BACKOFF.delay(failures))
+                        .compose(due -> attempt(loop, work, failures + 1))
+                    : Future.failedFuture(failure));
+  }
+}

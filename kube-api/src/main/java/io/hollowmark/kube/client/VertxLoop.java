@@ -1,0 +1,47 @@
+package io.hollowmark.kube.client;
+
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.internal.ContextInternal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+
+/** A loop on one Vert.x event-loop thread, with the system's clocks. */
+final class VertxLoop implements Loop {
+  private final ContextInternal context;
+
+  VertxLoop(ContextInternal context) {
+    this.context = context;
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.now();
+  }
+
+  @Override
+  public long nanos() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    if (!context.nettyEventLoop().isShuttingDown()) {
+      context.runOnContext(nothing -> task.run());
+    }
+  }
+
+  @Override
+  public Cancellable after(Duration delay, Runnable task) {
+    if (context.nettyEventLoop().isShuttingDown()) {
+      return Cancellable.NOTHING;
+    }
+    ScheduledFuture<?> timer =
+        context
+            .nettyEventLoop()
+            .schedule(() -> context.dispatch(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+    return () -> timer.cancel(false);
+  }
+}

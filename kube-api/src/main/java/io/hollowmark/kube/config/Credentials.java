@@ -1,0 +1,27 @@
+package io.hollowmark.kube.config;
+
+import io.hollowmark.kube.pki.Identity;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** What proves who a client is. */
+public record Credentials(@Nullable String token, @Nullable Identity identity)
+    implements CredentialSource {
+  public static Credentials of(Identity identity) {
+    return new Credentials(null, identity);
+  }
+
+  public static Credentials ofToken(String token) {
+    return new Credentials(token, null);
+  }
+
+  @Override
+  public CompletableFuture<Credentials> current() {
+    return CompletableFuture.completedFuture(this);
+  }
+
+  @Override
+  public String toString() {
+    return "Credentials[hidden]";
+  }
+}

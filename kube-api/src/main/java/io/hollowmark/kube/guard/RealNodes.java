@@ -1,0 +1,57 @@
+package io.hollowmark.kube.guard;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.placement.Taints;
+import io.vertx.core.Future;
+import java.util.List;
+
+/** Finds the nodes that are not Hollowmark's. */
+public final class RealNodes {
+  private RealNodes() {}
+
+  /** Also serves as the first contact with a server: it fails when that is away or refuses us. */
+  public static Future<List<Node>> list(ApiClient client) {
+    return Retries.patiently(
+        client.loop(), () -> client.list(Kinds.NODE, Query.ALL.withLabels(Marks.REAL_NODES)));
+  }
+
+  /** For components that act on every node: fails if there is any real one. */
+  public static Future<Void> refuseAny(ApiClient client) {
+    return list(client).map(nodes -> refuse(nodes, "")).mapEmpty();
+  }
+
+  /** For load: fails if a real node lacks a NoSchedule taint, and so shares the cluster's pods. */
+  public static void refuseUntainted(List<Node> real) {
+    refuse(
+        real.stream()
+            .filter(
+                node ->
+                    node.getSpec().getTaintsList().stream()
+                        .noneMatch(taint -> taint.getEffect().equals(Taints.NO_SCHEDULE)))
+            .toList(),
+        " without a NoSchedule taint");
+  }
+
+  @CanIgnoreReturnValue
+  private static List<Node> refuse(List<Node> nodes, String sort) {
+    if (!nodes.isEmpty()) {
+      throw new CannotRun(
+          "the cluster has "
+              + nodes.size()
+              + (nodes.size() == 1 ? " real node" : " real nodes")
+              + sort
+              + " ("
+              + nodes.get(0).getMetadata().getName()
+              + (nodes.size() == 1 ? "" : ", …")
+              + "); pass --allow-real-nodes to go on");
+    }
+    return nodes;
+  }
+}

@@ -1,0 +1,21 @@
+package io.hollowmark.kube.object;
+
+import io.hollowmark.k8s.core.v1.Node;
+
+/** The labels by which Hollowmark knows its own objects. */
+public final class Marks {
+  /** On every hollow node, with the value {@code true}. A node without it is real. */
+  public static final String NODE = "hollowmark.io/node";
+
+  /** On everything that a run creates, with the run's id. */
+  public static final String RUN = "hollowmark.io/run";
+
+  /** Selects the real nodes. */
+  public static final String REAL_NODES = NODE + "!=true";
+
+  private Marks() {}
+
+  public static boolean hollow(Node node) {
+    return node.getMetadata().getLabelsOrDefault(NODE, "").equals("true");
+  }
+}

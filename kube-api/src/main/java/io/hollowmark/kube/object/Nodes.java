@@ -1,0 +1,20 @@
+package io.hollowmark.kube.object;
+
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeCondition;
+import java.util.Optional;
+
+/** Questions about a node's state that every component asks. */
+public final class Nodes {
+  private Nodes() {}
+
+  public static Optional<NodeCondition> condition(Node node, String type) {
+    return node.getStatus().getConditionsList().stream()
+        .filter(condition -> condition.getType().equals(type))
+        .findFirst();
+  }
+
+  public static boolean ready(Node node) {
+    return condition(node, "Ready").filter(ready -> ready.getStatus().equals("True")).isPresent();
+  }
+}

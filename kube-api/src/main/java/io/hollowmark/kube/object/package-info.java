@@ -1,0 +1,2 @@
+/** Kinds, metadata and quantities of API objects. Internal. */
+package io.hollowmark.kube.object;

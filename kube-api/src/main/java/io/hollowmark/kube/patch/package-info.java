@@ -1,0 +1,2 @@
+/** Making and applying patches. Internal. */
+package io.hollowmark.kube.patch;

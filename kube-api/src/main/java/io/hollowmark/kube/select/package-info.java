@@ -1,0 +1,2 @@
+/** Label and field selectors. Internal. */
+package io.hollowmark.kube.select;

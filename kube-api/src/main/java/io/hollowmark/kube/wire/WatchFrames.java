@@ -1,0 +1,102 @@
+package io.hollowmark.kube.wire;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.UnsafeByteOperations;
+import io.hollowmark.k8s.meta.v1.WatchEvent;
+import io.hollowmark.k8s.runtime.RawExtension;
+import io.hollowmark.kube.failure.BadInput;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+
+/** Cuts a watch stream into events: length-prefixed in protobuf, one to a line in JSON. */
+public final class WatchFrames {
+  public static final String CONTENT_TYPE = Envelope.CONTENT_TYPE + ";stream=watch";
+
+  /** Upstream's own limit on one frame. */
+  public static final int MAX_FRAME_BYTES = 16 << 20;
+
+  /** One event. Its object is still encoded: see {@link Envelope#decode}. */
+  public record Frame(String type, ByteString object) {}
+
+  private final boolean protobuf;
+  private ByteString pending = ByteString.EMPTY;
+
+  public WatchFrames(boolean protobuf) {
+    this.protobuf = protobuf;
+  }
+
+  /** Frames one protobuf event around an object in its envelope. */
+  public static ByteString encode(String type, ByteString envelope) {
+    WatchEvent event =
+        WatchEvent.newBuilder()
+            .setType(type)
+            .setObject(RawExtension.newBuilder().setRaw(envelope))
+            .build();
+    ByteBuffer out =
+        ByteBuffer.allocate(4 + event.getSerializedSize()).putInt(event.getSerializedSize());
+    try {
+      event.writeTo(CodedOutputStream.newInstance(out.array(), 4, event.getSerializedSize()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return UnsafeByteOperations.unsafeWrap(out.array());
+  }
+
+  /** Takes the stream's next bytes and passes on each event that they complete. */
+  public void feed(ByteString chunk, Consumer<Frame> events) {
+    if (protobuf) {
+      feedProtobuf(chunk, events);
+    } else {
+      feedJson(chunk, events);
+    }
+  }
+
+  private void feedProtobuf(ByteString chunk, Consumer<Frame> events) {
+    pending = pending.concat(chunk);
+    while (pending.size() >= 4) {
+      int length = pending.substring(0, 4).asReadOnlyByteBuffer().getInt();
+      checkSize(Integer.toUnsignedLong(length));
+      if (pending.size() < 4 + length) {
+        return;
+      }
+      ByteString bytes = pending.substring(4, 4 + length);
+      pending = pending.substring(4 + length);
+      WatchEvent event;
+      try {
+        CodedInputStream in = bytes.newCodedInput();
+        in.enableAliasing(true);
+        event = WatchEvent.parseFrom(in);
+      } catch (IOException e) {
+        throw new BadInput("not a watch event: " + e.getMessage(), e);
+      }
+      events.accept(new Frame(event.getType(), event.getObject().getRaw()));
+    }
+  }
+
+  private void feedJson(ByteString chunk, Consumer<Frame> events) {
+    int start = 0;
+    for (int i = 0; i < chunk.size(); i++) {
+      if (chunk.byteAt(i) == '\n') {
+        JsonNode event = Json.parse(pending.concat(chunk.substring(start, i)));
+        pending = ByteString.EMPTY;
+        start = i + 1;
+        if (event.has("object")) {
+          events.accept(new Frame(event.path("type").asText(), Json.bytes(event.get("object"))));
+        }
+      }
+    }
+    pending = pending.concat(chunk.substring(start));
+    checkSize(pending.size());
+  }
+
+  private static void checkSize(long bytes) {
+    if (bytes > MAX_FRAME_BYTES) {
+      throw new BadInput("a watch event is larger than " + (MAX_FRAME_BYTES >> 20) + " MiB");
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Objects as protobuf and as JSON. Internal. */
+package io.hollowmark.kube.wire;

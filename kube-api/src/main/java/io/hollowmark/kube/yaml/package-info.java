@@ -1,0 +1,2 @@
+/** Reads the files that users write, and reports mistakes by file and line. Internal. */
+package io.hollowmark.kube.yaml;
