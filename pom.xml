@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>testkit</module>
     <module>kube-proto</module>
     <module>kube-api</module>
     <module>hollow-node</module>
@@ -25,6 +26,7 @@
     <module>apiserver-proxy</module>
     <module>scale-test</module>
     <module>cli</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -33,6 +35,8 @@
     <protobuf.version>4.36.2</protobuf.version>
     <!-- JUnit tags left out; scripts/test lifts this when asked for the full suite. -->
     <excludedGroups>full</excludedGroups>
+    <!-- To see every warning at once, instead of stopping at the first module: -Dstrictness=-g -->
+    <strictness>-Werror</strictness>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
 
@@ -224,7 +228,7 @@
                 </path>
               </annotationProcessorPaths>
               <compilerArgs>
-                <arg>-Werror</arg>
+                <arg>${strictness}</arg>
                 <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -1,5 +1,8 @@
 package io.hollowmark.kube.cache;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.kube.client.ApiException;
@@ -14,8 +17,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +71,34 @@ public final class Cache<T extends Message> implements Reflector.Sink<T> {
   private final List<Index<T>> indexes = new ArrayList<>();
   private final List<Listener<T>> listeners = new ArrayList<>();
   private final Promise<Void> synced = Promise.promise();
+  private final NavigableMap<Long, Promise<Void>> awaited = new TreeMap<>();
+  private final com.google.common.collect.ListMultimap<String, Vigil<T>> vigils =
+      com.google.common.collect.ArrayListMultimap.create();
+  private long version;
+
+  private record Vigil<T>(Predicate<T> done, Promise<Void> promise) {}
+
+  /** Succeeds once the object with this key is absent or passes the test. */
+  public Future<Void> until(String key, Predicate<T> done) {
+    T object = objects.get(key);
+    if (object == null || done.test(object)) {
+      return Future.succeededFuture();
+    }
+    Vigil<T> vigil = new Vigil<>(done, Promise.promise());
+    vigils.put(key, vigil);
+    return vigil.promise().future();
+  }
+
+  /**
+   * Succeeds once the cache has seen the write that gave an object this resource version. The cache
+   * must select that object.
+   */
+  public Future<Void> reaching(String resourceVersion) {
+    long wanted = Long.parseLong(resourceVersion);
+    return wanted <= version
+        ? Future.succeededFuture()
+        : awaited.computeIfAbsent(wanted, unused -> Promise.promise()).future();
+  }
 
   /** Succeeds after the first list. Fails if the server says 401 or 403 before that. */
   public Future<Void> synced() {
@@ -128,6 +163,14 @@ public final class Cache<T extends Message> implements Reflector.Sink<T> {
   }
 
   @Override
+  public void reached(String resourceVersion) {
+    version = Objects.requireNonNullElse(Longs.tryParse(resourceVersion), version);
+    while (!awaited.isEmpty() && awaited.firstKey() <= version) {
+      requireNonNull(awaited.pollFirstEntry()).getValue().complete();
+    }
+  }
+
+  @Override
   public void listFailed(Throwable cause) {
     if (Set.of(401, 403).contains(ApiException.code(cause))) {
       synced.tryFail(cause);
@@ -145,6 +188,13 @@ public final class Cache<T extends Message> implements Reflector.Sink<T> {
     }
     for (Listener<T> listener : List.copyOf(listeners)) {
       listener.changed(before, after);
+    }
+    for (Vigil<T> vigil : vigils.removeAll(key)) {
+      if (after == null || vigil.done().test(after)) {
+        vigil.promise().complete();
+      } else {
+        vigils.put(key, vigil);
+      }
     }
   }
 }

@@ -38,6 +38,10 @@ public final class Caches {
     return cache != null ? cache : add(kind, Query.ALL, Caches::withoutManagedFields);
   }
 
+  public boolean has(Kind<?> kind) {
+    return caches.containsKey(kind);
+  }
+
   /** Makes the cache of a kind, holding only the selected objects and only part of each. */
   @CanIgnoreReturnValue
   public <T extends Message> Cache<T> add(Kind<T> kind, Query query, UnaryOperator<T> part) {

@@ -47,6 +47,9 @@ public final class Reflector<T extends Message> {
 
     void remove(T object);
 
+    /** The sink has now heard of every change up to this resource version. */
+    default void reached(String version) {}
+
     /** A list failed, and will be tried again. */
     default void listFailed(Throwable cause) {}
   }
@@ -127,6 +130,7 @@ public final class Reflector<T extends Message> {
                 version = result.result();
                 watch();
                 sink.replace(objects);
+                sink.reached(version);
               } else if (!version.isEmpty()
                   && Set.of(410, 504).contains(ApiException.code(result.cause()))) {
                 version = ""; // Too old or too new for this server.
@@ -220,6 +224,7 @@ public final class Reflector<T extends Message> {
         // One object that its reader chokes on must not cost the events behind it.
         LOG.error("cannot handle {} {}", kind, Metas.key(object), e);
       }
+      sink.reached(version);
     }
 
     private void abandon(Throwable cause) {

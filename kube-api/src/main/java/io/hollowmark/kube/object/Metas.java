@@ -6,6 +6,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
@@ -54,6 +55,24 @@ public final class Metas {
       }
     }
     return Optional.empty();
+  }
+
+  public static ObjectMeta withoutOwners(ObjectMeta metadata, Set<String> uids) {
+    return metadata.toBuilder()
+        .clearOwnerReferences()
+        .addAllOwnerReferences(
+            metadata.getOwnerReferencesList().stream()
+                .filter(owner -> !uids.contains(owner.getUid()))
+                .toList())
+        .build();
+  }
+
+  public static ObjectMeta withoutFinalizer(ObjectMeta metadata, String finalizer) {
+    return metadata.toBuilder()
+        .clearFinalizers()
+        .addAllFinalizers(
+            metadata.getFinalizersList().stream().filter(each -> !each.equals(finalizer)).toList())
+        .build();
   }
 
   public static OwnerReference.Builder ownerReference(Kind<?> kind, ObjectMeta owner) {
