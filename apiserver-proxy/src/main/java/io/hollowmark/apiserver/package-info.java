@@ -1,0 +1,2 @@
+/** The embedded API server. Internal. */
+package io.hollowmark.apiserver;

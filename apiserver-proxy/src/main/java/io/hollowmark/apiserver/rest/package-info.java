@@ -1,0 +1,2 @@
+/** The verbs of the API. Internal. */
+package io.hollowmark.apiserver.rest;

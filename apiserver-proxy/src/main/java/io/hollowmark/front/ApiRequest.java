@@ -1,0 +1,132 @@
+package io.hollowmark.front;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import com.google.common.primitives.Longs;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.failure.BadInput;
+import io.vertx.core.MultiMap;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What a request asks for, read from its method and URL as kube-apiserver reads them.
+ *
+ * @param resource empty for a path outside the resources, such as discovery or {@code /healthz}
+ * @param namespace for a Namespace object, empty
+ */
+public record ApiRequest(
+    Verb verb,
+    String path,
+    String group,
+    String version,
+    String namespace,
+    String resource,
+    String name,
+    String subresource,
+    MultiMap params) {
+  private static final Set<String> NAMESPACE_SUBRESOURCES = Set.of("status", "finalize");
+
+  public static ApiRequest of(HttpServerRequest request) {
+    try {
+      return parse(request.method().name(), request.path(), request.params(true));
+    } catch (IllegalArgumentException e) {
+      throw new BadInput("the URL cannot be decoded: " + e.getMessage(), e);
+    }
+  }
+
+  static ApiRequest parse(String method, String path, MultiMap params) {
+    List<String> parts = new ArrayList<>(8);
+    for (String part : Splitter.on('/').omitEmptyStrings().split(path)) {
+      parts.add(
+          io.netty.handler.codec.http.QueryStringDecoder.decodeComponent(part.replace("+", "%2B")));
+    }
+    int at =
+        parts.isEmpty()
+            ? 0
+            : switch (parts.get(0)) {
+              case "api" -> 2;
+              case "apis" -> 3;
+              default -> 0;
+            };
+    if (at == 0 || parts.size() <= at) {
+      return new ApiRequest(verb(method, true, false), path, "", "", "", "", "", "", params);
+    }
+    String group = at == 3 ? parts.get(1) : "";
+    String version = parts.get(at - 1);
+    String namespace = "";
+    if (parts.get(at).equals("namespaces")
+        && parts.size() > at + 2
+        && !NAMESPACE_SUBRESOURCES.contains(parts.get(at + 2))) {
+      namespace = parts.get(at + 1);
+      at += 2;
+    }
+    String name = parts.size() > at + 1 ? parts.get(at + 1) : "";
+    String subresource = parts.size() > at + 2 ? parts.get(at + 2) : "";
+    return new ApiRequest(
+        verb(method, !name.isEmpty(), flag(params, "watch")),
+        path,
+        group,
+        version,
+        namespace,
+        parts.get(at),
+        name,
+        subresource,
+        params);
+  }
+
+  /** Empty if the parameter is absent. */
+  public String param(String key) {
+    return Strings.nullToEmpty(params.get(key));
+  }
+
+  public boolean flag(String key) {
+    return flag(params, key);
+  }
+
+  public long number(String key, long otherwise) {
+    if (param(key).isEmpty()) {
+      return otherwise;
+    }
+    Long value = Longs.tryParse(param(key));
+    if (value == null) {
+      throw new BadInput(key + ": \"" + param(key) + "\" is not a whole number");
+    }
+    return value;
+  }
+
+  /**
+   * As upstream's metrics have it: {@code resource}, {@code namespace}, {@code cluster} or empty.
+   */
+  public String scope() {
+    return resource.isEmpty()
+        ? ""
+        : !name.isEmpty() || verb == Verb.POST
+            ? "resource"
+            : namespace.isEmpty() ? "cluster" : "namespace";
+  }
+
+  private static boolean flag(MultiMap params, String key) {
+    String value = params.get(key);
+    return value != null && !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
+  }
+
+  private static Verb verb(String method, boolean single, boolean watch) {
+    return switch (method) {
+      case "GET", "HEAD" -> single ? Verb.GET : watch ? Verb.WATCH : Verb.LIST;
+      case "POST" -> Verb.POST;
+      case "PUT" -> Verb.PUT;
+      case "PATCH" -> Verb.PATCH;
+      case "DELETE" -> single ? Verb.DELETE : Verb.DELETECOLLECTION;
+      default ->
+          throw new ApiException(
+              405,
+              "MethodNotAllowed",
+              "the server does not allow this method on the requested resource");
+    };
+  }
+}

@@ -1,0 +1,34 @@
+package io.hollowmark.front;
+
+import com.google.common.net.InetAddresses;
+import io.hollowmark.kube.failure.BadInput;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Where a server listens.
+ *
+ * @param port 0 for any free one
+ */
+public record Listening(String address, int port) {
+  public static final Listening LOOPBACK = new Listening("127.0.0.1", 0);
+
+  public Listening {
+    if (!InetAddresses.isInetAddress(address)) {
+      throw new BadInput("--bind-address: \"" + address + "\" is not an IP address");
+    }
+    if (port < 0 || port > 65535) {
+      throw new BadInput(port + " is not a port: give 0 to 65535");
+    }
+  }
+
+  /** The address at which a client on this machine finds the server. */
+  public String dialAddress() {
+    return InetAddresses.forString(address).isAnyLocalAddress() ? LOOPBACK.address : address;
+  }
+
+  /** What the server's certificate must cover. */
+  List<String> names() {
+    return Stream.of("localhost", LOOPBACK.address, dialAddress()).distinct().toList();
+  }
+}
