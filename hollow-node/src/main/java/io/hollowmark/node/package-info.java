@@ -1,0 +1,2 @@
+/** A fleet of hollow kubelets. Internal. */
+package io.hollowmark.node;
