@@ -1,0 +1,2 @@
+/** Binds pods to nodes. Internal. */
+package io.hollowmark.scheduler;

@@ -1,0 +1,2 @@
+/** The API on offer to scheduler plugins. */
+package io.hollowmark.scheduler.plugin;
