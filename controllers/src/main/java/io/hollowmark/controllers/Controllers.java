@@ -1,0 +1,70 @@
+package io.hollowmark.controllers;
+
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.guard.LeaderLease;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** The running controllers. They share one loop, one connection and one set of caches. */
+public final class Controllers implements AutoCloseable {
+  private final ApiClient client;
+  private final Caches caches;
+  private final WorkQueues queues;
+  private final LeaderLease lease;
+
+  private Controllers(ApiClient client, ControllersConfig config) {
+    this.client = client;
+    caches = new Caches(client, new SplittableRandom(config.seed()));
+    queues = new WorkQueues(client.loop());
+    lease = new LeaderLease(client, "kube-controller-manager");
+    new Roster(config, client, caches, queues).enlist();
+  }
+
+  /** Blocks until they lead and have seen the cluster. */
+  public static Controllers start(Engine engine, ControllersConfig config) {
+    Controllers controllers =
+        new Controllers(engine.client(config.access(), "hollow-controllers"), config);
+    try {
+      controllers
+          .client
+          .loop()
+          .await(
+              () ->
+                  controllers
+                      .lease
+                      .acquire()
+                      .compose(leading -> controllers.caches.start())
+                      .onSuccess(synced -> controllers.queues.open()));
+    } catch (RuntimeException e) {
+      controllers.close();
+      throw e;
+    }
+    return controllers;
+  }
+
+  /** Refuses a selection that names an unknown controller. */
+  public static void check(List<String> selection) {
+    Roster.check(selection);
+  }
+
+  /** Fails when the controllers can no longer work. */
+  public Future<Void> failed() {
+    return lease.lost();
+  }
+
+  @Override
+  public void close() {
+    client
+        .loop()
+        .await(
+            () -> {
+              queues.close();
+              caches.stop();
+              return lease.release().onComplete(released -> client.transport().close());
+            });
+  }
+}

@@ -1,0 +1,24 @@
+package io.hollowmark.controllers;
+
+import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.kube.config.ClusterAccess;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * How to run the controllers.
+ *
+ * @param rate each controller's own allowance, as upstream's have
+ * @param selection as {@code --controllers} has it: {@code *}, {@code NAME} or {@code -NAME}
+ * @param mergeEqualAddresses whether pods that share an address make one entry in Endpoints, as
+ *     they did long ago
+ */
+public record ControllersConfig(
+    ClusterAccess access,
+    RateLimit rate,
+    List<String> selection,
+    Duration nodeMonitorGracePeriod,
+    boolean mergeEqualAddresses,
+    long seed) {
+  public static final Duration DEFAULT_GRACE_PERIOD = Duration.ofSeconds(50);
+}

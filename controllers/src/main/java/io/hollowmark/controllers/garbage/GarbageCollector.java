@@ -1,0 +1,203 @@
+package io.hollowmark.controllers.garbage;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.Multimap;
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.OwnerReference;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.vertx.core.Future;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Deletes objects whose owners are all gone, and completes foreground and orphaning deletions. */
+public final class GarbageCollector {
+  private static final String ORPHAN = "orphan";
+  private static final String FOREGROUND = "foregroundDeletion";
+  private static final int REMEMBERED_ABSENT = 10_000;
+
+  private record Item(Kind<?> kind, ObjectMeta metadata) {
+    boolean awaits(String finalizer) {
+      return metadata.hasDeletionTimestamp() && metadata.getFinalizersList().contains(finalizer);
+    }
+  }
+
+  private final Writer writer;
+  private final WatchedKinds kinds;
+  private final WorkQueue queue;
+  private final Map<String, Item> items = new HashMap<>();
+  private final Multimap<String, String> dependents = HashMultimap.create();
+
+  /** The uids of owners that are known to be gone, and not just late in a cache. */
+  private final Set<String> absent =
+      Collections.newSetFromMap(
+          com.google.common.cache.CacheBuilder.newBuilder()
+              .maximumSize(REMEMBERED_ABSENT)
+              .<String, Boolean>build()
+              .asMap());
+
+  public GarbageCollector(Caches caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
+    this.writer = writer;
+    this.kinds = kinds;
+    queue = queues.create("garbage", this::pass);
+    kinds.listen(
+        kind ->
+            caches
+                .of(kind)
+                .listen(
+                    (before, after) ->
+                        changed(
+                            kind,
+                            before == null ? null : Metas.of(before),
+                            after == null ? null : Metas.of(after))));
+  }
+
+  private void changed(Kind<?> kind, @Nullable ObjectMeta before, @Nullable ObjectMeta after) {
+    String uid = requireNonNull(after == null ? before : after).getUid();
+    List<OwnerReference> had = before == null ? List.of() : before.getOwnerReferencesList();
+    List<OwnerReference> has = after == null ? List.of() : after.getOwnerReferencesList();
+    if (!had.equals(has)) {
+      relinked(uid, had, has);
+    }
+    if (after == null) {
+      items.remove(uid);
+      if (dependents.containsKey(uid)) {
+        absent.add(uid);
+      }
+      dependents.get(uid).forEach(queue::add);
+      return;
+    }
+    Item item = new Item(kind, after);
+    items.put(uid, item);
+    if (item.awaits(ORPHAN) || item.awaits(FOREGROUND)) {
+      queue.add(uid);
+      dependents.get(uid).forEach(queue::add);
+    }
+  }
+
+  private void relinked(String uid, List<OwnerReference> had, List<OwnerReference> has) {
+    for (OwnerReference owner : had) {
+      dependents.remove(owner.getUid(), uid);
+      if (waiting(owner)) {
+        queue.add(owner.getUid());
+      }
+    }
+    for (OwnerReference owner : has) {
+      dependents.put(owner.getUid(), uid);
+      if (!items.containsKey(owner.getUid()) || waiting(owner)) {
+        queue.add(uid);
+      }
+    }
+  }
+
+  private boolean waiting(OwnerReference reference) {
+    Item owner = items.get(reference.getUid());
+    return owner != null && owner.awaits(FOREGROUND);
+  }
+
+  private Future<?> pass(String uid) {
+    Item item = items.get(uid);
+    if (item == null) {
+      return Future.succeededFuture();
+    }
+    if (item.awaits(ORPHAN)) {
+      return Writer.each(
+              dependentsOf(uid).toList(),
+              each -> writer.relink(each.kind(), Metas.withoutOwners(each.metadata(), Set.of(uid))))
+          .compose(released -> finish(item, ORPHAN));
+    }
+    if (item.awaits(FOREGROUND)) {
+      boolean blocked =
+          dependentsOf(uid)
+              .flatMap(each -> each.metadata().getOwnerReferencesList().stream())
+              .anyMatch(owner -> owner.getUid().equals(uid) && owner.getBlockOwnerDeletion());
+      return blocked ? Future.succeededFuture() : finish(item, FOREGROUND);
+    }
+    return item.metadata().hasDeletionTimestamp()
+        ? Future.succeededFuture()
+        : Writer.each(item.metadata().getOwnerReferencesList(), owner -> confirm(item, owner))
+            .compose(confirmed -> collect(item));
+  }
+
+  /**
+   * Asks the server about an owner that no cache shows. An owner of an unknown kind is taken to
+   * exist.
+   */
+  private Future<Void> confirm(Item item, OwnerReference owner) {
+    Optional<Kind<?>> kind =
+        kinds.find(owner).filter(known -> !known.namespaced() || item.kind().namespaced());
+    if (items.containsKey(owner.getUid()) || absent.contains(owner.getUid()) || kind.isEmpty()) {
+      return Future.succeededFuture();
+    }
+    return writer
+        .client()
+        .get(kind.get(), item.metadata().getNamespace(), owner.getName())
+        .transform(
+            found -> {
+              if (found.failed() && ApiException.code(found.cause()) != 404) {
+                return Future.failedFuture(found.cause());
+              }
+              if (found.failed() || !Metas.of(found.result()).getUid().equals(owner.getUid())) {
+                absent.add(owner.getUid());
+              }
+              return Future.succeededFuture();
+            });
+  }
+
+  private Future<Void> collect(Item item) {
+    ObjectMeta metadata = item.metadata();
+    List<OwnerReference> owners = metadata.getOwnerReferencesList();
+    Set<String> lost =
+        owners.stream()
+            .filter(owner -> absent.contains(owner.getUid()) || waiting(owner))
+            .map(OwnerReference::getUid)
+            .collect(Collectors.toSet());
+    if (lost.isEmpty()) {
+      return Future.succeededFuture();
+    }
+    ObjectMeta rest = Metas.withoutOwners(metadata, lost);
+    if (rest.getOwnerReferencesCount() > 0) {
+      return writer.relink(item.kind(), rest);
+    }
+    boolean foreground =
+        metadata.getFinalizersList().contains(FOREGROUND)
+            || (owners.stream().anyMatch(this::waiting)
+                && dependents.containsKey(metadata.getUid()));
+    DeleteOptions.Builder options =
+        DeleteOptions.newBuilder()
+            .setPropagationPolicy(
+                foreground
+                    ? "Foreground"
+                    : metadata.getFinalizersList().contains(ORPHAN) ? "Orphan" : "Background");
+    // The version guards against an adoption or orphaning that the cache has not shown yet.
+    options.getPreconditionsBuilder().setResourceVersion(metadata.getResourceVersion());
+    return writer
+        .client()
+        .delete(item.kind(), metadata, options)
+        .recover(ApiException.ignoring(404));
+  }
+
+  private Future<Void> finish(Item item, String finalizer) {
+    return writer.relink(item.kind(), Metas.withoutFinalizer(item.metadata(), finalizer));
+  }
+
+  private Stream<Item> dependentsOf(String uid) {
+    return dependents.get(uid).stream().map(items::get).filter(Objects::nonNull);
+  }
+}

@@ -1,0 +1,111 @@
+package io.hollowmark.controllers.garbage;
+
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.k8s.core.v1.Namespace;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.wire.Page;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Empties a deleted namespace, pods first, and then lets it go. */
+public final class NamespaceController {
+  private static final String FINALIZER = "kubernetes";
+  private static final Duration RECHECK = Duration.ofSeconds(1);
+
+  private final WatchedKinds kinds;
+  private final ApiClient client;
+  private final WorkQueue queue;
+
+  public NamespaceController(Caches caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
+    this.kinds = kinds;
+    this.client = writer.client();
+    queue = queues.forEach("namespace", caches.of(Kinds.NAMESPACE), this::pass);
+  }
+
+  private Future<?> pass(Namespace namespace) {
+    if (!namespace.getMetadata().hasDeletionTimestamp()
+        || !namespace.getSpec().getFinalizersList().contains(FINALIZER)) {
+      return Future.succeededFuture();
+    }
+    String name = namespace.getMetadata().getName();
+    List<Kind<?>> rest =
+        Stream.concat(
+                kinds.all().stream().filter(kind -> kind.namespaced() && !kind.equals(Kinds.POD)),
+                Stream.of(Kinds.EVENT))
+            .toList();
+    return empty(List.of(Kinds.POD), name)
+        .compose(noPods -> noPods ? empty(rest, name) : Future.succeededFuture(false))
+        .compose(
+            empty -> {
+              if (!empty) {
+                queue.addAfter(name, RECHECK);
+                return Future.succeededFuture();
+              }
+              Namespace.Builder done = namespace.toBuilder();
+              done.getSpecBuilder()
+                  .clearFinalizers()
+                  .addAllFinalizers(
+                      namespace.getSpec().getFinalizersList().stream()
+                          .filter(each -> !each.equals(FINALIZER))
+                          .toList());
+              return client
+                  .send(
+                      Call.to(Verb.PUT, Kinds.NAMESPACE, namespace.getMetadata())
+                          .subresource("finalize")
+                          .body(Kinds.NAMESPACE, done.build()))
+                  .<Void>mapEmpty()
+                  .recover(ApiException.ignoring(404));
+            });
+  }
+
+  /**
+   * Deletes what is there, and returns whether nothing is left. It asks the server, since a cache
+   * may be late.
+   */
+  private Future<Boolean> empty(List<Kind<?>> of, String namespace) {
+    List<Future<Boolean>> each =
+        of.stream()
+            .map(
+                kind ->
+                    isEmpty(kind, namespace)
+                        .compose(
+                            empty ->
+                                empty
+                                    ? Future.succeededFuture(true)
+                                    : client
+                                        .send(
+                                            Query.in(namespace)
+                                                .call(Verb.DELETECOLLECTION, kind)
+                                                .body(
+                                                    Kinds.DELETE_OPTIONS,
+                                                    DeleteOptions.newBuilder()
+                                                        .setPropagationPolicy("Background")
+                                                        .build()))
+                                        .compose(deleted -> isEmpty(kind, namespace))))
+            .toList();
+    return Future.join(each).map(all -> each.stream().allMatch(Future::result));
+  }
+
+  private Future<Boolean> isEmpty(Kind<?> kind, String namespace) {
+    return client
+        .send(Query.in(namespace).call(Verb.LIST, kind).param("limit", "1"))
+        .map(response -> Page.decode(kind, response.body()).items().isEmpty())
+        .recover(
+            failure ->
+                ApiException.code(failure) == 404
+                    ? Future.succeededFuture(true)
+                    : Future.failedFuture(failure));
+  }
+}

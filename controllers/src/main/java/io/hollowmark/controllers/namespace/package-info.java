@@ -1,0 +1,2 @@
+/** What every namespace holds from the start. Internal. */
+package io.hollowmark.controllers.namespace;

@@ -1,0 +1,185 @@
+package io.hollowmark.controllers.ownership;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.Message;
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.OwnerReference;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.select.Selector;
+import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * The objects of one kind that owners of another control. It queues an owner when one of them
+ * changes, adopts orphans that match the owner's selector, and releases those that no longer do.
+ */
+public final class Dependents<O extends Message, D extends Message> {
+  private final Kind<O> ownerKind;
+  private final Kind<D> kind;
+  private final Function<O, Selector> selector;
+  private final Writer writer;
+  private final Cache<O> owners;
+  private final Cache<D> cache;
+  private final Cache.Index<O> ownersByNamespace;
+  private final Cache.Index<D> byOwner;
+  private final Cache.Index<D> orphans;
+
+  /** The owners, by uid, whose claim may have changed. */
+  private final Set<String> unsettled = new HashSet<>();
+
+  public Dependents(
+      Kind<O> ownerKind,
+      Kind<D> kind,
+      Function<O, Selector> selector,
+      Caches caches,
+      Writer writer) {
+    this.ownerKind = ownerKind;
+    this.kind = kind;
+    this.selector = selector;
+    this.writer = writer;
+    owners = caches.of(ownerKind);
+    cache = caches.of(kind);
+    ownersByNamespace = owners.index(owner -> Metas.of(owner).getNamespace());
+    byOwner =
+        cache.index(dependent -> controller(dependent).map(OwnerReference::getUid).orElse(""));
+    orphans =
+        cache.index(
+            dependent ->
+                Metas.controller(Metas.of(dependent)).isEmpty()
+                    ? Metas.of(dependent).getNamespace()
+                    : "");
+    owners.listen(
+        (before, after) -> {
+          if (after == null) {
+            unsettled.remove(Metas.of(requireNonNull(before)).getUid());
+          } else if (before == null
+              || Metas.of(before).getGeneration() != Metas.of(after).getGeneration()) {
+            unsettled.add(Metas.of(after).getUid());
+          }
+        });
+  }
+
+  /** The reference that makes an owner the controller of what it creates. */
+  public static OwnerReference controlledBy(Kind<?> kind, ObjectMeta owner) {
+    return Metas.ownerReference(kind, owner)
+        .setController(true)
+        .setBlockOwnerDeletion(true)
+        .build();
+  }
+
+  /** Has every change to a dependent add its owner to the queue. */
+  public void wake(WorkQueue queue) {
+    cache.listen(
+        (before, after) -> {
+          if (before != null) {
+            ownerOf(before).ifPresent(owner -> queue.add(Metas.key(owner)));
+          }
+          if (after == null) {
+            return;
+          }
+          ObjectMeta metadata = Metas.of(after);
+          boolean relinked =
+              before == null
+                  || !Metas.of(before).getLabelsMap().equals(metadata.getLabelsMap())
+                  || !Metas.of(before)
+                      .getOwnerReferencesList()
+                      .equals(metadata.getOwnerReferencesList());
+          if (!relinked) {
+            return;
+          }
+          boolean orphan = Metas.controller(metadata).isEmpty();
+          for (O owner :
+              orphan
+                  ? ownersByNamespace.get(metadata.getNamespace())
+                  : ownerOf(after).stream().toList()) {
+            boolean wrong = orphan == selector.apply(owner).matches(metadata.getLabelsMap());
+            if (wrong) {
+              unsettled.add(Metas.of(owner).getUid());
+            }
+            if (wrong || !orphan) {
+              queue.add(Metas.key(owner));
+            }
+          }
+        });
+  }
+
+  /** A live view of what the owner controls now. */
+  public Collection<D> of(O owner) {
+    return byOwner.get(Metas.of(owner).getUid());
+  }
+
+  public Optional<O> ownerOf(D dependent) {
+    return controller(dependent)
+        .flatMap(
+            reference ->
+                Optional.ofNullable(
+                        owners.get(
+                            Metas.key(Metas.of(dependent).getNamespace(), reference.getName())))
+                    .filter(owner -> Metas.of(owner).getUid().equals(reference.getUid())));
+  }
+
+  /** Adopts and releases. It costs nothing unless a label, an owner or the selector has changed. */
+  public Future<Void> claim(O owner) {
+    ObjectMeta metadata = Metas.of(owner);
+    if (!unsettled.remove(metadata.getUid()) || metadata.hasDeletionTimestamp()) {
+      return Future.succeededFuture();
+    }
+    Selector wanted = selector.apply(owner);
+    List<ObjectMeta> strays =
+        of(owner).stream()
+            .map(Metas::of)
+            .filter(each -> !wanted.matches(each.getLabelsMap()))
+            .toList();
+    List<ObjectMeta> found =
+        orphans.get(metadata.getNamespace()).stream()
+            .map(Metas::of)
+            .filter(each -> !each.hasDeletionTimestamp() && wanted.matches(each.getLabelsMap()))
+            .toList();
+    return Writer.each(
+            strays,
+            stray -> writer.relink(kind, Metas.withoutOwners(stray, Set.of(metadata.getUid()))))
+        .compose(released -> found.isEmpty() ? Future.succeededFuture() : adopt(metadata, found))
+        .onFailure(failure -> unsettled.add(metadata.getUid()));
+  }
+
+  /**
+   * Asks the server first: an owner that is being deleted must not take back what it has just let
+   * go.
+   */
+  private Future<Void> adopt(ObjectMeta owner, List<ObjectMeta> found) {
+    return writer
+        .client()
+        .get(ownerKind, owner.getNamespace(), owner.getName())
+        .map(Metas::of)
+        .compose(
+            fresh ->
+                fresh.hasDeletionTimestamp() || !fresh.getUid().equals(owner.getUid())
+                    ? Future.failedFuture(
+                        new ApiException(409, "Conflict", "the owner has just been deleted"))
+                    : Writer.each(
+                        found,
+                        orphan ->
+                            writer.relink(
+                                kind,
+                                Metas.withoutOwners(orphan, Set.of(owner.getUid())).toBuilder()
+                                    .addOwnerReferences(controlledBy(ownerKind, owner))
+                                    .build())));
+  }
+
+  private Optional<OwnerReference> controller(D dependent) {
+    return Metas.controller(Metas.of(dependent))
+        .filter(reference -> reference.getKind().equals(ownerKind.name()));
+  }
+}

@@ -1,0 +1,22 @@
+package io.hollowmark.controllers.ownership;
+
+import com.google.common.hash.Hashing;
+import io.hollowmark.k8s.core.v1.PodTemplateSpec;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.ToJson;
+import java.util.SplittableRandom;
+
+/** Names a pod template. The value is ours: upstream hashes Go's own rendering of the struct. */
+public final class TemplateHash {
+  private TemplateHash() {}
+
+  public static String of(PodTemplateSpec template, int collisions) {
+    long hash =
+        Hashing.farmHashFingerprint64()
+            .hashBytes(Json.bytes(ToJson.message(Canonical.of(template))).toByteArray())
+            .asLong();
+    return Metas.randomSuffix(10, new SplittableRandom(hash + collisions));
+  }
+}

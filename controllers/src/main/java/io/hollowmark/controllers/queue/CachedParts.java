@@ -1,0 +1,87 @@
+package io.hollowmark.controllers.queue;
+
+import com.google.common.collect.Iterables;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.ContainerStatus;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import java.util.List;
+import java.util.Set;
+
+/** What the controllers read of the most numerous objects. The caches keep nothing else. */
+public final class CachedParts {
+  private static final com.google.common.collect.Interner<Message> SHARED =
+      com.google.common.collect.Interners.newWeakInterner();
+  private static final Set<String> POD_CONDITIONS = Set.of("Ready", "DisruptionTarget");
+
+  private CachedParts() {}
+
+  public static Pod pod(Pod pod) {
+    PodSpec whole = pod.getSpec();
+    Pod.Builder out = Pod.newBuilder();
+    out.setMetadata(
+        pod.getMetadata().toBuilder()
+            .clearManagedFields()
+            .clearOwnerReferences()
+            .addAllOwnerReferences(shared(pod.getMetadata().getOwnerReferencesList())));
+    PodSpec.Builder spec =
+        out.getSpecBuilder()
+            .setNodeName(whole.getNodeName())
+            .setHostname(whole.getHostname())
+            .setSubdomain(whole.getSubdomain())
+            .addAllTolerations(shared(whole.getTolerationsList()));
+    if (whole.getNodeName().isEmpty() && whole.hasAffinity()) {
+      spec.setAffinity(whole.getAffinity());
+    }
+    for (Container container :
+        Iterables.concat(
+            whole.getContainersList(),
+            Iterables.filter(whole.getInitContainersList(), Pods::sidecar))) {
+      if (container.getPortsCount() > 0) {
+        spec.addContainersBuilder().addAllPorts(shared(container.getPortsList()));
+      }
+    }
+    PodStatus now = pod.getStatus();
+    PodStatus.Builder status =
+        out.getStatusBuilder().setPhase(now.getPhase().intern()).addAllPodIPs(now.getPodIPsList());
+    now.getConditionsList().stream()
+        .filter(condition -> POD_CONDITIONS.contains(condition.getType()))
+        .forEach(status::addConditions);
+    now.getContainerStatusesList().stream()
+        .filter(CachedParts::eventful)
+        .forEach(status::addContainerStatuses);
+    now.getInitContainerStatusesList().stream()
+        .filter(CachedParts::eventful)
+        .forEach(status::addInitContainerStatuses);
+    return out.build();
+  }
+
+  public static Node node(Node node) {
+    return Caches.withoutManagedFields(node).toBuilder()
+        .setStatus(NodeStatus.newBuilder().addAllConditions(node.getStatus().getConditionsList()))
+        .build();
+  }
+
+  public static <T extends Message> T metadata(Kind<T> kind, T object) {
+    return Metas.with(
+        kind.prototype(),
+        Metas.of(object).toBuilder().clearManagedFields().clearAnnotations().build());
+  }
+
+  private static boolean eventful(ContainerStatus container) {
+    return container.getRestartCount() > 0 || container.getState().hasTerminated();
+  }
+
+  @SuppressWarnings("unchecked") // An equal message has the same class.
+  private static <T extends Message> List<T> shared(List<T> parts) {
+    return parts.stream().map(part -> (T) SHARED.intern(part)).toList();
+  }
+}

@@ -1,0 +1,59 @@
+package io.hollowmark.controllers.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.Message;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Makes the controllers' queues, and holds them back until the caches are full. */
+public final class WorkQueues {
+  private static final int PASSES_AT_ONCE = 32;
+
+  private final Loop loop;
+  private final List<WorkQueue> queues = new ArrayList<>();
+
+  public WorkQueues(Loop loop) {
+    this.loop = loop;
+  }
+
+  public WorkQueue create(String name, Function<String, Future<?>> pass) {
+    WorkQueue queue = new WorkQueue(name, loop, PASSES_AT_ONCE, pass);
+    queues.add(queue);
+    return queue;
+  }
+
+  /** A queue that runs a pass for each object of a cache whenever it changes, while it exists. */
+  public <T extends Message> WorkQueue forEach(
+      String name, Cache<T> cache, Function<T, Future<?>> pass) {
+    WorkQueue queue =
+        create(
+            name,
+            key -> {
+              T object = cache.get(key);
+              return object == null ? Future.succeededFuture() : pass.apply(object);
+            });
+    cache.listen(
+        (before, after) -> {
+          if (after == null) {
+            queue.dropAlarm(Metas.key(requireNonNull(before)));
+          } else {
+            queue.add(Metas.key(after));
+          }
+        });
+    return queue;
+  }
+
+  public void open() {
+    queues.forEach(WorkQueue::open);
+  }
+
+  public void close() {
+    queues.forEach(WorkQueue::close);
+  }
+}

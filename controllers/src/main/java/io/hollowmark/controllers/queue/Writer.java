@@ -1,0 +1,167 @@
+package io.hollowmark.controllers.queue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.event.EventRecorder;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
+import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.ToJson;
+import io.vertx.core.Future;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * One controller's writes. Each succeeds only once the cache shows it, so the next pass never plans
+ * on a state from before its own last write, and never creates a thing twice.
+ */
+public final class Writer {
+  private final ApiClient client;
+  private final Caches caches;
+  private final EventRecorder events;
+
+  public Writer(ApiClient client, Caches caches, String component) {
+    this.client = client;
+    this.caches = caches;
+    this.events = new EventRecorder(client, component, "");
+  }
+
+  /** Succeeds when all have; fails, once all have ended, if any has failed. */
+  public static <T> Future<Void> each(Collection<T> items, Function<T, Future<?>> write) {
+    return Future.join(List.copyOf(items).stream().<Future<?>>map(write).toList()).mapEmpty();
+  }
+
+  public Instant now() {
+    return client.loop().now();
+  }
+
+  /** For reads that must not come from the cache. */
+  public ApiClient client() {
+    return client;
+  }
+
+  public <T extends Message> Future<T> create(Kind<T> kind, T object) {
+    return seen(kind, client.create(kind, object));
+  }
+
+  public <T extends Message> Future<T> update(Kind<T> kind, T object) {
+    return seen(kind, client.update(kind, object));
+  }
+
+  /** Writes the status, unless it is the one that the object has. */
+  public <T extends Message> Future<T> status(Kind<T> kind, T object, T withNewStatus) {
+    return Canonical.same(object, withNewStatus)
+        ? Future.succeededFuture(object)
+        : seen(kind, client.updateStatus(kind, withNewStatus));
+  }
+
+  /**
+   * Sends only the difference, so it suits objects that the cache holds in part. It fails if the
+   * object has changed.
+   */
+  public <T extends Message> Future<T> patch(Kind<T> kind, T before, T after) {
+    return patch(kind, before, after, Call.to(Verb.PATCH, kind, Metas.of(before)), true);
+  }
+
+  /** Sends the difference in status, whatever else has changed. */
+  public <T extends Message> Future<T> patchStatus(Kind<T> kind, T before, T after) {
+    return patch(
+        kind,
+        before,
+        after,
+        Call.to(Verb.PATCH, kind, Metas.of(before)).subresource("status"),
+        false);
+  }
+
+  /** Replaces the owners and finalizers of an object of any kind. */
+  public <T extends Message> Future<Void> relink(Kind<T> kind, ObjectMeta changed) {
+    ObjectNode patch = Json.object();
+    JsonNode metadata = ToJson.message(changed);
+    ObjectNode fields =
+        patch.putObject("metadata").put("resourceVersion", changed.getResourceVersion());
+    List.of("ownerReferences", "finalizers")
+        .forEach(field -> fields.set(field, metadata.get(field)));
+    return settled(kind, changed, client.patch(kind, changed, PatchType.MERGE, patch).mapEmpty());
+  }
+
+  public Future<Void> delete(Kind<?> kind, ObjectMeta object) {
+    return delete(kind, object, DeleteOptions.newBuilder());
+  }
+
+  /** An object that is gone already counts as deleted. */
+  public Future<Void> delete(Kind<?> kind, ObjectMeta object, DeleteOptions.Builder options) {
+    Future<Void> deletion = client.delete(kind, object, options);
+    return object.hasDeletionTimestamp()
+        ? deletion.recover(ApiException.ignoring(404, 409))
+        : settled(
+            kind,
+            object,
+            deletion.recover(ApiException.ignoring(409)),
+            ObjectMeta::hasDeletionTimestamp);
+  }
+
+  public void normal(Kind<?> kind, ObjectMeta about, String reason, String message) {
+    events.record(EventRecorder.reference(kind, about), EventRecorder.NORMAL, reason, message);
+  }
+
+  public void warning(Kind<?> kind, ObjectMeta about, String reason, String message) {
+    events.record(EventRecorder.reference(kind, about), EventRecorder.WARNING, reason, message);
+  }
+
+  private <T extends Message> Future<T> patch(
+      Kind<T> kind, T before, T after, Call call, boolean locked) {
+    ObjectNode patch = StrategicDiff.between(before, after);
+    if (patch.isEmpty()) {
+      return Future.succeededFuture(before);
+    }
+    patch
+        .withObjectProperty("metadata")
+        .put(
+            locked ? "resourceVersion" : "uid",
+            locked ? Metas.of(before).getResourceVersion() : Metas.of(before).getUid());
+    return seen(kind, client.send(call.body(PatchType.STRATEGIC, patch), kind));
+  }
+
+  private <T extends Message> Future<T> seen(Kind<T> kind, Future<T> write) {
+    return write.compose(
+        written -> caches.of(kind).reaching(Metas.of(written).getResourceVersion()).map(written));
+  }
+
+  private Future<Void> settled(Kind<?> kind, ObjectMeta object, Future<Void> write) {
+    return settled(
+        kind, object, write, now -> !now.getResourceVersion().equals(object.getResourceVersion()));
+  }
+
+  /**
+   * A write that removes its object gives no version to wait for, so this waits for the object
+   * itself.
+   */
+  private Future<Void> settled(
+      Kind<?> kind, ObjectMeta object, Future<Void> write, Predicate<ObjectMeta> done) {
+    return write
+        .recover(ApiException.ignoring(404))
+        .compose(
+            written ->
+                caches
+                    .of(kind)
+                    .until(
+                        Metas.key(object.getNamespace(), object.getName()),
+                        cached ->
+                            !Metas.of(cached).getUid().equals(object.getUid())
+                                || done.test(Metas.of(cached))));
+  }
+}
