@@ -1,0 +1,26 @@
+package io.hollowmark.cli;
+
+import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.scale.upstream.Teardown;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "apiserver", description = "Runs the embedded API server alone, until Ctrl-C.")
+final class ApiServerCommand extends EngineCommand {
+  @Mixin private ListenFlags listen;
+  @Mixin private KubeconfigOutput output;
+
+  @Override
+  int run(Engine engine, Teardown teardown) {
+    output.check();
+    ApiServer server =
+        teardown.add(
+            ApiServer.start(
+                engine, new ApiServer.Config(listen.listening(), CertificateAuthority.create())));
+    output.publish(server.admin(), teardown, out());
+    err().println("The API server is at " + server.admin().server() + ". Ctrl-C stops it.");
+    return untilStopped(engine);
+  }
+}

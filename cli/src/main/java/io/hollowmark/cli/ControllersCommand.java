@@ -1,0 +1,47 @@
+package io.hollowmark.cli;
+
+import io.hollowmark.controllers.Controllers;
+import io.hollowmark.controllers.ControllersConfig;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.scale.upstream.Teardown;
+import java.time.Duration;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "controllers",
+    description = "Runs the controllers against a cluster, until Ctrl-C.")
+final class ControllersCommand extends EngineCommand {
+  @Mixin private ComponentFlags flags;
+
+  @Option(
+      names = "--controllers",
+      paramLabel = "NAME",
+      split = ",",
+      defaultValue = "*",
+      description = "Which to run: * for all, NAME for one, -NAME to leave one out. Default: *.")
+  private List<String> selection;
+
+  @Option(
+      names = "--node-monitor-grace-period",
+      paramLabel = "DURATION",
+      description = "How long a node may be silent before it is marked Unknown. Default: 50s.")
+  private Duration gracePeriod = ControllersConfig.DEFAULT_GRACE_PERIOD;
+
+  @Override
+  int run(Engine engine, Teardown teardown) {
+    Controllers.check(selection);
+    RateLimit rate = flags.rate(new RateLimit(20, 30));
+    Controllers controllers =
+        teardown.add(
+            Controllers.start(
+                engine,
+                new ControllersConfig(
+                    flags.cluster(engine), rate, selection, gracePeriod, false, 1)));
+    err().println("The controllers are running. Ctrl-C stops them.");
+    return untilStopped(engine, controllers.failed());
+  }
+}

@@ -1,0 +1,94 @@
+package io.hollowmark.scale.upstream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import io.hollowmark.kube.failure.CannotRun;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A program that this process started, with its output in a file. Closing kills it. */
+public final class ChildProcess implements AutoCloseable {
+  private final String name;
+  private final Process process;
+  private final Path log;
+
+  private ChildProcess(String name, Process process, Path log) {
+    this.name = name;
+    this.process = process;
+    this.log = log;
+  }
+
+  public static ChildProcess start(List<String> command, Path log) {
+    String name = Path.of(command.get(0)).getFileName().toString();
+    try {
+      return new ChildProcess(
+          name,
+          new ProcessBuilder(command)
+              .redirectErrorStream(true)
+              .redirectOutput(log.toFile())
+              .start(),
+          log);
+    } catch (IOException e) {
+      throw new CannotRun("cannot start " + name + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** Ports that were free a moment ago, all different. */
+  public static List<Integer> freePorts(int count) {
+    if (count == 0) {
+      return new ArrayList<>();
+    }
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      List<Integer> ports = freePorts(count - 1);
+      ports.add(socket.getLocalPort());
+      return ports;
+    } catch (IOException e) {
+      throw new CannotRun("cannot find a free port: " + e.getMessage(), e);
+    }
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public ProcessHandle handle() {
+    return process.toHandle();
+  }
+
+  /** Fails when the program exits, with its last words. */
+  public Future<Void> failed() {
+    return Future.fromCompletionStage(process.onExit())
+        .compose(
+            ended ->
+                Future.failedFuture(
+                    new CannotRun(
+                        name
+                            + " exited with code "
+                            + ended.exitValue()
+                            + ": "
+                            + Iterables.getLast(
+                                Splitter.on('\n').omitEmptyStrings().split(output()),
+                                "no output"))));
+  }
+
+  public String output() {
+    try {
+      return new String(Files.readAllBytes(log), UTF_8);
+    } catch (IOException gone) {
+      return "";
+    }
+  }
+
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+  }
+}

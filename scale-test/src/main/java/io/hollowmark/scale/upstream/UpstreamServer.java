@@ -1,0 +1,162 @@
+package io.hollowmark.scale.upstream;
+
+import com.google.common.collect.Lists;
+import io.hollowmark.front.Caller;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Identity;
+import io.hollowmark.kube.pki.Pem;
+import io.vertx.core.Future;
+import java.net.URI;
+import java.nio.file.Path;
+import java.security.KeyPair;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A real etcd and kube-apiserver, with the Node authorizer and NodeRestriction. Closing removes
+ * their data.
+ */
+public final class UpstreamServer implements AutoCloseable {
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
+  private static final Duration POLL = Duration.ofMillis(200);
+
+  private final Teardown teardown;
+  private final ScratchFolder folder;
+  private final ClusterAccess admin;
+  private final CertificateAuthority authority;
+  private final List<ChildProcess> processes = new ArrayList<>();
+
+  private UpstreamServer(Teardown teardown, CertificateAuthority authority, List<String> flags) {
+    this.teardown = teardown;
+    this.authority = authority;
+    Path apiserver = KubeBin.require("kube-apiserver");
+    folder = teardown.add(ScratchFolder.create());
+    List<Integer> ports = ChildProcess.freePorts(3);
+    String etcd = "http://127.0.0.1:" + ports.get(0);
+    String peer = "http://127.0.0.1:" + ports.get(1);
+    admin =
+        ClusterAccess.of(
+            URI.create("https://127.0.0.1:" + ports.get(2)),
+            authority.trust(),
+            Credentials.of(authority.client("admin", List.of(Caller.ADMINISTRATORS))));
+    Identity serving = authority.server(List.of("127.0.0.1", "localhost"));
+    KeyPair accounts = CertificateAuthority.newKeys();
+    run(
+        KubeBin.require("etcd"),
+        List.of(
+            "--data-dir=" + folder.path().resolve("etcd"),
+            "--listen-client-urls=" + etcd,
+            "--advertise-client-urls=" + etcd,
+            "--listen-peer-urls=" + peer,
+            "--initial-advertise-peer-urls=" + peer,
+            "--initial-cluster=default=" + peer,
+            "--quota-backend-bytes=" + (8L << 30)));
+    List<String> all =
+        new ArrayList<>(
+            List.of(
+                "--etcd-servers=" + etcd,
+                "--bind-address=127.0.0.1",
+                "--secure-port=" + admin.port(),
+                "--advertise-address=127.0.0.1",
+                "--endpoint-reconciler-type=none",
+                "--service-cluster-ip-range=10.96.0.0/16",
+                "--tls-cert-file=" + folder.write("server.crt", Pem.of(serving.certificate())),
+                "--tls-private-key-file=" + folder.write("server.key", Pem.of(serving.key())),
+                "--client-ca-file=" + folder.write("ca.crt", authority.trust().pem()),
+                "--service-account-issuer=https://kubernetes.default.svc",
+                "--service-account-key-file="
+                    + folder.write("sa.pub", Pem.of(accounts.getPublic())),
+                "--service-account-signing-key-file="
+                    + folder.write("sa.key", Pem.of(accounts.getPrivate())),
+                "--authorization-mode=Node,RBAC",
+                "--allow-privileged",
+                "--kubelet-preferred-address-types=InternalIP",
+                "--enable-admission-plugins=NodeRestriction"));
+    all.addAll(flags);
+    run(apiserver, all);
+    folder.kubeconfig("kubeconfig", admin);
+  }
+
+  /**
+   * Blocks until the server is ready.
+   *
+   * @param flags more flags for kube-apiserver
+   */
+  public static UpstreamServer start(
+      Engine engine, CertificateAuthority authority, List<String> flags) {
+    Teardown teardown = new Teardown();
+    return teardown.unlessItFails(
+        () -> {
+          UpstreamServer server = new UpstreamServer(teardown, authority, flags);
+          ApiClient client = engine.client(server.admin, "hollow");
+          long deadline = client.loop().nanos() + START_TIMEOUT.toNanos();
+          client
+              .loop()
+              .await(
+                  () ->
+                      server
+                          .ready(client, deadline, server.failed())
+                          .onComplete(done -> client.transport().close()));
+          return server;
+        });
+  }
+
+  public ClusterAccess admin() {
+    return admin;
+  }
+
+  public CertificateAuthority authority() {
+    return authority;
+  }
+
+  /** An administrator's kubeconfig file. */
+  public Path kubeconfig() {
+    return folder.path().resolve("kubeconfig");
+  }
+
+  /** etcd, then kube-apiserver. */
+  public List<ChildProcess> processes() {
+    return List.copyOf(processes);
+  }
+
+  /** Fails when either program exits. */
+  public Future<Void> failed() {
+    return Future.all(Lists.transform(processes, ChildProcess::failed).stream().toList())
+        .mapEmpty();
+  }
+
+  @Override
+  public void close() {
+    teardown.close();
+  }
+
+  private void run(Path program, List<String> flags) {
+    processes.add(
+        teardown.add(
+            ChildProcess.start(
+                Lists.asList(program.toString(), flags.toArray(String[]::new)),
+                folder.path().resolve(program.getFileName() + ".log"))));
+  }
+
+  private Future<Void> ready(ApiClient client, long deadline, Future<Void> exit) {
+    return client
+        .send(Call.path("/readyz"))
+        .<Void>mapEmpty()
+        .recover(
+            failure ->
+                exit.failed()
+                    ? exit
+                    : client.loop().nanos() - deadline > 0
+                        ? Future.failedFuture(
+                            new CannotRun(
+                                "kube-apiserver did not become ready: " + failure.getMessage()))
+                        : client.loop().sleep(POLL).compose(due -> ready(client, deadline, exit)));
+  }
+}
