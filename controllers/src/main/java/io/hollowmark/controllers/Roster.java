@@ -2,13 +2,23 @@ package io.hollowmark.controllers;
 
 import com.google.common.base.Suppliers;
 import io.hollowmark.controllers.daemonset.DaemonSetController;
+import io.hollowmark.controllers.deployment.DeploymentController;
+import io.hollowmark.controllers.disruption.DisruptionController;
+import io.hollowmark.controllers.endpoints.EndpointSliceController;
+import io.hollowmark.controllers.endpoints.EndpointsController;
 import io.hollowmark.controllers.garbage.GarbageCollector;
 import io.hollowmark.controllers.garbage.NamespaceController;
+import io.hollowmark.controllers.garbage.PodCollector;
 import io.hollowmark.controllers.garbage.WatchedKinds;
+import io.hollowmark.controllers.job.JobController;
 import io.hollowmark.controllers.namespace.NamespaceDefaults;
+import io.hollowmark.controllers.nodes.NodeLifecycleController;
+import io.hollowmark.controllers.nodes.TaintEvictionController;
 import io.hollowmark.controllers.queue.CachedParts;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.controllers.replicas.ReplicaController;
+import io.hollowmark.controllers.statefulset.StatefulSetController;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Query;
@@ -43,6 +53,65 @@ final class Roster {
               "daemonset",
               "daemonset-controller",
               (r, writer) -> new DaemonSetController(r.caches, r.queues, writer)),
+          new Member(
+              "replicaset-controller",
+              "replicaset",
+              "replicaset-controller",
+              (r, writer) -> ReplicaController.replicaSets(r.caches, r.queues, writer)),
+          new Member(
+              "replicationcontroller-controller",
+              "replicationcontroller",
+              "replication-controller",
+              (r, writer) -> ReplicaController.replicationControllers(r.caches, r.queues, writer)),
+          new Member(
+              "deployment-controller",
+              "deployment",
+              "deployment-controller",
+              (r, writer) -> new DeploymentController(r.caches, r.queues, writer)),
+          new Member(
+              "statefulset-controller",
+              "statefulset",
+              "statefulset-controller",
+              (r, writer) -> new StatefulSetController(r.caches, r.queues, writer)),
+          new Member(
+              "job-controller",
+              "job",
+              "job-controller",
+              (r, writer) -> new JobController(r.caches, r.queues, writer)),
+          new Member(
+              "endpoints-controller",
+              "endpoint",
+              "endpoint-controller",
+              (r, writer) ->
+                  new EndpointsController(
+                      r.config.mergeEqualAddresses(), r.caches, r.queues, writer)),
+          new Member(
+              "endpointslice-controller",
+              "endpointslice",
+              "endpoint-slice-controller",
+              (r, writer) -> new EndpointSliceController(r.caches, r.queues, writer)),
+          new Member(
+              "disruption-controller",
+              "disruption",
+              "controllermanager",
+              (r, writer) -> new DisruptionController(r.caches, r.queues, writer)),
+          new Member(
+              "node-lifecycle-controller",
+              "nodelifecycle",
+              "node-controller",
+              (r, writer) ->
+                  new NodeLifecycleController(
+                      r.config.nodeMonitorGracePeriod(), r.caches, r.queues, writer)),
+          new Member(
+              "taint-eviction-controller",
+              "taint-eviction-controller",
+              "taint-eviction-controller",
+              (r, writer) -> new TaintEvictionController(r.caches, r.queues, writer)),
+          new Member(
+              "pod-garbage-collector-controller",
+              "podgc",
+              "pod-garbage-collector",
+              (r, writer) -> new PodCollector(r.caches, r.queues, writer)),
           new Member(
               "serviceaccount-controller",
               "serviceaccount",

@@ -2,6 +2,7 @@ package io.hollowmark.controllers.ownership;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.Writer;
@@ -19,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 
 /**
@@ -26,6 +28,9 @@ import java.util.function.Function;
  * changes, adopts orphans that match the owner's selector, and releases those that no longer do.
  */
 public final class Dependents<O extends Message, D extends Message> {
+  private static final Function<Message, String> CONTROLLER_UID =
+      object -> Metas.controller(Metas.of(object)).map(OwnerReference::getUid).orElse("");
+
   private final Kind<O> ownerKind;
   private final Kind<D> kind;
   private final Function<O, Selector> selector;
@@ -38,6 +43,8 @@ public final class Dependents<O extends Message, D extends Message> {
 
   /** The owners, by uid, whose claim may have changed. */
   private final Set<String> unsettled = new HashSet<>();
+
+  private BiPredicate<O, D> adoptable = (owner, orphan) -> true;
 
   public Dependents(
       Kind<O> ownerKind,
@@ -52,8 +59,7 @@ public final class Dependents<O extends Message, D extends Message> {
     owners = caches.of(ownerKind);
     cache = caches.of(kind);
     ownersByNamespace = owners.index(owner -> Metas.of(owner).getNamespace());
-    byOwner =
-        cache.index(dependent -> controller(dependent).map(OwnerReference::getUid).orElse(""));
+    byOwner = cache.index(Dependents.controllerUid());
     orphans =
         cache.index(
             dependent ->
@@ -77,6 +83,18 @@ public final class Dependents<O extends Message, D extends Message> {
         .setController(true)
         .setBlockOwnerDeletion(true)
         .build();
+  }
+
+  /** The property of the one index by controller, which all owners of a kind share. */
+  @SuppressWarnings("unchecked") // It reads only what every message has.
+  public static <T extends Message> Function<T, String> controllerUid() {
+    return (Function<T, String>) CONTROLLER_UID;
+  }
+
+  @CanIgnoreReturnValue
+  public Dependents<O, D> adoptingOnly(BiPredicate<O, D> test) {
+    adoptable = test;
+    return this;
   }
 
   /** Has every change to a dependent add its owner to the queue. */
@@ -144,6 +162,7 @@ public final class Dependents<O extends Message, D extends Message> {
             .toList();
     List<ObjectMeta> found =
         orphans.get(metadata.getNamespace()).stream()
+            .filter(orphan -> adoptable.test(owner, orphan))
             .map(Metas::of)
             .filter(each -> !each.hasDeletionTimestamp() && wanted.matches(each.getLabelsMap()))
             .toList();

@@ -1,5 +1,7 @@
 package io.hollowmark.controllers.queue;
 
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import com.google.common.collect.Iterables;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.Container;
@@ -15,12 +17,15 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 
 /** What the controllers read of the most numerous objects. The caches keep nothing else. */
 public final class CachedParts {
-  private static final com.google.common.collect.Interner<Message> SHARED =
-      com.google.common.collect.Interners.newWeakInterner();
+  private static final Interner<Message> SHARED = Interners.newWeakInterner();
   private static final Set<String> POD_CONDITIONS = Set.of("Ready", "DisruptionTarget");
+
+  /** The property of the one index of pods by node. */
+  public static final Function<Pod, String> POD_NODE = pod -> pod.getSpec().getNodeName();
 
   private CachedParts() {}
 

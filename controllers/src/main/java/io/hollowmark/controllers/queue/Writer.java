@@ -3,6 +3,7 @@ package io.hollowmark.controllers.queue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.cache.Caches;
@@ -12,6 +13,7 @@ import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Call.Verb;
 import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
@@ -87,6 +89,13 @@ public final class Writer {
         false);
   }
 
+  public Future<Pod> setCondition(
+      Pod pod, String type, String value, String reason, String message) {
+    Pod.Builder changed = pod.toBuilder();
+    Conditions.set(changed.getStatusBuilder(), type, value, reason, message, now());
+    return patchStatus(Kinds.POD, pod, changed.build());
+  }
+
   /** Replaces the owners and finalizers of an object of any kind. */
   public <T extends Message> Future<Void> relink(Kind<T> kind, ObjectMeta changed) {
     ObjectNode patch = Json.object();
@@ -125,6 +134,10 @@ public final class Writer {
   private <T extends Message> Future<T> patch(
       Kind<T> kind, T before, T after, Call call, boolean locked) {
     ObjectNode patch = StrategicDiff.between(before, after);
+    // The cache may hold only some of a list, and so cannot speak for its order.
+    if (patch.get("status") instanceof ObjectNode status) {
+      status.remove("$setElementOrder/conditions");
+    }
     if (patch.isEmpty()) {
       return Future.succeededFuture(before);
     }

@@ -2,6 +2,8 @@ package io.hollowmark.kube.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
@@ -72,8 +74,7 @@ public final class Cache<T extends Message> implements Reflector.Sink<T> {
   private final List<Listener<T>> listeners = new ArrayList<>();
   private final Promise<Void> synced = Promise.promise();
   private final NavigableMap<Long, Promise<Void>> awaited = new TreeMap<>();
-  private final com.google.common.collect.ListMultimap<String, Vigil<T>> vigils =
-      com.google.common.collect.ArrayListMultimap.create();
+  private final ListMultimap<String, Vigil<T>> vigils = ArrayListMultimap.create();
   private long version;
 
   private record Vigil<T>(Predicate<T> done, Promise<Void> promise) {}
@@ -113,8 +114,16 @@ public final class Cache<T extends Message> implements Reflector.Sink<T> {
     return Collections.unmodifiableCollection(objects.values());
   }
 
-  /** Adds an index, which leaves out the objects whose property is empty. */
+  /**
+   * The index by this property, which leaves out the objects where it is empty. Callers that pass
+   * the same function share one.
+   */
   public Index<T> index(Function<T, String> property) {
+    for (Index<T> known : indexes) {
+      if (known.property.equals(property)) {
+        return known;
+      }
+    }
     Index<T> index = new Index<>(property);
     objects.forEach((key, object) -> index.move(key, null, object));
     indexes.add(index);

@@ -14,6 +14,11 @@ public final class Nodes {
         .findFirst();
   }
 
+  /** Empty for a node in no zone. */
+  public static String zone(Node node) {
+    return node.getMetadata().getLabelsOrDefault("topology.kubernetes.io/zone", "");
+  }
+
   public static boolean ready(Node node) {
     return condition(node, "Ready").filter(ready -> ready.getStatus().equals("True")).isPresent();
   }

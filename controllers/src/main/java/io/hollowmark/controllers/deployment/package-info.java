@@ -1,0 +1,2 @@
+/** Rolls Deployments by scaling their ReplicaSets. Internal. */
+package io.hollowmark.controllers.deployment;

@@ -1,0 +1,111 @@
+package io.hollowmark.controllers.disruption;
+
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.controllers.selection.SelectedPods;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.apps.v1.ReplicaSet;
+import io.hollowmark.k8s.apps.v1.StatefulSet;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.ReplicationController;
+import io.hollowmark.k8s.meta.v1.OwnerReference;
+import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
+import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetStatus;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.select.Selector;
+import io.hollowmark.kube.time.Times;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Keeps each disruption budget's status current. */
+public final class DisruptionController {
+  private record Scale(String uid, int replicas) {}
+
+  private final Writer writer;
+  private final Cache<Deployment> deployments;
+  private final Cache<ReplicaSet> replicaSets;
+  private final Cache<StatefulSet> statefulSets;
+  private final Cache<ReplicationController> replicationControllers;
+  private final SelectedPods<PodDisruptionBudget> pods;
+  private final WorkQueue queue;
+
+  public DisruptionController(Caches caches, WorkQueues queues, Writer writer) {
+    this.writer = writer;
+    deployments = caches.of(Kinds.DEPLOYMENT);
+    replicaSets = caches.of(Kinds.REPLICA_SET);
+    statefulSets = caches.of(Kinds.STATEFUL_SET);
+    replicationControllers = caches.of(Kinds.REPLICATION_CONTROLLER);
+    Cache<PodDisruptionBudget> budgets = caches.of(Kinds.POD_DISRUPTION_BUDGET);
+    queue = queues.forEach("disruption", budgets, this::pass);
+    pods =
+        new SelectedPods<>(
+            budgets,
+            budget ->
+                budget.getSpec().hasSelector()
+                    ? Optional.of(Selector.of(budget.getSpec().getSelector()))
+                    : Optional.empty(),
+            caches.of(Kinds.POD),
+            queue);
+  }
+
+  private Future<?> pass(PodDisruptionBudget budget) {
+    List<Pod> selected = pods.of(budget);
+    Set<Optional<Scale>> scales =
+        selected.stream()
+            .flatMap(pod -> Metas.controller(pod.getMetadata()).stream())
+            .distinct()
+            .map(owner -> scale(budget.getMetadata().getNamespace(), owner))
+            .collect(Collectors.toSet());
+    OptionalInt total =
+        scales.contains(Optional.<Scale>empty())
+            ? OptionalInt.empty()
+            : OptionalInt.of(
+                scales.stream().mapToInt(scale -> scale.orElseThrow().replicas()).sum());
+    PodDisruptionBudgetStatus status = BudgetPlan.status(budget, selected, total, writer.now());
+    status
+        .getDisruptedPodsMap()
+        .values()
+        .forEach(
+            when ->
+                queue.addAt(
+                    Metas.key(budget), Times.instant(when).plus(BudgetPlan.EVICTION_TIMEOUT)));
+    if (total.isEmpty()) {
+      queue.addAfter(Metas.key(budget), Duration.ofSeconds(5));
+    }
+    return writer.status(
+        Kinds.POD_DISRUPTION_BUDGET, budget, budget.toBuilder().setStatus(status).build());
+  }
+
+  /** A ReplicaSet answers for its Deployment. */
+  private Optional<Scale> scale(String namespace, OwnerReference owner) {
+    String key = Metas.key(namespace, owner.getName());
+    return switch (owner.getKind()) {
+      case "Deployment" ->
+          Optional.ofNullable(deployments.get(key))
+              .map(found -> new Scale(owner.getUid(), found.getSpec().getReplicas()));
+      case "StatefulSet" ->
+          Optional.ofNullable(statefulSets.get(key))
+              .map(found -> new Scale(owner.getUid(), found.getSpec().getReplicas()));
+      case "ReplicationController" ->
+          Optional.ofNullable(replicationControllers.get(key))
+              .map(found -> new Scale(owner.getUid(), found.getSpec().getReplicas()));
+      case "ReplicaSet" ->
+          Optional.ofNullable(replicaSets.get(key))
+              .map(
+                  found ->
+                      Metas.controller(found.getMetadata())
+                          .flatMap(parent -> scale(namespace, parent))
+                          .orElse(new Scale(owner.getUid(), found.getSpec().getReplicas())));
+      default -> Optional.empty();
+    };
+  }
+}

@@ -1,0 +1,87 @@
+package io.hollowmark.controllers.endpoints;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.controllers.selection.SelectedPods;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Service;
+import io.hollowmark.k8s.discovery.v1.EndpointSlice;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Nodes;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Optional;
+
+/** Carries out slice plans. The garbage collector removes the slices of a deleted Service. */
+public final class EndpointSliceController {
+  private final Writer writer;
+  private final Cache<Node> nodes;
+  private final Cache.Index<EndpointSlice> slices;
+  private final SelectedPods<Service> pods;
+
+  public EndpointSliceController(Caches caches, WorkQueues queues, Writer writer) {
+    this.writer = writer;
+    nodes = caches.of(Kinds.NODE);
+    slices = caches.of(Kinds.ENDPOINT_SLICE).index(EndpointSliceController::serviceKey);
+    WorkQueue queue = queues.forEach("endpointslice", caches.of(Kinds.SERVICE), this::pass);
+    pods =
+        new SelectedPods<>(
+            caches.of(Kinds.SERVICE), Backend::selector, caches.of(Kinds.POD), queue);
+    caches
+        .of(Kinds.ENDPOINT_SLICE)
+        .listen(
+            (before, after) -> {
+              if (after == null) {
+                queue.add(serviceKey(requireNonNull(before)));
+              }
+            });
+  }
+
+  /** Empty for a slice that someone else manages. */
+  private static String serviceKey(EndpointSlice slice) {
+    ObjectMeta metadata = slice.getMetadata();
+    return metadata.getLabelsOrDefault(SlicePlan.MANAGED_BY, "").equals(SlicePlan.MANAGER)
+        ? Metas.key(
+            metadata.getNamespace(), metadata.getLabelsOrDefault(SlicePlan.SERVICE_LABEL, ""))
+        : "";
+  }
+
+  private Future<?> pass(Service service) {
+    if (service.getMetadata().hasDeletionTimestamp()) {
+      return Future.succeededFuture();
+    }
+    List<EndpointSlice> own =
+        slices.get(Metas.key(service)).stream()
+            .filter(
+                slice ->
+                    !slice.getMetadata().hasDeletionTimestamp()
+                        && Metas.controller(slice.getMetadata())
+                            .filter(owner -> owner.getUid().equals(service.getMetadata().getUid()))
+                            .isPresent())
+            .toList();
+    SlicePlan plan =
+        SlicePlan.of(
+            service,
+            pods.of(service),
+            own,
+            name -> Optional.ofNullable(nodes.get(name)).map(Nodes::zone).orElse(""));
+    return Writer.each(
+            plan.write(),
+            slice ->
+                slice.getMetadata().getName().isEmpty()
+                    ? writer.create(Kinds.ENDPOINT_SLICE, slice)
+                    : writer.update(Kinds.ENDPOINT_SLICE, slice))
+        .compose(
+            written ->
+                Writer.each(
+                    plan.delete(),
+                    slice -> writer.delete(Kinds.ENDPOINT_SLICE, slice.getMetadata())));
+  }
+}

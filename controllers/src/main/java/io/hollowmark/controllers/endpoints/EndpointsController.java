@@ -1,0 +1,126 @@
+package io.hollowmark.controllers.endpoints;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.controllers.selection.SelectedPods;
+import io.hollowmark.k8s.core.v1.EndpointAddress;
+import io.hollowmark.k8s.core.v1.EndpointPort;
+import io.hollowmark.k8s.core.v1.EndpointSubset;
+import io.hollowmark.k8s.core.v1.Endpoints;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.Service;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.wire.Canonical;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Keeps each Service's Endpoints object. */
+public final class EndpointsController {
+  private static final String MANAGED_BY = "endpoints.kubernetes.io/managed-by";
+  private static final String OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
+  private static final int CAPACITY = 1000;
+
+  private final Writer writer;
+  private final boolean mergeEqualAddresses;
+  private final Cache<Service> services;
+  private final Cache<Endpoints> endpoints;
+  private final SelectedPods<Service> pods;
+
+  public EndpointsController(
+      boolean mergeEqualAddresses, Caches caches, WorkQueues queues, Writer writer) {
+    this.writer = writer;
+    this.mergeEqualAddresses = mergeEqualAddresses;
+    services = caches.of(Kinds.SERVICE);
+    endpoints = caches.of(Kinds.ENDPOINTS);
+    WorkQueue queue = queues.create("endpoints", this::pass);
+    pods = new SelectedPods<>(services, Backend::selector, caches.of(Kinds.POD), queue);
+    services.listen(
+        (before, after) -> queue.add(Metas.key(requireNonNull(after == null ? before : after))));
+    endpoints.listen(
+        (before, after) -> {
+          if (before == null || after == null) {
+            queue.add(Metas.key(requireNonNull(after == null ? before : after)));
+          }
+        });
+  }
+
+  /** The object that a Service should have, made from the one that it has. */
+  static Endpoints plan(
+      Service service, List<Pod> pods, Endpoints existing, boolean mergeEqualAddresses) {
+    Set<List<Object>> seen = new HashSet<>();
+    List<Backend> backends =
+        Backend.of(service, pods, Backend.families(service).get(0))
+            .filter(
+                backend ->
+                    (backend.ready() || !Pods.terminating(backend.pod()))
+                        && (!backend.ports().isEmpty() || service.getSpec().getPortsCount() == 0))
+            .sorted(Comparator.comparing(Backend::ready).reversed().thenComparing(Backend::address))
+            .filter(
+                backend ->
+                    !mergeEqualAddresses || seen.add(List.of(backend.address(), backend.ports())))
+            .toList();
+    Map<List<EndpointPort>, EndpointSubset.Builder> subsets = new LinkedHashMap<>();
+    for (Backend backend : Iterables.limit(backends, CAPACITY)) {
+      EndpointSubset.Builder subset =
+          subsets.computeIfAbsent(
+              backend.ports(), ports -> EndpointSubset.newBuilder().addAllPorts(ports));
+      EndpointAddress.Builder address =
+          (backend.ready() ? subset.addAddressesBuilder() : subset.addNotReadyAddressesBuilder())
+              .setIp(backend.address())
+              .setNodeName(backend.pod().getSpec().getNodeName())
+              .setTargetRef(backend.reference());
+      backend.hostname(service).ifPresent(address::setHostname);
+    }
+    Endpoints.Builder out = existing.toBuilder().clearSubsets();
+    subsets.values().forEach(out::addSubsets);
+    ObjectMeta.Builder metadata =
+        Backend.labelled(out.getMetadataBuilder(), service)
+            .putLabels(MANAGED_BY, "endpoint-controller")
+            .setNamespace(service.getMetadata().getNamespace())
+            .setName(service.getMetadata().getName())
+            .removeAnnotations(OVER_CAPACITY);
+    if (backends.size() > CAPACITY) {
+      metadata.putAnnotations(OVER_CAPACITY, "truncated");
+    }
+    return out.build();
+  }
+
+  private Future<?> pass(String key) {
+    Service service = services.get(key);
+    Endpoints existing = endpoints.get(key);
+    if (service == null) {
+      return existing != null && existing.getMetadata().containsLabels(MANAGED_BY)
+          ? writer.delete(Kinds.ENDPOINTS, existing.getMetadata())
+          : Future.succeededFuture();
+    }
+    if (Backend.selector(service).isEmpty()) {
+      return Future.succeededFuture();
+    }
+    Endpoints wanted =
+        plan(
+            service,
+            pods.of(service),
+            Objects.requireNonNullElse(existing, Endpoints.getDefaultInstance()),
+            mergeEqualAddresses);
+    return existing == null
+        ? writer.create(Kinds.ENDPOINTS, wanted)
+        : Canonical.same(existing, wanted)
+            ? Future.succeededFuture()
+            : writer.update(Kinds.ENDPOINTS, wanted);
+  }
+}

@@ -1,0 +1,2 @@
+/** Publishes the pods behind each Service. Internal. */
+package io.hollowmark.controllers.endpoints;

@@ -1,0 +1,2 @@
+/** Runs pods to completion. Internal. */
+package io.hollowmark.controllers.job;

@@ -1,0 +1,139 @@
+package io.hollowmark.controllers.nodes;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hollowmark.controllers.queue.CachedParts;
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.Pods;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Marks a node Unknown when its Lease and status fall silent, keeps its taints true to its
+ * conditions, and marks the pods of an unhealthy node not Ready.
+ */
+public final class NodeLifecycleController {
+  private static final Duration PERIOD = Duration.ofSeconds(5);
+  private static final Duration STARTUP_GRACE = Duration.ofMinutes(1);
+
+  private final Duration grace;
+  private final Writer writer;
+  private final Cache<Node> nodes;
+  private final Cache.Index<Pod> podsByNode;
+  private final WorkQueue queue;
+  private final WorkQueue monitor;
+  private final EvictionPace pace = new EvictionPace();
+
+  /** When each node last gave a sign of life, by our clock: its own may be wrong. */
+  private final Map<String, Long> heard = new HashMap<>();
+
+  private final Set<String> admitted = new HashSet<>();
+  private boolean allDown;
+
+  public NodeLifecycleController(Duration grace, Caches caches, WorkQueues queues, Writer writer) {
+    this.grace = grace;
+    this.writer = writer;
+    nodes = caches.of(Kinds.NODE);
+    podsByNode = caches.of(Kinds.POD).index(CachedParts.POD_NODE);
+    queue = queues.forEach("node", nodes, this::pass);
+    monitor = queues.create("node monitor", key -> monitor());
+    monitor.add("");
+    nodes.listen(
+        (before, after) -> {
+          if (after == null) {
+            heard.remove(Metas.key(requireNonNull(before)));
+            admitted.remove(Metas.key(before));
+          } else if (before == null
+              || heartbeat(before) != heartbeat(after)
+              || (Nodes.ready(after) && !Nodes.ready(before))) {
+            heard.put(Metas.key(after), nanos());
+          }
+        });
+    caches
+        .of(Kinds.LEASE)
+        .listen(
+            (before, after) -> {
+              if (after != null
+                  && after.getMetadata().getNamespace().equals("kube-node-lease")
+                  && (before == null || !before.getSpec().equals(after.getSpec()))) {
+                heard.replace(after.getMetadata().getName(), nanos());
+              }
+            });
+  }
+
+  private static long heartbeat(Node node) {
+    return Nodes.condition(node, "Ready")
+        .map(ready -> ready.getLastHeartbeatTime().getSeconds())
+        .orElse(0L);
+  }
+
+  private long nanos() {
+    return writer.client().loop().nanos();
+  }
+
+  private boolean silent(Node node) {
+    return nanos() - heard.getOrDefault(Metas.key(node), nanos())
+        > (Nodes.condition(node, "Ready").isPresent() ? grace : STARTUP_GRACE).toNanos();
+  }
+
+  private Future<?> monitor() {
+    monitor.addAfter("", PERIOD);
+    allDown = EvictionPace.allDown(nodes.all());
+    if (!allDown) {
+      pace.admit(nodes.all(), writer.now()).forEach(node -> admitted.add(Metas.key(node)));
+    }
+    nodes.all().stream()
+        .filter(node -> !Nodes.ready(node) || silent(node))
+        .forEach(node -> queue.add(Metas.key(node)));
+    return Future.succeededFuture();
+  }
+
+  private Future<?> pass(Node node) {
+    String name = node.getMetadata().getName();
+    Node marked = silent(node) ? NodeVerdicts.silent(node, writer.now()) : node;
+    if (!marked.equals(node)) {
+      return writer
+          .patchStatus(Kinds.NODE, node, marked)
+          .onSuccess(
+              written -> {
+                if (Nodes.ready(node)) {
+                  writer.normal(
+                      Kinds.NODE,
+                      node.getMetadata(),
+                      "NodeNotReady",
+                      "Node " + name + " status is now: NodeNotReady");
+                }
+              });
+    }
+    boolean evict = (admitted.remove(name) || NodeVerdicts.evicting(node)) && !allDown;
+    List<Pod> stale =
+        NodeVerdicts.unhealthy(node).isEmpty()
+            ? List.of()
+            : podsByNode.get(name).stream().filter(Pods::ready).toList();
+    return Future.join(
+        writer.patch(Kinds.NODE, node, NodeVerdicts.tainted(node, evict, writer.now())),
+        Writer.each(stale, this::markNotReady));
+  }
+
+  private Future<?> markNotReady(Pod pod) {
+    return writer
+        .setCondition(pod, "Ready", "False", "", "")
+        .onSuccess(
+            marked ->
+                writer.warning(Kinds.POD, pod.getMetadata(), "NodeNotReady", "Node is not ready"));
+  }
+}

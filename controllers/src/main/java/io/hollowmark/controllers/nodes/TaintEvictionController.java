@@ -1,0 +1,124 @@
+package io.hollowmark.controllers.nodes;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Longs;
+import io.hollowmark.controllers.queue.CachedParts;
+import io.hollowmark.controllers.queue.WorkQueue;
+import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.queue.Writer;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.k8s.core.v1.Toleration;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.placement.Taints;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Deletes a pod once it has outstayed what it tolerates of its node's NoExecute taints. */
+public final class TaintEvictionController {
+  private final Writer writer;
+  private final Cache<Node> nodes;
+  private final Cache<Pod> pods;
+  private final WorkQueue queue;
+
+  /** When each pod was first seen under such a taint. */
+  private final Map<String, Instant> since = new HashMap<>();
+
+  public TaintEvictionController(Caches caches, WorkQueues queues, Writer writer) {
+    this.writer = writer;
+    nodes = caches.of(Kinds.NODE);
+    pods = caches.of(Kinds.POD);
+    Cache.Index<Pod> byNode = pods.index(CachedParts.POD_NODE);
+    queue = queues.create("taint eviction", this::pass);
+    nodes.listen(
+        (before, after) -> {
+          if (after != null && !taints(before).equals(taints(after))) {
+            byNode.get(Metas.key(after)).forEach(pod -> queue.add(Metas.key(pod)));
+          }
+        });
+    pods.listen(
+        (before, after) -> {
+          if (after == null) {
+            reprieve(Metas.key(requireNonNull(before)));
+          } else if (!taints(nodes.get(after.getSpec().getNodeName())).isEmpty()) {
+            queue.add(Metas.key(after));
+          }
+        });
+  }
+
+  /** How long a pod may stay; empty for ever. */
+  static Optional<Duration> stay(List<Taint> taints, List<Toleration> tolerations) {
+    return taints.stream()
+        .flatMap(
+            taint -> {
+              Optional<Toleration> used =
+                  tolerations.stream()
+                      .filter(toleration -> Taints.tolerates(toleration, taint))
+                      .findFirst();
+              return used.isEmpty()
+                  ? Stream.of(0L)
+                  : used
+                      .filter(Toleration::hasTolerationSeconds)
+                      .map(Toleration::getTolerationSeconds)
+                      .stream();
+            })
+        .min(Comparator.naturalOrder())
+        .map(seconds -> Duration.ofSeconds(Longs.constrainToRange(seconds, 0, Integer.MAX_VALUE)));
+  }
+
+  private static List<Taint> taints(@Nullable Node node) {
+    return node == null
+        ? List.of()
+        : node.getSpec().getTaintsList().stream()
+            .filter(taint -> taint.getEffect().equals(Taints.NO_EXECUTE))
+            .toList();
+  }
+
+  private Future<?> pass(String key) {
+    Pod pod = pods.get(key);
+    Optional<Duration> stay =
+        pod == null || Pods.terminating(pod)
+            ? Optional.empty()
+            : stay(
+                taints(nodes.get(pod.getSpec().getNodeName())), pod.getSpec().getTolerationsList());
+    if (pod == null || stay.isEmpty()) {
+      reprieve(key);
+      return Future.succeededFuture();
+    }
+    Instant due = since.computeIfAbsent(key, unused -> writer.now()).plus(stay.get());
+    if (due.isAfter(writer.now())) {
+      queue.addAt(key, due);
+      return Future.succeededFuture();
+    }
+    writer.normal(
+        Kinds.POD, pod.getMetadata(), "TaintManagerEviction", "Marking for deletion Pod " + key);
+    return writer
+        .setCondition(
+            pod,
+            "DisruptionTarget",
+            "True",
+            "DeletionByTaintManager",
+            "Taint manager: deleting due to NoExecute taint")
+        .compose(marked -> writer.delete(Kinds.POD, pod.getMetadata()));
+  }
+
+  private void reprieve(String key) {
+    if (since.remove(key) != null) {
+      queue.dropAlarm(key);
+    }
+  }
+}

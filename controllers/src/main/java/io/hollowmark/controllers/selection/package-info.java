@@ -1,0 +1,2 @@
+/** Which pods each Service or disruption budget selects. Internal. */
+package io.hollowmark.controllers.selection;

@@ -1,0 +1,2 @@
+/** Keeps numbered pods, in order. Internal. */
+package io.hollowmark.controllers.statefulset;
