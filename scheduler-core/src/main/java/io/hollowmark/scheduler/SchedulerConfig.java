@@ -4,4 +4,13 @@ import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 
 /** How to run the scheduler. Ties between nodes are broken from the seed. */
-public record SchedulerConfig(ClusterAccess access, RateLimit rate, long seed) {}
+public record SchedulerConfig(
+    ClusterAccess access, RateLimit rate, long seed, SchedulerSettings settings) {
+  public SchedulerConfig(ClusterAccess access, RateLimit rate, long seed) {
+    this(access, rate, seed, SchedulerSettings.DEFAULT);
+  }
+
+  public SchedulerConfig withSettings(SchedulerSettings other) {
+    return new SchedulerConfig(access, rate, seed, other);
+  }
+}
