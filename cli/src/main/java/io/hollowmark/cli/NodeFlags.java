@@ -42,7 +42,13 @@ final class NodeFlags {
         NodePool.of(0)
             .shaped(
                 prefix, Map.of("cpu", cpu, "memory", memory, "pods", maxPods), Map.of(), List.of()),
-        allowRealNodes);
+        allowRealNodes,
+        FleetOptions.DEFAULT.traffic(),
+        false,
+        FleetOptions.DEFAULT.kubeletVersion(),
+        FleetOptions.DEFAULT.addresses(),
+        FleetOptions.DEFAULT.identity(),
+        FleetOptions.DEFAULT.shard());
   }
 
   /** The pools of a command that has no scenario. */

@@ -1,10 +1,55 @@
 package io.hollowmark.node;
 
+import io.hollowmark.node.address.AddressPlan;
+import io.hollowmark.node.identity.NodeIdentity;
+
 /**
  * What the node flags decide.
  *
  * @param template the shape of a pool that says nothing else
  */
-public record FleetOptions(NodePool template, boolean allowRealNodes) {
-  public static final FleetOptions DEFAULT = new FleetOptions(NodePool.of(0), false);
+public record FleetOptions(
+    NodePool template,
+    boolean allowRealNodes,
+    Traffic traffic,
+    boolean kubeProxy,
+    String kubeletVersion,
+    AddressPlan addresses,
+    NodeIdentity identity,
+    Shard shard) {
+  public static final FleetOptions DEFAULT =
+      new FleetOptions(
+          NodePool.of(0),
+          false,
+          Traffic.KUBELET,
+          false,
+          "v1.34.3",
+          AddressPlan.DEFAULT,
+          NodeIdentity.Plain.USUAL,
+          Shard.WHOLE);
+
+  public FleetOptions withTraffic(Traffic other) {
+    return new FleetOptions(
+        template, allowRealNodes, other, kubeProxy, kubeletVersion, addresses, identity, shard);
+  }
+
+  public FleetOptions withKubeProxy() {
+    return new FleetOptions(
+        template, allowRealNodes, traffic, true, kubeletVersion, addresses, identity, shard);
+  }
+
+  public FleetOptions withAddresses(AddressPlan other) {
+    return new FleetOptions(
+        template, allowRealNodes, traffic, kubeProxy, kubeletVersion, other, identity, shard);
+  }
+
+  public FleetOptions withIdentity(NodeIdentity other) {
+    return new FleetOptions(
+        template, allowRealNodes, traffic, kubeProxy, kubeletVersion, addresses, other, shard);
+  }
+
+  public FleetOptions withShard(Shard other) {
+    return new FleetOptions(
+        template, allowRealNodes, traffic, kubeProxy, kubeletVersion, addresses, identity, other);
+  }
 }

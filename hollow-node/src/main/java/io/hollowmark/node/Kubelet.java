@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One hollow node: it registers, then keeps its Lease and its pods. Confined to its client's loop,
- * but for {@link #awaitReady} and {@link #stop}.
+ * but for {@link #ready} and {@link #stop}.
  */
 final class Kubelet {
   private final ApiClient client;
@@ -62,8 +62,8 @@ final class Kubelet {
         .onComplete(ready);
   }
 
-  void awaitReady() {
-    client.loop().await(ready::future);
+  Future<Void> ready() {
+    return ready.future();
   }
 
   void stop() {

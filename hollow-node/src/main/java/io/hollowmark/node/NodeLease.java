@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Renews one node's Lease every ten seconds, and makes it again if it is gone. */
 final class NodeLease {
+  static final java.util.concurrent.atomic.LongAdder LATE =
+      new java.util.concurrent.atomic.LongAdder();
+  private long last;
   private static final String NAMESPACE = "kube-node-lease";
   private static final Duration PERIOD = Duration.ofSeconds(10);
 
@@ -31,6 +34,10 @@ final class NodeLease {
   }
 
   void renew() {
+    if (last != 0 && client.loop().nanos() - last > 15_000_000_000L) {
+      LATE.increment();
+    }
+    last = client.loop().nanos();
     if (stopped) {
       return;
     }

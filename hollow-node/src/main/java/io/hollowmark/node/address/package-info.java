@@ -1,0 +1,2 @@
+/** Internal. Which addresses nodes and pods get. */
+package io.hollowmark.node.address;

@@ -1,0 +1,31 @@
+package io.hollowmark.node.behaviour;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.time.GoDuration;
+import java.time.Duration;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** A duration, or a range to draw one from. */
+record Span(Duration least, Duration most) {
+  static Span of(Duration exact) {
+    return new Span(exact, exact);
+  }
+
+  /** Reads {@code 3s} or {@code 1s..5s}. */
+  static Span parse(String text) {
+    List<String> ends = Splitter.on("..").limit(2).trimResults().splitToList(text);
+    Span span = new Span(GoDuration.parse(ends.get(0)), GoDuration.parse(Iterables.getLast(ends)));
+    if (span.least.compareTo(span.most) > 0) {
+      throw new BadInput("the range " + text + " ends before it starts");
+    }
+    return span;
+  }
+
+  /** The same seed always draws the same. */
+  Duration draw(long seed) {
+    return least.plusNanos(new SplittableRandom(seed).nextLong(most.minus(least).toNanos() + 1));
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. Who a node is to the API server. */
+package io.hollowmark.node.identity;
