@@ -1,41 +1,74 @@
 package io.hollowmark.apiserver;
 
-import io.hollowmark.apiserver.resource.Resources;
-import io.hollowmark.apiserver.rest.Writes;
+import io.hollowmark.apiserver.admission.ServiceAddresses;
+import io.hollowmark.apiserver.identity.Tokens;
 import io.hollowmark.apiserver.store.MemoryStore;
 import io.hollowmark.apiserver.store.Store;
-import io.hollowmark.front.Authenticator;
+import io.hollowmark.apiserver.upkeep.Chores;
+import io.hollowmark.apiserver.upkeep.DefinitionCleanup;
+import io.hollowmark.apiserver.upkeep.EventExpiry;
+import io.hollowmark.apiserver.upkeep.Seeds;
+import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.front.Caller;
 import io.hollowmark.front.Listening;
 import io.hollowmark.front.TlsServer;
-import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Loop;
-import io.vertx.core.Future;
+import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
 
 /** An API server inside this process. All its state belongs to one loop. */
 public final class ApiServer implements AutoCloseable {
-  private static final List<String> SYSTEM_NAMESPACES =
-      List.of("default", "kube-node-lease", "kube-public", "kube-system");
-
-  /** How to run one. Servers that share an authority accept each other's clients. */
+  /** How to run one. Servers that share an authority accept each other's clients and tokens. */
   public record Config(Listening listening, CertificateAuthority authority) {}
 
   private final Loop loop;
+  private final Store store;
+  private final Chores chores;
   private final TlsServer server;
   private final ClusterAccess admin;
 
-  private ApiServer(Loop loop, TlsServer server, CertificateAuthority authority) {
+  private ApiServer(Engine engine, Config config, Loop loop, Store store) {
     this.loop = loop;
-    this.server = server;
-    this.admin =
+    this.store = store;
+    CertificateAuthority authority = config.authority();
+    RandomGenerator random = new SplittableRandom(new SecureRandom().nextLong());
+    ServiceAddresses addresses = new ServiceAddresses(store, loop, random);
+    Writes writes = new Writes(store, addresses, loop, random);
+    Tokens tokens = new Tokens(store.shelves(), loop, authority.identity().key().getEncoded());
+    server =
+        loop.await(
+            () ->
+                Seeds.plant(writes, store.shelves())
+                    .compose(
+                        planted ->
+                            TlsServer.start(
+                                engine,
+                                config.listening(),
+                                authority,
+                                authority.trust(),
+                                new Router(store, writes, tokens, loop))));
+    chores = new Chores(loop);
+    loop.run(
+        () -> {
+          chores.repeat(Duration.ofMillis(500), new EventExpiry(store, loop)::sweep);
+          chores.repeat(
+              Duration.ofMillis(500), () -> DefinitionCleanup.sweep(writes, store.shelves()));
+          chores.repeat(
+              Duration.ofMinutes(1),
+              () ->
+                  store
+                      .catchUp()
+                      .compose(current -> addresses.repair())
+                      .compose(repaired -> Seeds.plant(writes, store.shelves())));
+        });
+    admin =
         ClusterAccess.of(
             server.address(),
             authority.trust(),
@@ -46,30 +79,12 @@ public final class ApiServer implements AutoCloseable {
   public static ApiServer start(Engine engine, Config config) {
     Loop loop = engine.newLoop();
     Store store = new MemoryStore();
-    Writes writes = new Writes(store, loop, new SplittableRandom());
-    Router router = new Router(new Authenticator(token -> Optional.empty()), store, writes, loop);
-    TlsServer server =
-        loop.await(
-            () ->
-                Future.all(
-                        SYSTEM_NAMESPACES.stream()
-                            .map(
-                                name ->
-                                    writes.create(
-                                        Resources.NAMESPACES,
-                                        Namespace.newBuilder()
-                                            .setMetadata(Metas.named("", name))
-                                            .build()))
-                            .toList())
-                    .compose(
-                        seeded ->
-                            TlsServer.start(
-                                engine,
-                                config.listening(),
-                                config.authority(),
-                                config.authority().trust(),
-                                router)));
-    return new ApiServer(loop, server, config.authority());
+    try {
+      return new ApiServer(engine, config, loop, store);
+    } catch (RuntimeException e) {
+      store.close();
+      throw e;
+    }
   }
 
   /** An administrator's way in. */
@@ -79,6 +94,11 @@ public final class ApiServer implements AutoCloseable {
 
   @Override
   public void close() {
-    loop.await(server::stop);
+    loop.await(
+        () -> {
+          chores.stop();
+          return server.stop();
+        });
+    store.close();
   }
 }

@@ -1,68 +1,187 @@
 package io.hollowmark.apiserver;
 
+import static io.vertx.core.Future.failedFuture;
+import static io.vertx.core.Future.succeededFuture;
+
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.catalog.Catalog;
+import io.hollowmark.apiserver.identity.Reviews;
+import io.hollowmark.apiserver.identity.Tokens;
+import io.hollowmark.apiserver.read.Reads;
+import io.hollowmark.apiserver.read.Watches;
+import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
-import io.hollowmark.apiserver.resource.Resources;
-import io.hollowmark.apiserver.rest.Reads;
-import io.hollowmark.apiserver.rest.Refusals;
-import io.hollowmark.apiserver.rest.WriteRequests;
-import io.hollowmark.apiserver.rest.Writes;
+import io.hollowmark.apiserver.store.Shelves;
 import io.hollowmark.apiserver.store.Store;
+import io.hollowmark.apiserver.write.PodRequests;
+import io.hollowmark.apiserver.write.Scales;
+import io.hollowmark.apiserver.write.WriteRequest;
+import io.hollowmark.apiserver.write.WriteRequests;
+import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Authenticator;
+import io.hollowmark.front.Bodies;
+import io.hollowmark.front.Caller;
 import io.hollowmark.front.Reply;
-import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.front.RequestMetrics;
+import io.hollowmark.front.RequestMetrics.Labels;
+import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Authenticates each request and hands it to the code for its verb. */
+/** Authenticates each request, hands it to the code for its resource and verb, and counts it. */
 final class Router implements io.vertx.core.Handler<HttpServerRequest> {
-  private static final Set<String> HEALTH = Set.of("/healthz", "/livez", "/readyz");
-
+  private static final Labels OTHER = Labels.ofPath("GET", "");
+  private static final Set<String> CREATE_ONLY = Set.of("binding", "eviction", "token");
+  private final Store store;
+  private final Loop loop;
+  private final Catalog catalog;
+  private final Tokens tokens;
   private final Authenticator authenticator;
+  private final RequestMetrics metrics;
+  private final Documents documents;
   private final Reads reads;
-  private final WriteRequests writes;
+  private final Watches watches;
+  private final WriteRequests objects;
+  private final PodRequests pods;
+  private final Scales scales;
 
-  Router(Authenticator authenticator, Store store, Writes writes, Loop loop) {
-    this.authenticator = authenticator;
-    this.reads = new Reads(store, loop);
-    this.writes = new WriteRequests(writes, loop);
+  Router(Store store, Writes writes, Tokens tokens, Loop loop) {
+    this.store = store;
+    this.tokens = tokens;
+    this.loop = loop;
+    Shelves shelves = store.shelves();
+    catalog = new Catalog(shelves);
+    authenticator = new Authenticator(tokens::bearer);
+    metrics = new RequestMetrics(loop.now());
+    documents = new Documents(store, catalog, metrics);
+    reads = new Reads(shelves, loop);
+    watches = new Watches(shelves, loop);
+    objects = new WriteRequests(writes, shelves, loop);
+    pods = new PodRequests(writes, shelves, loop);
+    scales = new Scales(writes, loop);
   }
 
   @Override
   public void handle(HttpServerRequest http) {
     Reply reply = new Reply(http);
-    Future.succeededFuture()
-        .compose(start -> route(http, ApiRequest.of(http), reply))
-        .onFailure(reply::failure);
+    try {
+      ApiRequest request = ApiRequest.of(http);
+      if (Documents.isPublic(request.path())) {
+        documents.servePublic(request, reply);
+        return;
+      }
+      long arrived = loop.nanos();
+      Caller caller = authenticator.caller(http);
+      boolean reading =
+          request.verb() == Verb.GET || request.verb() == Verb.LIST || request.verb() == Verb.WATCH;
+      Future<ByteString> body = reading ? succeededFuture(ByteString.EMPTY) : Bodies.read(http);
+      // Version 0 asks for whatever is at hand. Everything else sees all acknowledged writes.
+      Future<Void> current =
+          reading && request.param("resourceVersion").equals("0")
+              ? succeededFuture()
+              : store.catchUp();
+      current.onComplete(
+          caughtUp -> {
+            Resource<?> resource = resource(request);
+            Labels labels =
+                resource == null
+                    ? OTHER
+                    : Labels.of(
+                        request,
+                        PatchType.APPLY.contentType().equals(http.getHeader("content-type")));
+            metrics.started(labels);
+            current
+                .compose(ready -> body)
+                .compose(
+                    bytes ->
+                        reading
+                            ? read(resource, request, reply)
+                            : write(
+                                resource, new WriteRequest(request, caller, http, bytes, reply)))
+                .onComplete(
+                    result -> {
+                      if (result.failed()) {
+                        reply.failure(result.cause());
+                      }
+                      metrics.finished(labels, http, loop.nanos() - arrived);
+                    });
+          });
+    } catch (RuntimeException refused) {
+      reply.failure(refused);
+    }
   }
 
-  private Future<Void> route(HttpServerRequest http, ApiRequest request, Reply reply) {
-    if (HEALTH.contains(request.path())) {
-      reply.send(200, "text/plain", ByteString.copyFromUtf8("ok"));
-    } else if (request.path().equals("/version")) {
-      reply.json(200, Discovery.version());
-    } else if (authenticator.caller(http).isEmpty()) {
-      throw new ApiException(401, "Unauthorized", "Unauthorized");
-    } else if (request.path().equals("/openapi/v2")) {
-      reply.send(200, "application/octet-stream", ByteString.EMPTY);
-    } else if (request.resource().isEmpty()) {
-      reply.json(200, Discovery.at(request.path()).orElseThrow(Refusals::noSuchPath));
-    } else {
-      Resource<?> resource =
-          Resources.find(request.group(), request.version(), request.resource())
-              .orElseThrow(Refusals::noSuchPath);
-      switch (request.verb()) {
-        case GET -> reads.get(resource.kind(), request, reply);
-        case LIST -> reads.list(resource, request, reply);
-        case WATCH -> reads.watch(resource, request, reply);
-        default -> {
-          return writes.serve(resource, request, http, reply);
-        }
-      }
+  /** Null if the path names nothing that is stored. */
+  private @Nullable Resource<?> resource(ApiRequest request) {
+    Resource<?> resource = catalog.find(request.group(), request.version(), request.resource());
+    if (resource == null
+        || (!request.subresource().isEmpty()
+            && !resource.subresources().contains(request.subresource()))) {
+      return null;
     }
-    return Future.succeededFuture();
+    boolean placed =
+        resource.kind().namespaced()
+            ? !request.namespace().isEmpty() || request.name().isEmpty()
+            : request.namespace().isEmpty();
+    return placed ? resource : null;
+  }
+
+  private Future<Void> read(@Nullable Resource<?> resource, ApiRequest request, Reply reply) {
+    if (resource == null) {
+      documents.serve(request, reply);
+    } else if (request.verb() == Verb.LIST) {
+      return reads.list(resource, request, reply);
+    } else if (request.verb() == Verb.WATCH) {
+      return watches.open(resource, request, reply);
+    } else if (CREATE_ONLY.contains(request.subresource())) {
+      throw Refusals.wrongMethod();
+    } else if (request.subresource().equals("scale")) {
+      Scales.send(resource, reads.find(resource, request), reply);
+    } else {
+      reads.get(resource, request, reply);
+    }
+    return succeededFuture();
+  }
+
+  private Future<Void> write(@Nullable Resource<?> resource, WriteRequest request) {
+    ApiRequest target = request.target();
+    if (resource == null) {
+      Kind<?> review = Reviews.at(target).orElseThrow(Refusals::noSuchPath);
+      return target.verb() == Verb.POST
+          ? created(
+              request, review, Reviews.answer(request.object(review), request.caller(), tokens))
+          : failedFuture(Refusals.wrongMethod());
+    }
+    if ((resource.kind().namespaced() && target.namespace().isEmpty())
+        || (CREATE_ONLY.contains(target.subresource()) && target.verb() != Verb.POST)) {
+      throw Refusals.wrongMethod();
+    }
+    return switch (target.subresource()) {
+      case "binding" -> pods.bind(request);
+      case "eviction" -> pods.evict(request);
+      case "token" ->
+          created(
+              request,
+              Kinds.TOKEN_REQUEST,
+              tokens.issue(
+                  target.namespace(),
+                  target.name(),
+                  request.object(Kinds.TOKEN_REQUEST).getSpec()));
+      case "scale" -> scales.serve(resource, request);
+      default -> objects.serve(resource, request);
+    };
+  }
+
+  private static Future<Void> created(WriteRequest request, Kind<?> kind, Message answer) {
+    request.reply().object(201, kind, answer.toByteString());
+    return succeededFuture();
   }
 }

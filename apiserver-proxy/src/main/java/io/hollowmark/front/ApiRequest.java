@@ -7,6 +7,7 @@ import com.google.common.primitives.Longs;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call.Verb;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.Metas;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.ArrayList;
@@ -77,6 +78,11 @@ public record ApiRequest(
         name,
         subresource,
         params);
+  }
+
+  /** The key of the object that it names. */
+  public String key() {
+    return Metas.key(namespace, name);
   }
 
   /** Empty if the parameter is absent. */

@@ -3,6 +3,7 @@ package io.hollowmark.front;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.style.BCStyle;
@@ -20,6 +21,11 @@ public record Caller(String user, List<String> groups) {
     return new Caller(
         values(subject, BCStyle.CN).stream().reduce("", (earlier, later) -> later),
         values(subject, BCStyle.O));
+  }
+
+  /** With the group that every known caller is in. */
+  public List<String> allGroups() {
+    return Stream.concat(groups.stream(), Stream.of("system:authenticated")).distinct().toList();
   }
 
   private static List<String> values(X500Name subject, ASN1ObjectIdentifier type) {

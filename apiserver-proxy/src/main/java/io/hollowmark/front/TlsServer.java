@@ -49,7 +49,11 @@ public final class TlsServer {
             .setHttp2ConnectionWindowSize(WINDOW_BYTES)
             // Kubelets cancel watches in bursts, which Vert.x would take for an attack.
             .setHttp2RstFloodMaxRstFramePerWindow(100_000);
-    options.setSslHandshakeTimeout(60).setAcceptBacklog(4096);
+    options
+        .setSslHandshakeTimeout(60)
+        .setAcceptBacklog(4096)
+        .setHandle100ContinueAutomatically(true)
+        .setMaxInitialLineLength(64 << 10);
     return engine
         .vertx()
         .createHttpServer(options)

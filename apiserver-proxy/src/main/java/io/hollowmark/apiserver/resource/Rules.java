@@ -3,34 +3,50 @@ package io.hollowmark.apiserver.resource;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Metas;
-import java.util.Map;
+import java.util.OptionalLong;
 
-/** The part of a resource's behaviour that is its own. */
+/** The part of a resource's behaviour that is its own. Every method is a pure function. */
 public interface Rules<T extends Message> {
-  /** Fills in defaults on every write. */
+  /** Fills in defaults, on every write. */
   default T defaults(T object) {
     return object;
   }
 
-  /** Sets what the server decides when an object is created. */
+  /** Sets what the server decides when an object is created. Its metadata is complete by then. */
   default T created(T object) {
     return object;
   }
 
-  /** Sets what the server decides when an object's spec is replaced. */
+  /** Sets what the server decides when an object is replaced. */
   default T updated(T before, T after) {
     return after;
   }
 
-  /** Adds the fields that a selector may name, beside the name and namespace. */
-  default void fields(T object, Map<String, String> into) {}
-
-  /** Seconds that a deleted object stays for its agent; with 0 it goes at once. */
-  default long gracePeriod(T object, DeleteOptions options) {
-    return 0;
+  /** Sets what the server decides when an object's status is replaced. */
+  default T statusUpdated(T before, T after) {
+    return after;
   }
 
-  /** Marks an object whose deletion has begun. */
+  /** Checks everything but the metadata and the status. */
+  default void validate(T object, Problems problems) {}
+
+  /** Checks a new status. */
+  default void validateStatus(T object, Problems problems) {}
+
+  /** Checks what may not change. */
+  default void validateChange(T before, T after, Problems problems) {}
+
+  /** Whether the change starts a new generation. */
+  default boolean newGeneration(T before, T after) {
+    return !Parts.sameIntent(before, after);
+  }
+
+  /** Seconds that a deleted object stays for its agent; empty for a kind that has none. */
+  default OptionalLong gracePeriod(T object, DeleteOptions options) {
+    return OptionalLong.empty();
+  }
+
+  /** Marks an object whose deletion has begun, or refuses the deletion. */
   default T terminating(T object) {
     return object;
   }

@@ -1,2 +1,5 @@
-/** What sets each resource apart: its defaults, fields and deletion. Internal. */
+/**
+ * What a resource is: its kind, its rules and the ways in which a request about it is refused.
+ * Internal.
+ */
 package io.hollowmark.apiserver.resource;

@@ -1,66 +1,57 @@
 package io.hollowmark.apiserver.store;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.wire.Envelope;
-import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.kube.wire.WatchFrames;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One write. Each watch event that it causes is encoded once, however many watchers get it. */
 public final class Change {
-  private final Kind<?> kind;
+  /** The objects around the bytes, as a rough count. */
+  private static final int OVERHEAD_BYTES = 250;
+
   private final @Nullable Entry before;
   private final Entry after;
   private final boolean removal;
-  private final Map<String, ByteString> frames = new HashMap<>(2);
+  private @Nullable Map<Object, ByteString> frames;
 
-  /** For a removal, {@code after} is the object's last state. */
-  public Change(Kind<?> kind, @Nullable Entry before, Entry after, boolean removal) {
-    this.kind = kind;
+  Change(@Nullable Entry before, Entry after, boolean removal) {
     this.before = before;
     this.after = after;
     this.removal = removal;
   }
 
-  @Nullable Entry before() {
+  public @Nullable Entry before() {
     return before;
   }
 
-  Entry after() {
+  /** For a removal, the object's last state. */
+  public Entry after() {
     return after;
   }
 
-  boolean removal() {
+  public boolean removal() {
     return removal;
   }
 
-  /** The event that a watcher of this selection gets, if any. */
-  public @Nullable ByteString frame(Selection selection, boolean protobuf) {
-    boolean was = selection.matches(before);
-    boolean is = !removal && selection.matches(after);
-    if (!was && !is) {
-      return null;
-    }
-    String type = !is ? "DELETED" : was ? "MODIFIED" : "ADDED";
-    return frames.computeIfAbsent(protobuf ? type : "json " + type, key -> encode(type, protobuf));
+  /**
+   * Encodes once for all the watchers that are hearing of this change now and give an equal key.
+   */
+  public ByteString frame(Object key, Supplier<ByteString> encode) {
+    return frames == null ? encode.get() : frames.computeIfAbsent(key, unused -> encode.get());
   }
 
-  void forgetFrames() {
-    frames.clear();
+  void sharingFrames(Runnable fanOut) {
+    frames = new HashMap<>(4);
+    fanOut.run();
+    frames = null;
   }
 
-  private ByteString encode(String type, boolean protobuf) {
-    if (protobuf) {
-      return WatchFrames.encode(type, Envelope.wrap(kind.apiVersion(), kind.name(), after.bytes()));
-    }
-    return Json.bytes(
-            Json.object()
-                .put("type", type)
-                .set("object", ToJson.object(kind, kind.parse(after.bytes()))))
-        .concat(ByteString.copyFromUtf8("\n"));
+  /** What the history keeps alive by holding it. */
+  int weight() {
+    return OVERHEAD_BYTES
+        + (before == null ? 0 : before.bytes().size())
+        + (before == null || removal ? after.bytes().size() : 0);
   }
 }

@@ -1,41 +1,38 @@
 package io.hollowmark.apiserver.store;
 
-import io.hollowmark.kube.object.Kind;
 import io.vertx.core.Future;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** A store that lasts as long as the process. */
 public final class MemoryStore implements Store {
-  private final Map<Kind<?>, Shelf> shelves = new HashMap<>();
-  private long revision = 1;
+  private final Shelves shelves = new Shelves();
 
-  @Override
-  public long revision() {
-    return revision;
+  public MemoryStore() {
+    shelves.replace(1, Map.of());
   }
 
   @Override
-  public Shelf shelf(Kind<?> kind) {
-    return shelves.computeIfAbsent(kind, unused -> new Shelf());
+  public Shelves shelves() {
+    return shelves;
   }
 
   @Override
-  public Future<Optional<Entry>> write(
-      Kind<?> kind,
-      @Nullable Entry expected,
-      java.util.function.LongFunction<Entry> entry,
-      boolean remove) {
-    Entry next = entry.apply(revision + 1);
-    Entry current = shelf(kind).get(next.key());
-    if ((current == null ? 0 : current.revision())
-        != (expected == null ? 0 : expected.revision())) {
+  public Future<Void> catchUp() {
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public Future<Optional<Entry>> write(Write write) {
+    Entry current = shelves.of(write.resource()).get(write.key());
+    if ((current == null ? 0 : current.revision()) != write.expected()) {
       return Future.succeededFuture(Optional.empty());
     }
-    revision++;
-    shelf(kind).apply(new Change(kind, current, next, remove));
+    Entry next = write.at(shelves.revision() + 1);
+    shelves.apply(write.resource(), next, write.removal());
     return Future.succeededFuture(Optional.of(next));
   }
+
+  @Override
+  public void close() {}
 }

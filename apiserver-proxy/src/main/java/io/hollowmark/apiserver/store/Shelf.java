@@ -2,112 +2,164 @@ package io.hollowmark.apiserver.store;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.HashMultimap;
-import com.google.common.collect.Multimap;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Cancellable;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The current objects of one resource, its recent changes and its watchers. Objects and watchers
- * are indexed by name and by node, so a request costs what it selects.
+ * The current objects of one resource, its recent changes and its watchers. A request by name,
+ * namespace or node costs what it selects.
  */
 public final class Shelf {
-  private static final List<String> INDEXED = List.of("metadata.name", "spec.nodeName");
-  private static final String UNINDEXED = "";
-  private static final int HISTORY = 20_000;
+  private final NavigableMap<String, Entry> entries = new TreeMap<>();
+  private final Map<String, NavigableMap<String, Entry>> byNode = new HashMap<>();
+  private final WatcherIndex watchers = new WatcherIndex();
+  private History history;
 
-  private final Map<String, Entry> entries = new TreeMap<>();
-  private final Multimap<String, String> keysByField = HashMultimap.create(16, 1);
-  private final Multimap<String, Consumer<Change>> watchers = HashMultimap.create(16, 1);
-  private final Deque<Change> history = new ArrayDeque<>();
-  private long forgotten;
+  Shelf(long revision) {
+    history = new History(revision);
+  }
 
   public @Nullable Entry get(String key) {
     return entries.get(key);
   }
 
+  public int size() {
+    return entries.size();
+  }
+
   /** In key order. */
   public List<Entry> select(Selection selection) {
-    String slot = slot(selection);
-    Stream<Entry> candidates =
-        slot.equals(UNINDEXED)
-            ? entries.values().stream()
-            : keysByField.get(slot).stream().sorted().map(key -> requireNonNull(entries.get(key)));
-    return candidates.filter(selection::matches).toList();
+    return select(selection, Long.MAX_VALUE, "", Integer.MAX_VALUE);
+  }
+
+  /**
+   * The first objects after a key, in key order, as they were at a revision that the shelf
+   * remembers.
+   */
+  public List<Entry> select(Selection selection, long revision, String afterKey, int limit) {
+    Set<String> changed = new HashSet<>();
+    SortedMap<String, Entry> earlier = new TreeMap<>();
+    for (Change change : history.after(revision)) {
+      String key = change.after().key();
+      if (key.compareTo(afterKey) > 0 && changed.add(key) && selection.matches(change.before())) {
+        earlier.put(key, requireNonNull(change.before()));
+      }
+    }
+    Iterator<Entry> unchanged =
+        Iterators.filter(
+            candidates(selection, afterKey).iterator(),
+            entry -> entry.revision() <= revision && selection.matches(entry));
+    return Lists.newArrayList(
+        Iterators.limit(
+            earlier.isEmpty()
+                ? unchanged
+                : Iterators.mergeSorted(
+                    List.of(unchanged, earlier.values().iterator()),
+                    Comparator.comparing(Entry::key)),
+            limit));
   }
 
   /** Whether every change after this revision is still known. */
   public boolean remembers(long revision) {
-    return revision >= forgotten;
+    return history.remembers(revision);
   }
 
-  /** Passes on the changes after a revision, then each new one that the selection may match. */
-  public Cancellable watch(Selection selection, long revision, Consumer<Change> watcher) {
-    Deque<Change> missed = new ArrayDeque<>();
-    for (Iterator<Change> newest = history.descendingIterator(); newest.hasNext(); ) {
-      Change change = newest.next();
-      if (change.after().revision() <= revision) {
-        break;
-      }
-      missed.addFirst(change);
-    }
-    missed.forEach(watcher);
-    String slot = slot(selection);
-    watchers.put(slot, watcher);
-    return () -> watchers.remove(slot, watcher);
+  /** Oldest first. A view, which the next write spoils. */
+  public List<Change> changesAfter(long revision) {
+    return history.after(revision);
   }
 
-  void apply(Change change) {
-    Entry before = change.before();
-    Entry after = change.after();
-    Set<String> slots = slots(after);
-    if (before != null) {
-      slots(before).forEach(slot -> keysByField.remove(slot, before.key()));
+  /** Tells the watcher of each later change that the selection may match. */
+  @CanIgnoreReturnValue
+  public Cancellable watch(Selection selection, Watcher watcher) {
+    return watchers.add(selection, watcher);
+  }
+
+  void apply(Entry entry, boolean removal) {
+    Entry before = removal ? entries.remove(entry.key()) : entries.put(entry.key(), entry);
+    if (before != null && (removal || !Objects.equals(node(before), node(entry)))) {
+      unfile(before);
     }
-    if (change.removal()) {
-      entries.remove(after.key());
-    } else {
-      entries.put(after.key(), after);
-      slots.forEach(slot -> keysByField.put(slot, after.key()));
+    if (!removal) {
+      file(entry);
     }
+    Change change = new Change(before, entry, removal);
     history.add(change);
-    if (history.size() > HISTORY) {
-      forgotten = history.remove().after().revision();
+    Collection<Watcher> concerned = watchers.concernedBy(change);
+    if (!concerned.isEmpty()) {
+      change.sharingFrames(() -> concerned.forEach(watcher -> watcher.changed(change)));
     }
-    slots.add(UNINDEXED);
-    if (before != null) {
-      slots.addAll(slots(before));
-    }
-    slots.forEach(
-        slot -> List.copyOf(watchers.get(slot)).forEach(watcher -> watcher.accept(change)));
-    change.forgetFrames();
   }
 
-  private static Set<String> slots(Entry entry) {
-    Set<String> slots = new HashSet<>(4);
-    for (String field : INDEXED) {
-      if (entry.fields().containsKey(field)) {
-        slots.add(field + "=" + entry.fields().get(field));
-      }
+  void replace(long revision, List<Entry> snapshot) {
+    entries.clear();
+    byNode.clear();
+    history = new History(revision);
+    for (Entry entry : snapshot) {
+      entries.put(entry.key(), entry);
+      file(entry);
     }
-    return slots;
   }
 
-  private static String slot(Selection selection) {
-    return INDEXED.stream()
-        .flatMap(
-            field -> selection.fields().pinned(field).map(value -> field + "=" + value).stream())
-        .findFirst()
-        .orElse(UNINDEXED);
+  void announceGap() {
+    watchers.all().forEach(Watcher::missedChanges);
+  }
+
+  private Collection<Entry> candidates(Selection selection, String afterKey) {
+    String namespace = selection.namespace();
+    Optional<String> name = selection.fields().pinned(Selection.NAME);
+    if (name.isPresent()
+        && (!namespace.isEmpty() || entries.isEmpty() || !entries.firstKey().contains("/"))) {
+      Entry only = entries.get(Metas.key(namespace, name.get()));
+      return only == null || only.key().compareTo(afterKey) <= 0 ? List.of() : List.of(only);
+    }
+    NavigableMap<String, Entry> pool =
+        selection
+            .fields()
+            .pinned(Selection.NODE)
+            .map(node -> byNode.getOrDefault(node, Collections.emptyNavigableMap()))
+            .orElse(entries);
+    if (namespace.isEmpty()) {
+      return pool.tailMap(afterKey, false).values();
+    }
+    // '0' is the character after '/'.
+    String end = namespace + "0";
+    String start = Collections.max(List.of(namespace + "/", afterKey));
+    return start.compareTo(end) > 0 ? List.of() : pool.subMap(start, false, end, false).values();
+  }
+
+  private void file(Entry entry) {
+    String node = node(entry);
+    if (node != null) {
+      byNode.computeIfAbsent(node, unused -> new TreeMap<>()).put(entry.key(), entry);
+    }
+  }
+
+  private void unfile(Entry entry) {
+    byNode.computeIfPresent(
+        node(entry),
+        (node, filed) -> filed.remove(entry.key()) != null && filed.isEmpty() ? null : filed);
+  }
+
+  private static @Nullable String node(Entry entry) {
+    return entry.traits().fields().get(Selection.NODE);
   }
 }

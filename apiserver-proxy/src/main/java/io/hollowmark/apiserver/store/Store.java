@@ -1,26 +1,27 @@
 package io.hollowmark.apiserver.store;
 
-import io.hollowmark.kube.object.Kind;
 import io.vertx.core.Future;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** Keeps objects under one rising revision. Confined to the server's loop. */
-public interface Store {
-  long revision();
-
-  Shelf shelf(Kind<?> kind);
+/**
+ * Keeps objects under one rising revision, and shows them on shelves. Confined to the server's
+ * loop.
+ */
+public interface Store extends AutoCloseable {
+  /** The shelves, which may lag behind other servers' writes. */
+  Shelves shelves();
 
   /**
-   * Stores or removes an object, unless it has changed since {@code expected} was read.
-   *
-   * @param expected null if the object must not exist
-   * @param entry makes the entry, given its revision
-   * @return empty if another write came first
+   * Completes once the shelves show every write that any server had acknowledged before the call.
    */
-  Future<Optional<Entry>> write(
-      Kind<?> kind,
-      @Nullable Entry expected,
-      java.util.function.LongFunction<Entry> entry,
-      boolean remove);
+  Future<Void> catchUp();
+
+  /**
+   * Empty if another write came first. Either way the shelves show the winner by the time it
+   * completes.
+   */
+  Future<Optional<Entry>> write(Write write);
+
+  @Override
+  void close();
 }

@@ -2,6 +2,8 @@ package io.hollowmark.kube.wire;
 
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
+import java.util.List;
+import java.util.Set;
 
 /**
  * Compares messages as Go compares structs. Go cannot tell an absent struct field from an empty one
@@ -11,7 +13,48 @@ public final class Canonical {
   private Canonical() {}
 
   public static boolean same(Message left, Message right) {
-    return left.equals(right) || of(left).equals(of(right));
+    return left.equals(right) || sameFields(left, right);
+  }
+
+  /**
+   * Stops at the first difference, and goes into only the parts that {@code equals} tells apart.
+   */
+  private static boolean sameFields(Message left, Message right) {
+    Shape shape = Shape.of(left.getDescriptorForType());
+    if (shape.form() != Shape.Form.STRUCT
+        || !left.getDescriptorForType().equals(right.getDescriptorForType())) {
+      return false;
+    }
+    for (Field field : shape.fields()) {
+      FieldDescriptor descriptor = field.descriptor();
+      if ((field.pointer()
+              && !descriptor.isRepeated()
+              && left.hasField(descriptor) != right.hasField(descriptor))
+          || !sameValue(descriptor, left.getField(descriptor), right.getField(descriptor))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean sameValue(FieldDescriptor field, Object left, Object right) {
+    if (left instanceof List<?> ones && right instanceof List<?> others) {
+      if (ones.size() != others.size()) {
+        return false;
+      }
+      if (field.isMapField()) {
+        return ones.equals(others) || Set.copyOf(ones).equals(Set.copyOf(others));
+      }
+      for (int i = 0; i < ones.size(); i++) {
+        if (!sameValue(field, ones.get(i), others.get(i))) {
+          return false;
+        }
+      }
+      return true;
+    }
+    return left instanceof Message one && right instanceof Message other
+        ? same(one, other)
+        : left.equals(right);
   }
 
   /** The message without its empty non-pointer structs. */

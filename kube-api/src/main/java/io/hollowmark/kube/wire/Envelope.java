@@ -18,6 +18,8 @@ public final class Envelope {
 
   private static final ByteString MAGIC = ByteString.copyFromUtf8("k8s\0");
 
+  private static final int RAW_TAG = 18;
+
   private Envelope() {}
 
   public static ByteString wrap(Kind<?> kind, Message object) {
@@ -39,6 +41,27 @@ public final class Envelope {
       throw new UncheckedIOException(e);
     }
     return UnsafeByteOperations.unsafeWrap(out);
+  }
+
+  /** All of an envelope that comes before its object. */
+  static ByteString start(String apiVersion, String kind, long objectSize) {
+    return wrap(apiVersion, kind, ByteString.EMPTY).concat(fieldStart(RAW_TAG, objectSize));
+  }
+
+  /** The tag and the length that come before a field's bytes. */
+  static ByteString fieldStart(int tag, long size) {
+    byte[] bytes =
+        new byte
+            [CodedOutputStream.computeUInt32SizeNoTag(tag)
+                + CodedOutputStream.computeUInt64SizeNoTag(size)];
+    CodedOutputStream out = CodedOutputStream.newInstance(bytes);
+    try {
+      out.writeUInt32NoTag(tag);
+      out.writeUInt64NoTag(size);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return UnsafeByteOperations.unsafeWrap(bytes);
   }
 
   public static boolean isWrapped(ByteString body) {

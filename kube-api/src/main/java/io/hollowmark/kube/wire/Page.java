@@ -1,17 +1,18 @@
 package io.hollowmark.kube.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterators;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.Message;
-import com.google.protobuf.UnsafeByteOperations;
 import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -47,23 +48,27 @@ public record Page<T extends Message>(ListMeta metadata, List<T> items) {
     return new Page<>(metadata, items);
   }
 
-  /** Frames objects that are already encoded as a protobuf list. */
-  public static ByteString encode(Kind<?> kind, ListMeta metadata, List<ByteString> items) {
-    int size = CodedOutputStream.computeMessageSize(1, metadata);
+  /**
+   * Frames objects that are already encoded as a protobuf list, in parts, so that the whole is
+   * never in memory.
+   */
+  public static Iterator<ByteString> parts(
+      Kind<?> kind, ListMeta metadata, List<ByteString> items) {
+    ByteString head =
+        Envelope.fieldStart(METADATA_TAG, metadata.getSerializedSize())
+            .concat(metadata.toByteString());
+    long size = head.size();
     for (ByteString item : items) {
       size += CodedOutputStream.computeBytesSize(2, item);
     }
-    byte[] raw = new byte[size];
-    CodedOutputStream out = CodedOutputStream.newInstance(raw);
-    try {
-      out.writeMessage(1, metadata);
-      for (ByteString item : items) {
-        out.writeBytes(2, item);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return Envelope.wrap(
-        kind.apiVersion(), kind.name() + "List", UnsafeByteOperations.unsafeWrap(raw));
+    return Iterators.concat(
+        Iterators.singletonIterator(
+            Envelope.start(kind.apiVersion(), kind.name() + "List", size).concat(head)),
+        Iterators.transform(
+            items.iterator(), item -> Envelope.fieldStart(ITEM_TAG, item.size()).concat(item)));
+  }
+
+  public static ByteString encode(Kind<?> kind, ListMeta metadata, List<ByteString> items) {
+    return ByteString.copyFrom(ImmutableList.copyOf(parts(kind, metadata, items)));
   }
 }

@@ -1,0 +1,83 @@
+package io.hollowmark.apiserver.builtin;
+
+import com.google.common.collect.Maps;
+import com.google.protobuf.ByteString;
+import io.hollowmark.apiserver.resource.Problems;
+import io.hollowmark.apiserver.resource.Rules;
+import io.hollowmark.apiserver.resource.Syntax;
+import io.hollowmark.k8s.core.v1.ConfigMap;
+import io.hollowmark.k8s.core.v1.Secret;
+import java.util.Map;
+
+/** ConfigMaps and Secrets hold up to 1 MiB under plain keys, and can be frozen. */
+final class DataRules {
+  private static final int MAX_BYTES = 1 << 20;
+  private static final String FROZEN = "field is immutable when `immutable` is set";
+
+  static final Rules<ConfigMap> CONFIG_MAP =
+      new Rules<>() {
+        @Override
+        public void validate(ConfigMap map, Problems problems) {
+          if (size(
+                      Maps.transformValues(map.getDataMap(), ByteString::copyFromUtf8),
+                      "data",
+                      problems)
+                  + size(map.getBinaryDataMap(), "binaryData", problems)
+              > MAX_BYTES) {
+            problems.at("[]").tooLong(MAX_BYTES);
+          }
+        }
+
+        @Override
+        public void validateChange(ConfigMap before, ConfigMap after, Problems problems) {
+          if (before.getImmutable()) {
+            frozen(after.getImmutable(), problems.at("immutable"));
+            frozen(before.getDataMap().equals(after.getDataMap()), problems.at("data"));
+            frozen(
+                before.getBinaryDataMap().equals(after.getBinaryDataMap()),
+                problems.at("binaryData"));
+          }
+        }
+      };
+
+  static final Rules<Secret> SECRET =
+      new Rules<>() {
+        @Override
+        public Secret defaults(Secret secret) {
+          return secret.toBuilder()
+              .putAllData(Maps.transformValues(secret.getStringDataMap(), ByteString::copyFromUtf8))
+              .clearStringData()
+              .setType(secret.getType().isEmpty() ? "Opaque" : secret.getType())
+              .build();
+        }
+
+        @Override
+        public void validate(Secret secret, Problems problems) {
+          if (size(secret.getDataMap(), "data", problems) > MAX_BYTES) {
+            problems.at("data").tooLong(MAX_BYTES);
+          }
+        }
+
+        @Override
+        public void validateChange(Secret before, Secret after, Problems problems) {
+          problems.at("type").immutable(before.getType(), after.getType());
+          if (before.getImmutable()) {
+            frozen(after.getImmutable(), problems.at("immutable"));
+            frozen(before.getDataMap().equals(after.getDataMap()), problems.at("data"));
+          }
+        }
+      };
+
+  private DataRules() {}
+
+  private static long size(Map<String, ByteString> data, String field, Problems problems) {
+    data.keySet().forEach(key -> problems.at(field + "[" + key + "]").syntax(Syntax.DATA_KEY, key));
+    return data.values().stream().mapToLong(ByteString::size).sum();
+  }
+
+  private static void frozen(boolean unchanged, Problems problems) {
+    if (!unchanged) {
+      problems.forbidden(FROZEN);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package io.hollowmark.apiserver.builtin;
+
+import io.hollowmark.apiserver.resource.Problems;
+import io.hollowmark.apiserver.resource.Rules;
+import io.hollowmark.apiserver.resource.Syntax;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeSpec;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.kube.placement.Taints;
+import java.util.HashSet;
+import java.util.Set;
+
+/** A node starts with the not-ready taint, and keeps the pod range that it is given. */
+final class NodeRules implements Rules<Node> {
+  @Override
+  public Node defaults(Node node) {
+    NodeSpec spec = node.getSpec();
+    Node.Builder out = node.toBuilder();
+    if (spec.getPodCIDR().isEmpty() && spec.getPodCIDRsCount() > 0) {
+      out.getSpecBuilder().setPodCIDR(spec.getPodCIDRs(0));
+    } else if (!spec.getPodCIDR().isEmpty()
+        && spec.getPodCIDRsList().indexOf(spec.getPodCIDR()) != 0) {
+      out.getSpecBuilder().clearPodCIDRs().addPodCIDRs(spec.getPodCIDR());
+    }
+    return withAllocatable(out.build());
+  }
+
+  @Override
+  public Node created(Node node) {
+    Taint notReady =
+        Taint.newBuilder().setKey(Taints.NOT_READY).setEffect(Taints.NO_SCHEDULE).build();
+    return node.getSpec().getTaintsList().stream()
+            .anyMatch(taint -> identity(taint).equals(identity(notReady)))
+        ? node
+        : node.toBuilder().setSpec(node.getSpec().toBuilder().addTaints(notReady)).build();
+  }
+
+  @Override
+  public Node statusUpdated(Node before, Node after) {
+    return withAllocatable(after);
+  }
+
+  @Override
+  public void validate(Node node, Problems problems) {
+    Set<String> seen = new HashSet<>();
+    for (int i = 0; i < node.getSpec().getTaintsCount(); i++) {
+      Taint taint = node.getSpec().getTaints(i);
+      // Upstream reports taints under the metadata.
+      Problems here = problems.at("metadata.taints", i);
+      here.at("key").syntax(Syntax.QUALIFIED, taint.getKey());
+      here.at("value").syntax(Syntax.LABEL_VALUE, taint.getValue());
+      here.at("effect").oneOf(taint.getEffect(), "NoSchedule", "PreferNoSchedule", "NoExecute");
+      if (!seen.add(identity(taint))) {
+        here.duplicate(taint);
+      }
+    }
+    PodChecks.quantities(node.getStatus().getCapacityMap(), problems, "status.capacity");
+    PodChecks.quantities(node.getStatus().getAllocatableMap(), problems, "status.allocatable");
+  }
+
+  @Override
+  public void validateChange(Node before, Node after, Problems problems) {
+    if (before.getSpec().getPodCIDRsCount() > 0
+        && !before.getSpec().getPodCIDRsList().equals(after.getSpec().getPodCIDRsList())) {
+      problems
+          .at("spec.podCIDRs")
+          .forbidden("node updates may not change podCIDR except from \"\" to valid");
+    }
+  }
+
+  private static String identity(Taint taint) {
+    return taint.getKey() + ":" + taint.getEffect();
+  }
+
+  private static Node withAllocatable(Node node) {
+    NodeStatus status = node.getStatus();
+    return status.getAllocatableCount() > 0
+        ? node
+        : node.toBuilder()
+            .setStatus(status.toBuilder().putAllAllocatable(status.getCapacityMap()))
+            .build();
+  }
+}

@@ -1,0 +1,173 @@
+package io.hollowmark.apiserver.builtin;
+
+import io.hollowmark.apiserver.resource.Problems;
+import io.hollowmark.apiserver.resource.Rules;
+import io.hollowmark.k8s.batch.v1.CronJob;
+import io.hollowmark.k8s.batch.v1.CronJobSpec;
+import io.hollowmark.k8s.coordination.v1.Lease;
+import io.hollowmark.k8s.coordination.v1.LeaseSpec;
+import io.hollowmark.k8s.core.v1.Endpoints;
+import io.hollowmark.k8s.core.v1.PodTemplate;
+import io.hollowmark.k8s.discovery.v1.EndpointSlice;
+import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
+import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetSpec;
+import io.hollowmark.k8s.scheduling.v1.PriorityClass;
+
+/** The kinds that have only a rule or two. */
+final class SmallRules {
+  private static final int HIGHEST_USER_PRIORITY = 1_000_000_000;
+
+  static final Rules<PodDisruptionBudget> BUDGET =
+      new Rules<>() {
+        @Override
+        public void validate(PodDisruptionBudget budget, Problems problems) {
+          PodDisruptionBudgetSpec spec = budget.getSpec();
+          if (spec.hasMinAvailable() && spec.hasMaxUnavailable()) {
+            problems.at("spec").invalid(spec, "minAvailable and maxUnavailable cannot be both set");
+          }
+          PodChecks.countOrPercent(spec.getMinAvailable(), true, problems.at("spec.minAvailable"));
+          PodChecks.countOrPercent(
+              spec.getMaxUnavailable(), true, problems.at("spec.maxUnavailable"));
+          AffinityChecks.selector(spec.getSelector(), problems.at("spec.selector"));
+        }
+      };
+
+  static final Rules<PriorityClass> PRIORITY_CLASS =
+      new Rules<>() {
+        @Override
+        public PriorityClass defaults(PriorityClass priority) {
+          return priority.hasPreemptionPolicy()
+              ? priority
+              : priority.toBuilder().setPreemptionPolicy("PreemptLowerPriority").build();
+        }
+
+        @Override
+        public void validate(PriorityClass priority, Problems problems) {
+          if (priority.getValue() > HIGHEST_USER_PRIORITY
+              && !priority.getMetadata().getName().startsWith("system-")) {
+            problems
+                .at("value")
+                .forbidden(
+                    "maximum allowed value of a user defined priority is " + HIGHEST_USER_PRIORITY);
+          }
+          problems
+              .at("preemptionPolicy")
+              .oneOf(priority.getPreemptionPolicy(), "PreemptLowerPriority", "Never");
+        }
+
+        @Override
+        public void validateChange(PriorityClass before, PriorityClass after, Problems problems) {
+          if (before.getValue() != after.getValue()) {
+            problems.at("value").forbidden("may not be changed in an update.");
+          }
+          problems
+              .at("preemptionPolicy")
+              .immutable(before.getPreemptionPolicy(), after.getPreemptionPolicy());
+        }
+
+        @Override
+        public boolean newGeneration(PriorityClass before, PriorityClass after) {
+          return false;
+        }
+      };
+
+  static final Rules<Lease> LEASE =
+      new Rules<>() {
+        @Override
+        public void validate(Lease lease, Problems problems) {
+          LeaseSpec spec = lease.getSpec();
+          if (spec.hasLeaseDurationSeconds() && spec.getLeaseDurationSeconds() <= 0) {
+            problems
+                .at("spec.leaseDurationSeconds")
+                .invalid(spec.getLeaseDurationSeconds(), "must be greater than 0");
+          }
+        }
+      };
+
+  static final Rules<Endpoints> ENDPOINTS =
+      new Rules<>() {
+        @Override
+        public Endpoints defaults(Endpoints endpoints) {
+          Endpoints.Builder out = endpoints.toBuilder();
+          out.getSubsetsBuilderList().stream()
+              .flatMap(subset -> subset.getPortsBuilderList().stream())
+              .filter(port -> port.getProtocol().isEmpty())
+              .forEach(port -> port.setProtocol("TCP"));
+          return out.build();
+        }
+      };
+
+  static final Rules<EndpointSlice> ENDPOINT_SLICE =
+      new Rules<>() {
+        @Override
+        public EndpointSlice defaults(EndpointSlice slice) {
+          EndpointSlice.Builder out = slice.toBuilder();
+          out.getPortsBuilderList()
+              .forEach(
+                  port ->
+                      port.setName(port.getName())
+                          .setProtocol(port.hasProtocol() ? port.getProtocol() : "TCP"));
+          return out.build();
+        }
+
+        @Override
+        public void validate(EndpointSlice slice, Problems problems) {
+          problems.at("addressType").oneOf(slice.getAddressType(), "FQDN", "IPv4", "IPv6");
+        }
+
+        @Override
+        public boolean newGeneration(EndpointSlice before, EndpointSlice after) {
+          return Rules.super.newGeneration(before, after)
+              || !before.getMetadata().getLabelsMap().equals(after.getMetadata().getLabelsMap());
+        }
+      };
+
+  static final Rules<PodTemplate> POD_TEMPLATE =
+      new Rules<>() {
+        @Override
+        public PodTemplate defaults(PodTemplate template) {
+          PodTemplate.Builder out = template.toBuilder();
+          PodDefaults.fill(out.getTemplateBuilder().getSpecBuilder());
+          return out.build();
+        }
+
+        @Override
+        public void validate(PodTemplate template, Problems problems) {
+          PodChecks.spec(template.getTemplate().getSpec(), problems.at("template.spec"));
+        }
+      };
+
+  static final Rules<CronJob> CRON_JOB =
+      new Rules<>() {
+        @Override
+        public CronJob defaults(CronJob job) {
+          CronJobSpec.Builder spec = job.getSpec().toBuilder();
+          PodDefaults.fill(
+              spec.getJobTemplateBuilder().getSpecBuilder().getTemplateBuilder().getSpecBuilder());
+          if (spec.getConcurrencyPolicy().isEmpty()) {
+            spec.setConcurrencyPolicy("Allow");
+          }
+          if (!spec.hasSuccessfulJobsHistoryLimit()) {
+            spec.setSuccessfulJobsHistoryLimit(3);
+          }
+          if (!spec.hasFailedJobsHistoryLimit()) {
+            spec.setFailedJobsHistoryLimit(1);
+          }
+          return job.toBuilder().setSpec(spec.setSuspend(spec.getSuspend())).build();
+        }
+
+        @Override
+        public void validate(CronJob job, Problems problems) {
+          if (job.getSpec().getSchedule().isEmpty()) {
+            problems.at("spec.schedule").required("");
+          }
+          PodChecks.template(
+              job.getSpec().getJobTemplate().getSpec().getTemplate(),
+              problems.at("spec.jobTemplate.spec.template"),
+              "OnFailure",
+              "Never");
+        }
+      };
+
+  private SmallRules() {}
+}

@@ -1,0 +1,255 @@
+package io.hollowmark.apiserver.read;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterators;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.resource.Refusals;
+import io.hollowmark.apiserver.store.Change;
+import io.hollowmark.apiserver.store.Entry;
+import io.hollowmark.apiserver.store.Selection;
+import io.hollowmark.apiserver.store.Shelf;
+import io.hollowmark.apiserver.store.Shelves;
+import io.hollowmark.apiserver.store.Watcher;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.Executor;
+
+/**
+ * One open watch. It queues nothing for a caller that reads slowly: it notes the revision that it
+ * has reached, and catches up from the shelf's history when there is room again. If the history has
+ * moved on by then, the watch ends with a 410; a caller that reads nothing between two ticks is cut
+ * off.
+ */
+final class WatchStream implements Watcher {
+  static final Duration TICK = Duration.ofMinutes(1);
+
+  /** How long before its end a watch gets its last bookmark, as upstream's do. */
+  private static final Duration LAST_BOOKMARK = Duration.ofSeconds(2);
+
+  static final int BATCH_BYTES = 64 << 10;
+
+  /** What comes first. */
+  enum Start {
+    CHANGES,
+    STATE,
+    STATE_AND_BOOKMARK
+  }
+
+  record Terms(Selection selection, Rendering rendering, boolean bookmarks, Duration length) {}
+
+  private record FrameKey(Rendering rendering, String type, boolean departure) {}
+
+  private final Terms terms;
+  private final Shelves shelves;
+  private final Shelf shelf;
+  private final Outlet outlet;
+  private final Loop loop;
+  private final Executor flusher;
+  private final long deadline;
+  private final Promise<Void> ended = Promise.promise();
+  private final List<ByteString> batch = new ArrayList<>(0);
+  private int batchBytes;
+  private Iterator<ByteString> initial = Collections.emptyIterator();
+
+  /** No change up to this revision is still to be sent. */
+  private long reached;
+
+  private long bookmarked;
+  private boolean behind = true;
+  private boolean stalled;
+  private Cancellable subscription = Cancellable.NOTHING;
+  private Cancellable timer = Cancellable.NOTHING;
+
+  WatchStream(Terms terms, Shelves shelves, Outlet outlet, Loop loop, Executor flusher) {
+    this.terms = terms;
+    this.shelves = shelves;
+    this.outlet = outlet;
+    this.loop = loop;
+    this.flusher = flusher;
+    shelf = shelves.of(terms.rendering.resource().shelf());
+    deadline = loop.nanos() + terms.length.toNanos();
+  }
+
+  /** Completes when the watch ends. The revision is that of a start with changes. */
+  Future<Void> start(Start start, long revision) {
+    reached = start == Start.CHANGES ? revision : shelves.revision();
+    bookmarked = reached;
+    if (start != Start.CHANGES) {
+      initial =
+          Iterators.transform(
+              shelf.select(terms.selection).iterator(), entry -> event("ADDED", entry));
+    }
+    if (start == Start.STATE_AND_BOOKMARK && terms.bookmarks) {
+      initial =
+          Iterators.concat(
+              initial,
+              Iterators.singletonIterator(
+                  terms.rendering.bookmark(
+                      version(reached)
+                          .putAnnotations("k8s.io/initial-events-end", "true")
+                          .build())));
+    }
+    subscription = shelf.watch(terms.selection, this);
+    schedule();
+    outlet.open(() -> flusher.execute(this::catchUp), this::release);
+    catchUp();
+    return ended.future();
+  }
+
+  @Override
+  public void changed(Change change) {
+    if (behind || !open()) {
+      return;
+    }
+    boolean first = batch.isEmpty();
+    offer(change);
+    if (first && !batch.isEmpty()) {
+      flusher.execute(this::flush);
+    }
+  }
+
+  @Override
+  public void missedChanges() {
+    expire();
+  }
+
+  private void catchUp() {
+    stalled = false;
+    if (!behind || !open() || outlet.full()) {
+      return;
+    }
+    behind = false;
+    while (!behind && initial.hasNext()) {
+      add(initial.next());
+    }
+    if (behind) {
+      return;
+    }
+    initial = Collections.emptyIterator();
+    if (!shelf.remembers(reached)) {
+      expire();
+      return;
+    }
+    for (Iterator<Change> missed = shelf.changesAfter(reached).iterator();
+        !behind && missed.hasNext(); ) {
+      offer(missed.next());
+    }
+    flush();
+  }
+
+  private void offer(Change change) {
+    reached = change.after().revision();
+    Entry before = change.before();
+    boolean was = terms.selection.matches(before);
+    boolean is = !change.removal() && terms.selection.matches(change.after());
+    if (was || is) {
+      String type = !is ? "DELETED" : was ? "MODIFIED" : "ADDED";
+      boolean departure = !is && !change.removal();
+      add(
+          change.frame(
+              new FrameKey(terms.rendering, type, departure),
+              () -> departure ? departure(requireNonNull(before)) : event(type, change.after())));
+    }
+  }
+
+  private ByteString event(String type, Entry entry) {
+    return terms.rendering.event(type, terms.rendering.resource().bytes(entry), loop.now());
+  }
+
+  /** An object that stops matching is shown as it last matched, under the new revision. */
+  private ByteString departure(Entry before) {
+    Message object =
+        Metas.edit(
+            terms.rendering.resource().read(before),
+            metadata -> metadata.setResourceVersion(Long.toString(reached)));
+    return terms.rendering.event("DELETED", object.toByteString(), loop.now());
+  }
+
+  private void add(ByteString frame) {
+    batch.add(frame);
+    batchBytes += frame.size();
+    if (batchBytes >= BATCH_BYTES) {
+      flush();
+    }
+  }
+
+  private void flush() {
+    if (open() && !batch.isEmpty()) {
+      outlet.write(batch);
+      if (!behind && open() && outlet.full()) {
+        behind = true;
+      }
+    }
+    batch.clear();
+    batchBytes = 0;
+  }
+
+  private void schedule() {
+    long left = deadline - loop.nanos();
+    long untilLastBookmark = left - LAST_BOOKMARK.toNanos();
+    timer =
+        untilLastBookmark <= 0
+            ? loop.after(Duration.ofNanos(Math.max(0, left)), this::end)
+            : loop.after(Duration.ofNanos(Math.min(untilLastBookmark, TICK.toNanos())), this::tick);
+  }
+
+  private void tick() {
+    if (behind && stalled) {
+      end();
+      return;
+    }
+    stalled = behind;
+    schedule();
+    // A quiet shelf forgets nothing, so its watchers need no bookmark until they end.
+    boolean last = deadline - loop.nanos() <= LAST_BOOKMARK.toNanos();
+    if (terms.bookmarks && !behind && (last || !shelf.changesAfter(bookmarked).isEmpty())) {
+      reached = shelves.revision();
+      bookmarked = reached;
+      add(terms.rendering.bookmark(version(reached).build()));
+      flush();
+    }
+  }
+
+  private void expire() {
+    add(terms.rendering.error(Refusals.expired(reached)));
+    end();
+  }
+
+  private void end() {
+    flush();
+    if (open()) {
+      boolean unread = stalled && behind;
+      if (unread) {
+        outlet.abort();
+      } else {
+        outlet.end();
+      }
+      release();
+    }
+  }
+
+  private void release() {
+    subscription.cancel();
+    timer.cancel();
+    ended.tryComplete();
+  }
+
+  private boolean open() {
+    return !ended.future().isComplete();
+  }
+
+  private static ObjectMeta.Builder version(long revision) {
+    return ObjectMeta.newBuilder().setResourceVersion(Long.toString(revision));
+  }
+}

@@ -1,0 +1,111 @@
+package io.hollowmark.apiserver.read;
+
+import com.google.protobuf.ByteString;
+import io.hollowmark.apiserver.resource.Resource;
+import io.hollowmark.apiserver.store.Shelves;
+import io.hollowmark.front.ApiRequest;
+import io.hollowmark.front.Reply;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import io.vertx.core.http.HttpServerResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Opens watches, and sends what they have gathered once in each turn of the loop: a burst of writes
+ * costs a watcher one packet.
+ */
+public final class Watches {
+  private static final long DEFAULT_SECONDS = 1800;
+  private static final long LONGEST_SECONDS = Duration.ofDays(365).toSeconds();
+  private final Shelves shelves;
+  private final Loop loop;
+  private List<Runnable> flushes = new ArrayList<>();
+
+  public Watches(Shelves shelves, Loop loop) {
+    this.shelves = shelves;
+    this.loop = loop;
+  }
+
+  /** Completes when the watch ends. */
+  public Future<Void> open(Resource<?> resource, ApiRequest request, Reply reply) {
+    long version = request.number("resourceVersion", 0);
+    long seconds = request.number("timeoutSeconds", 0);
+    boolean chosen = !request.param("sendInitialEvents").isEmpty();
+    if (!request.param("resourceVersionMatch").equals(chosen ? "NotOlderThan" : "")) {
+      throw Reads.badOption(
+          "resourceVersionMatch",
+          "on a watch it goes with sendInitialEvents, and must be NotOlderThan");
+    }
+    Reads.reached(version, shelves);
+    Rendering rendering = Rendering.of(resource, request, reply);
+    WatchStream.Start start =
+        chosen && request.flag("sendInitialEvents")
+            ? WatchStream.Start.STATE_AND_BOOKMARK
+            : !chosen && version == 0 ? WatchStream.Start.STATE : WatchStream.Start.CHANGES;
+    WatchStream.Terms terms =
+        new WatchStream.Terms(
+            Reads.selection(resource, request),
+            rendering,
+            request.flag("allowWatchBookmarks"),
+            Duration.ofSeconds(
+                seconds <= 0 ? DEFAULT_SECONDS : Math.min(seconds, LONGEST_SECONDS)));
+    return new WatchStream(
+            terms,
+            shelves,
+            new ResponseOutlet(reply.response(), rendering.watchContentType()),
+            loop,
+            this::flushSoon)
+        .start(start, version == 0 ? shelves.revision() : version);
+  }
+
+  private void flushSoon(Runnable flush) {
+    if (flushes.isEmpty()) {
+      loop.execute(
+          () -> {
+            List<Runnable> due = flushes;
+            flushes = new ArrayList<>();
+            due.forEach(Runnable::run);
+          });
+    }
+    flushes.add(flush);
+  }
+
+  private record ResponseOutlet(HttpServerResponse response, String contentType) implements Outlet {
+    @Override
+    public void open(Runnable drained, Runnable closed) {
+      if (response.closed()) {
+        closed.run();
+        return;
+      }
+      response
+          .setChunked(true)
+          .putHeader("content-type", contentType)
+          .exceptionHandler(gone -> {})
+          .drainHandler(unused -> drained.run())
+          .closeHandler(unused -> closed.run())
+          .writeHead();
+    }
+
+    @Override
+    public void write(List<ByteString> frames) {
+      response.write(Reply.buffer(frames));
+    }
+
+    @Override
+    public boolean full() {
+      return response.writeQueueFull();
+    }
+
+    @Override
+    public void end() {
+      response.end();
+    }
+
+    @Override
+    public void abort() {
+      response.reset();
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. Gets, lists and watches, and the forms in which objects are sent. */
+package io.hollowmark.apiserver.read;

@@ -1,2 +1,0 @@
-/** The verbs of the API. Internal. */
-package io.hollowmark.apiserver.rest;

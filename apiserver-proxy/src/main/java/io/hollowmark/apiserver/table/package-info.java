@@ -1,0 +1,2 @@
+/** Internal. The columns that kubectl prints. */
+package io.hollowmark.apiserver.table;

@@ -1,0 +1,65 @@
+package io.hollowmark.apiserver.upkeep;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.catalog.CustomResources;
+import io.hollowmark.apiserver.resource.Resource;
+import io.hollowmark.apiserver.store.Entry;
+import io.hollowmark.apiserver.store.Selection;
+import io.hollowmark.apiserver.store.Shelf;
+import io.hollowmark.apiserver.store.Shelves;
+import io.hollowmark.apiserver.write.Writes;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.Unstructured;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.object.Metas;
+import io.vertx.core.Future;
+
+/**
+ * Deletes the objects of a deleted CustomResourceDefinition, and lets the definition go once they
+ * are gone.
+ */
+public final class DefinitionCleanup {
+  private DefinitionCleanup() {}
+
+  public static Future<Void> sweep(Writes writes, Shelves shelves) {
+    return Future.join(
+            shelves.of(BuiltIn.DEFINITIONS.shelf()).select(Selection.in("")).stream()
+                .filter(
+                    entry ->
+                        entry.metadata().hasDeletionTimestamp()
+                            && entry
+                                .metadata()
+                                .getFinalizersList()
+                                .contains(BuiltIn.DEFINITION_FINALIZER))
+                .map(entry -> clear(entry, writes, shelves))
+                .toList())
+        .mapEmpty();
+  }
+
+  private static Future<Void> clear(Entry definition, Writes writes, Shelves shelves) {
+    Resource<Unstructured> resource =
+        CustomResources.of(BuiltIn.DEFINITIONS.read(definition)).get(0);
+    Shelf shelf = shelves.of(resource.shelf());
+    return writes
+        .deleteAll(resource, shelf.select(Selection.in("")), DeleteOptions.getDefaultInstance())
+        .compose(
+            asked ->
+                shelf.size() > 0
+                    ? succeededFuture()
+                    : writes
+                        .update(
+                            BuiltIn.DEFINITIONS,
+                            definition.key(),
+                            "",
+                            false,
+                            current ->
+                                Metas.with(
+                                    current,
+                                    Metas.withoutFinalizer(
+                                        current.getMetadata(), BuiltIn.DEFINITION_FINALIZER)))
+                        .<Void>mapEmpty()
+                        .recover(ApiException.ignoring(404)));
+  }
+}

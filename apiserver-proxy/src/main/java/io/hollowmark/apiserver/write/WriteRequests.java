@@ -1,0 +1,240 @@
+package io.hollowmark.apiserver.write;
+
+import static io.vertx.core.Future.failedFuture;
+import static io.vertx.core.Future.succeededFuture;
+
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.read.Reads;
+import io.hollowmark.apiserver.read.Rendering;
+import io.hollowmark.apiserver.resource.Option;
+import io.hollowmark.apiserver.resource.Refusals;
+import io.hollowmark.apiserver.resource.Resource;
+import io.hollowmark.apiserver.store.Entry;
+import io.hollowmark.apiserver.store.Shelves;
+import io.hollowmark.apiserver.write.Writes.Outcome;
+import io.hollowmark.front.ApiRequest;
+import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ListMeta;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.Status;
+import io.hollowmark.k8s.meta.v1.StatusDetails;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves POST, PUT, PATCH and DELETE on objects, and on the subresources that are parts of them.
+ */
+public final class WriteRequests {
+  private final Writes writes;
+  private final Shelves shelves;
+  private final Loop loop;
+
+  public WriteRequests(Writes writes, Shelves shelves, Loop loop) {
+    this.writes = writes;
+    this.shelves = shelves;
+    this.loop = loop;
+  }
+
+  public <T extends Message> Future<Void> serve(Resource<T> resource, WriteRequest request) {
+    ApiRequest target = request.target();
+    Rendering rendering = Rendering.of(resource, target, request.reply());
+    boolean whole = target.subresource().isEmpty();
+    return switch (target.verb()) {
+      case POST -> {
+        if (!target.name().isEmpty()) {
+          throw Refusals.wrongMethod();
+        }
+        yield create(
+            resource,
+            request,
+            recorded(resource, request, null, sent(resource, request)),
+            rendering);
+      }
+      case PUT -> put(resource, request, rendering);
+      case PATCH -> patch(resource, request, rendering);
+      case DELETE ->
+          whole ? delete(resource, request, rendering) : failedFuture(Refusals.wrongMethod());
+      default -> deleteAll(resource, request, rendering);
+    };
+  }
+
+  private <T extends Message> Future<Void> create(
+      Resource<T> resource, WriteRequest request, T object, Rendering rendering) {
+    T signed =
+        object instanceof CertificateSigningRequest asked
+            ? resource
+                .kind()
+                .cast(
+                    asked.toBuilder()
+                        .setSpec(
+                            asked.getSpec().toBuilder()
+                                .setUsername(request.caller().user())
+                                .clearGroups()
+                                .addAllGroups(request.caller().allGroups()))
+                        .build())
+            : object;
+    return writes
+        .create(resource, signed, request.dryRun())
+        .compose(
+            made -> {
+              resource
+                  .missingActor(object)
+                  .ifPresent(
+                      actor ->
+                          request
+                              .reply()
+                              .warn(
+                                  "this "
+                                      + resource.kind()
+                                      + " is stored, but nothing in Hollowmark will act on it: it has no "
+                                      + actor));
+              return answer(rendering, request, 201, made);
+            });
+  }
+
+  private <T extends Message> Future<Void> put(
+      Resource<T> resource, WriteRequest request, Rendering rendering) {
+    if (request.target().name().isEmpty()) {
+      throw Refusals.wrongMethod();
+    }
+    T sent = sent(resource, request);
+    String uid = Metas.of(sent).getUid();
+    if (resource.has(Option.CREATE_ON_UPDATE) && absent(resource, request)) {
+      Transitions.checkUid(resource.kind(), Metas.named("", request.target().name()), uid);
+      return create(
+          resource,
+          request,
+          recorded(
+              resource, request, null, Metas.edit(sent, ObjectMeta.Builder::clearResourceVersion)),
+          rendering);
+    }
+    return update(
+        resource,
+        request,
+        rendering,
+        before -> {
+          Transitions.checkUid(resource.kind(), Metas.of(before), uid);
+          return recorded(resource, request, before, sent);
+        });
+  }
+
+  private <T extends Message> Future<Void> patch(
+      Resource<T> resource, WriteRequest request, Rendering rendering) {
+    if (request.target().name().isEmpty()) {
+      throw Refusals.wrongMethod();
+    }
+    request.checkPatchType(resource);
+    // APPLY
+    return update(
+        resource,
+        request,
+        rendering,
+        before ->
+            recorded(
+                resource,
+                request,
+                before,
+                completed(
+                    resource,
+                    request,
+                    request.patched(resource.kind(), resource.schema(), before))));
+  }
+
+  private <T extends Message> Future<Void> update(
+      Resource<T> resource, WriteRequest request, Rendering rendering, UnaryOperator<T> sent) {
+    return writes
+        .update(
+            resource,
+            request.target().key(),
+            request.target().subresource(),
+            request.dryRun(),
+            sent)
+        .compose(outcome -> answer(rendering, request, 200, outcome));
+  }
+
+  private Future<Void> delete(Resource<?> resource, WriteRequest request, Rendering rendering) {
+    DeleteOptions options = request.deleteOptions();
+    Transitions.checkOptions(options);
+    return writes
+        .delete(resource, request.target().key(), options)
+        .compose(
+            outcome -> {
+              if (!outcome.removed() || resource.has(Option.RETURN_DELETED)) {
+                return answer(
+                    rendering,
+                    request,
+                    !outcome.removed()
+                            && options.hasOrphanDependents()
+                            && !options.getOrphanDependents()
+                        ? 202
+                        : 200,
+                    outcome);
+              }
+              StatusDetails.Builder details =
+                  Refusals.details(resource.kind(), outcome.entry().name())
+                      .setUid(Metas.of(resource.read(outcome.entry())).getUid());
+              request
+                  .reply()
+                  .object(
+                      200,
+                      Kinds.STATUS,
+                      Status.newBuilder()
+                          .setStatus("Success")
+                          .setDetails(details)
+                          .build()
+                          .toByteString());
+              return succeededFuture();
+            });
+  }
+
+  private Future<Void> deleteAll(Resource<?> resource, WriteRequest request, Rendering rendering) {
+    if (resource.equals(BuiltIn.NAMESPACES)) {
+      throw Refusals.wrongMethod();
+    }
+    DeleteOptions options = request.deleteOptions();
+    Transitions.checkOptions(options);
+    List<Entry> chosen =
+        shelves.of(resource.shelf()).select(Reads.selection(resource, request.target()));
+    ListMeta metadata =
+        ListMeta.newBuilder().setResourceVersion(Long.toString(shelves.revision())).build();
+    return writes
+        .deleteAll(resource, chosen, options)
+        .compose(done -> rendering.list(request.reply(), metadata, chosen, loop.now()));
+  }
+
+  private boolean absent(Resource<?> resource, WriteRequest request) {
+    return request.target().subresource().isEmpty()
+        && !writes.exists(resource, request.target().key());
+  }
+
+  private <T extends Message> T recorded(
+      Resource<T> resource, WriteRequest request, @Nullable T before, T sent) {
+    return sent;
+  }
+
+  private Future<Void> answer(
+      Rendering rendering, WriteRequest request, int code, Outcome outcome) {
+    rendering.object(request.reply(), code, outcome.entry(), loop.now());
+    return succeededFuture();
+  }
+
+  private static <T extends Message> T sent(Resource<T> resource, WriteRequest request) {
+    return completed(resource, request, request.object(resource.kind(), resource.schema()));
+  }
+
+  /** A status write keeps the stored spec, so a built-in kind's defaults would be wasted on it. */
+  private static <T extends Message> T completed(
+      Resource<T> resource, WriteRequest request, T object) {
+    T placed = request.placed(object);
+    return request.target().subresource().equals("status") && !resource.custom()
+        ? placed
+        : resource.rules().defaults(placed);
+  }
+}
