@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.catalog.Catalog;
 import io.hollowmark.apiserver.discovery.Discovery;
+import io.hollowmark.apiserver.discovery.OpenApi;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.store.Store;
@@ -66,7 +67,7 @@ final class Documents {
       // kubectl wants an answer here before it applies a List, and an empty document is enough.
       case "/openapi/v2" -> reply.send(200, "application/octet-stream", ByteString.EMPTY);
       default ->
-          reply.document(200, Discovery.at(path, catalog.all()).orElseThrow(Refusals::noSuchPath));
+          reply.document(200, (path.startsWith(OpenApi.ROOT) ? OpenApi.at(path, catalog.all()) : Discovery.at(path, catalog.all())).orElseThrow(Refusals::noSuchPath));
     }
   }
 }

@@ -1,7 +1,12 @@
 package io.hollowmark.front;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import com.google.common.net.InetAddresses;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.CannotRun;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -29,6 +34,10 @@ public record Listening(String address, int port) {
 
   /** What the server's certificate must cover. */
   List<String> names() {
-    return Stream.of("localhost", LOOPBACK.address, dialAddress()).distinct().toList();
-  }
+    return Stream.concat(Stream.of("localhost", LOOPBACK.address, dialAddress()), dialAddress().equals(address) ? Stream.empty() : machineAddresses()).distinct().toList(); }
+
+private static Stream<String> machineAddresses() {
+ try { return NetworkInterface.networkInterfaces().flatMap(NetworkInterface::inetAddresses).filter(each -> !each.isLinkLocalAddress()).map(each -> Iterables.get(Splitter.on('%').split(each.getHostAddress()), 0)); }
+ catch (SocketException e) { throw new CannotRun("cannot list this machine's addresses: " + e.getMessage(), e); }
+}
 }

@@ -9,12 +9,15 @@ import static io.hollowmark.apiserver.resource.Option.RETURN_DELETED;
 import static io.hollowmark.apiserver.resource.Option.STATUS;
 import static io.hollowmark.apiserver.resource.Option.VERSION_REQUIRED;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.resource.Option;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.resource.Scaling;
 import io.hollowmark.apiserver.resource.Syntax;
+import io.hollowmark.apiserver.store.Entry;
 import io.hollowmark.apiserver.store.Selection;
+import io.hollowmark.apiserver.store.Traits;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -72,7 +75,8 @@ public final class BuiltIn {
           .keptField("spec.type", service -> service.getSpec().getType());
   public static final Resource<Event> EVENTS =
       Events.core(add(Kinds.EVENT, CREATE_ON_UPDATE).alias("ev"));
-  public static final Resource<PodDisruptionBudget> BUDGETS =
+  public static final Resource<io.hollowmark.k8s.events.v1.Event> NEW_EVENTS = Events.regrouped(add(Kinds.EVENT_V1, CREATE_ON_UPDATE).alias("ev"));
+ public static final Resource<PodDisruptionBudget> BUDGETS =
       add(Kinds.POD_DISRUPTION_BUDGET, STATUS, GENERATION, VERSION_REQUIRED)
           .alias("pdb")
           .namedAs(Syntax.PATH_SEGMENT)
@@ -147,7 +151,7 @@ public final class BuiltIn {
         .ruledBy(new JobRules())
         .field("status.successful", job -> Integer.toString(job.getStatus().getSucceeded()));
     add(Kinds.HORIZONTAL_POD_AUTOSCALER, STATUS, ALL).alias("hpa").unheededWithout("autoscaler");
-    Events.regrouped(add(Kinds.EVENT_V1, CREATE_ON_UPDATE).alias("ev"));
+    
     add(Kinds.LEASE, CREATE_ON_UPDATE, VERSION_REQUIRED).ruledBy(SmallRules.LEASE);
     add(Kinds.ENDPOINT_SLICE, GENERATION).ruledBy(SmallRules.ENDPOINT_SLICE);
     add(Kinds.RUNTIME_CLASS, CREATE_ON_UPDATE);
@@ -204,7 +208,12 @@ public final class BuiltIn {
     return Collections.unmodifiableList(LIST);
   }
 
-  private static <T extends Message> Resource<T> add(Kind<T> kind, Option... options) {
+  /** What selectors read of an object that another process has stored. For a custom one, that is its labels. */
+public static Traits traits(String shelf, ByteString object) {
+  return LIST.stream().filter(each -> each.kind().resource().equals(shelf)).findFirst().map(each -> each.traits(object)).orElseGet(() -> DEFINITIONS.traits(Entry.metadataField(object)));
+}
+
+private static <T extends Message> Resource<T> add(Kind<T> kind, Option... options) {
     Resource<T> resource = new Resource<>(kind, options);
     LIST.add(resource);
     return resource;

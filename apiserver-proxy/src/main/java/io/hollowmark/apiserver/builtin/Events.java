@@ -85,12 +85,11 @@ final class Events {
                     : event.getSource().getComponent());
   }
 
-  static void regrouped(Resource<io.hollowmark.k8s.events.v1.Event> events) {
+  static Resource<io.hollowmark.k8s.events.v1.Event> regrouped(Resource<io.hollowmark.k8s.events.v1.Event> events) {
     SUBJECT.forEach(
         (name, read) ->
             events.field("regarding." + name, event -> read.apply(event.getRegarding())));
-    events
-        .field("reason", event -> event.getReason())
+    return events.field("reason", event -> event.getReason())
         .field("type", event -> event.getType())
         .field("reportingController", event -> event.getReportingController())
         .storedAs(

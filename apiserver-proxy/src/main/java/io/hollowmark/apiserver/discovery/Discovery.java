@@ -87,7 +87,10 @@ public final class Discovery {
         : resources(path, resources);
   }
 
-  /** The verbs that a resource takes, or one of its subresources. */
+  /** What a subresource reads and writes. */
+ static Kind<?> kind(Resource<?> resource, String subresource) { return OWN_KINDS.getOrDefault(subresource, resource.kind()); }
+
+ /** The verbs that a resource takes, or one of its subresources. */
   static List<String> verbs(Resource<?> resource, String subresource) {
     return switch (subresource) {
       case "" ->
@@ -123,7 +126,7 @@ public final class Discovery {
       resource.shortNames().forEach(name -> entry.withArray("shortNames").add(name));
       resource.categories().forEach(name -> entry.withArray("categories").add(name));
       for (String subresource : resource.subresources()) {
-        Kind<?> own = OWN_KINDS.getOrDefault(subresource, kind);
+        Kind<?> own = kind(resource, subresource);
         ObjectNode part =
             add(list, kind, verbs(resource, subresource))
                 .put("name", kind.plural() + "/" + subresource)

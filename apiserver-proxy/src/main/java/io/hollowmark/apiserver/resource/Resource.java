@@ -212,7 +212,12 @@ public final class Resource<T extends Message> {
     return kind.parse(bytes(entry));
   }
 
-  public Traits traits(T object, Traits earlier) {
+  public Traits traits(ByteString object) { return traits(kind.parse(object), Traits.NONE); }
+
+ /** The bytes that the store keeps. */
+ public ByteString stored(T object) { return toShelf.apply(object.toByteString()); }
+
+ private Traits traits(T object, Traits earlier) {
     return earlier.changedTo(
         Metas.of(object).getLabelsMap(),
         keptFields.isEmpty()
@@ -231,7 +236,7 @@ public final class Resource<T extends Message> {
         shelf,
         read == null ? Metas.key(metadata.getNamespace(), metadata.getName()) : read.key(),
         read == null ? 0 : read.revision(),
-        toShelf.apply(bare.toByteString()),
+        stored(bare),
         traits(object, read == null ? Traits.NONE : read.traits()),
         removal);
   }

@@ -36,6 +36,11 @@ public final class Shelves {
         .map(entry -> kind.parse(entry.bytes()));
   }
 
+  /** Passes a revision at which no object changed. */
+  public void advance(long next) {
+    revision = next;
+  }
+
   /** Shows the next write. */
   public void apply(String resource, Entry entry, boolean removal) {
     revision = entry.revision();

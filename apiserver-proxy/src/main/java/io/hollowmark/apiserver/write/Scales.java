@@ -68,8 +68,7 @@ public final class Scales {
               Problems problems = new Problems();
               problems.at("spec.replicas").notNegative(wanted.getSpec().getReplicas());
               problems.refuse(Kinds.SCALE, request.target().name());
-              T scaled = scaled(resource, before, wanted);
-              return scaled;
+              return request.recorded(resource, before, scaled(resource, before, wanted), loop.now());
             })
         .onSuccess(outcome -> send(resource, outcome.entry(), request.reply()))
         .mapEmpty();

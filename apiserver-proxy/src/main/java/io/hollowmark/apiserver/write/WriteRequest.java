@@ -2,11 +2,15 @@ package io.hollowmark.apiserver.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Ascii;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.apply.Ownership;
 import io.hollowmark.apiserver.catalog.Schemas;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Refusals;
@@ -36,6 +40,7 @@ import io.hollowmark.kube.wire.Untrusted;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.vertx.core.http.HttpServerRequest;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -48,7 +53,8 @@ import org.jspecify.annotations.Nullable;
 /** A request with its body, which it decodes as the request's options say. */
 public final class WriteRequest {
   private static final int MAX_MANAGER_LENGTH = 128;
-  private final ApiRequest target;
+  private static final ByteString JSON_START = ByteString.copyFromUtf8("{\"");
+ private final ApiRequest target;
   private final Caller caller;
   private final Reply reply;
   private final String mediaType;
@@ -103,12 +109,26 @@ public final class WriteRequest {
     return target.verb() == Call.Verb.PATCH && mediaType.equals(PatchType.APPLY.contentType());
   }
 
-  /** Who owns the fields that it writes. */
-  String manager() {
-    return target.param("fieldManager").isEmpty()
-        ? Ascii.truncate(userAgent, MAX_MANAGER_LENGTH, "")
-        : target.param("fieldManager");
-  }
+  <T extends Message> Ownership<T> ownership(Resource<T> resource, Instant now) {
+  String manager = target.param("fieldManager").isEmpty() ? Ascii.truncate(userAgent, MAX_MANAGER_LENGTH, "") : target.param("fieldManager");
+  return new Ownership<>(resource, manager, target.subresource(), now);
+}
+
+/** The object with this write in its {@code managedFields}, if it keeps those. */
+<T extends Message> T recorded(Resource<T> resource, @Nullable T before, T after, Instant now) {
+  boolean wanted = Ownership.tracked(after) || (before == null ? target.params().contains("fieldManager") : Ownership.tracked(before));
+  return wanted ? ownership(resource, now).recorded(before, after) : after;
+}
+
+/** What an apply sent. Whatever {@code fieldValidation} says, it may hold only fields that the kind has. */
+ObjectNode configuration(Kind<?> kind, JsonNode schema) {
+  ObjectNode tree = objectTree();
+  if (!tree.hasNonNull("apiVersion") || !tree.hasNonNull("kind")) { throw new BadInput("an applied configuration must name its apiVersion and kind"); }
+  read(kind, schema, tree);
+  if (!(tree.get("metadata") instanceof ObjectNode)) { tree.putObject("metadata"); }
+  tree.withObjectProperty("metadata").putIfAbsent("name", TextNode.valueOf(target.name()));
+  return tree;
+}
 
   /** The whole object that the body holds. */
   public <T extends Message> T object(Kind<T> kind) {
@@ -213,7 +233,7 @@ public final class WriteRequest {
   }
 
   /** Decodes a tree, and takes the keys that the schema lacks out of it. */
-  <T extends Message> T read(Kind<T> kind, JsonNode schema, JsonNode tree) {
+  @CanIgnoreReturnValue private <T extends Message> T read(Kind<T> kind, JsonNode schema, JsonNode tree) {
     if (!tree.isObject()) {
       throw new BadInput("the body must be a " + kind + " object");
     }
@@ -227,17 +247,15 @@ public final class WriteRequest {
         });
   }
 
-  JsonNode objectTree() {
-    JsonNode tree = tree();
-    if (!tree.isObject()) {
+  private ObjectNode objectTree() { if (!(tree() instanceof ObjectNode tree)) {
       throw new BadInput("the patch must be an object");
     }
     return tree;
   }
 
   private JsonNode tree() {
-    return mediaType.endsWith("yaml")
-        ? Untrusted.checked(
+    // Most applies are JSON, whose tabs and escapes YAML 1.1 does not all know.
+ return mediaType.endsWith("yaml") && !(applies() && body.startsWith(JSON_START)) ? Untrusted.checked(
             Iterables.getFirst(
                 Lists.transform(documents(), Value::toJson), MissingNode.getInstance()))
         : Untrusted.json(body, strict());
@@ -266,13 +284,12 @@ public final class WriteRequest {
   private <T> T reporting(Function<Consumer<FieldPath>, T> decode) {
     List<FieldPath> unknown = new ArrayList<>(0);
     T object = decode.apply(unknown::add);
-    if (unknown.isEmpty() || target.param("fieldValidation").equals("Ignore")) {
+    if (unknown.isEmpty() || (target.param("fieldValidation").equals("Ignore") && !applies())) {
       return object;
     }
     List<String> lines =
         unknown.stream().limit(100).map(path -> "unknown field \"" + path + "\"").toList();
-    if (strict()) {
-      String message = "strict decoding error: " + String.join(", ", lines);
+    if (strict() || applies()) { String message = "strict decoding error: " + String.join(", ", lines);
       throw target.verb() == Call.Verb.PATCH
           ? new BadField(FieldPath.ROOT, message)
           : new BadInput(message);

@@ -3,6 +3,7 @@ package io.hollowmark.apiserver.write;
 import static io.vertx.core.Future.failedFuture;
 import static io.vertx.core.Future.succeededFuture;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.read.Reads;
@@ -20,11 +21,15 @@ import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.Status;
 import io.hollowmark.k8s.meta.v1.StatusDetails;
+import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.wire.FromJson;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -131,7 +136,7 @@ public final class WriteRequests {
       throw Refusals.wrongMethod();
     }
     request.checkPatchType(resource);
-    // APPLY
+    if (request.applies()) { return apply(resource, request, rendering); }
     return update(
         resource,
         request,
@@ -147,7 +152,18 @@ public final class WriteRequests {
                     request.patched(resource.kind(), resource.schema(), before))));
   }
 
-  private <T extends Message> Future<Void> update(
+  private <T extends Message> Future<Void> apply(Resource<T> resource, WriteRequest request, Rendering rendering) {
+  ObjectNode configuration = request.configuration(resource.kind(), resource.schema());
+  Function<@Nullable T, T> applied = live -> completed(resource, request, request.ownership(resource, loop.now()).applied(live, configuration, request.target().flag("force"), tree -> FromJson.LENIENT.object(resource.kind(), tree)));
+  Supplier<Future<Void>> update = () -> update(resource, request, rendering, applied::apply);
+  if (!absent(resource, request)) { return update.get(); }
+  T object = applied.apply(null);
+  Transitions.checkUid(resource.kind(), Metas.named("", request.target().name()), Metas.of(object).getUid());
+  // Another server's apply may create it first.
+  return create(resource, request, Metas.edit(object, ObjectMeta.Builder::clearResourceVersion), rendering).recover(failure -> ApiException.code(failure) == 409 ? update.get() : failedFuture(failure));
+}
+
+private <T extends Message> Future<Void> update(
       Resource<T> resource, WriteRequest request, Rendering rendering, UnaryOperator<T> sent) {
     return writes
         .update(
@@ -215,9 +231,7 @@ public final class WriteRequests {
   }
 
   private <T extends Message> T recorded(
-      Resource<T> resource, WriteRequest request, @Nullable T before, T sent) {
-    return sent;
-  }
+      Resource<T> resource, WriteRequest request, @Nullable T before, T sent) { return request.recorded(resource, before, sent, loop.now()); }
 
   private Future<Void> answer(
       Rendering rendering, WriteRequest request, int code, Outcome outcome) {

@@ -1,0 +1,2 @@
+/** Internal. Server-side apply, and the record of who owns which field. */
+package io.hollowmark.apiserver.apply;
