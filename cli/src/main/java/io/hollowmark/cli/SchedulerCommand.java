@@ -2,21 +2,56 @@ package io.hollowmark.cli;
 
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.scheduler.PluginPath;
 import io.hollowmark.scheduler.Scheduler;
 import io.hollowmark.scheduler.SchedulerConfig;
+import io.hollowmark.scheduler.SchedulerSettings;
+import io.hollowmark.scheduler.plugin.PluginFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(name = "scheduler", description = "Runs the scheduler against a cluster, until Ctrl-C.")
 final class SchedulerCommand extends EngineCommand {
+  private static final RateLimit UPSTREAM_RATE = new RateLimit(50, 100);
+
   @Mixin private ComponentFlags flags;
+
+  @Option(names = "--config", paramLabel = "FILE", description = "A KubeSchedulerConfiguration.")
+  private @Nullable Path config;
+
+  @Option(
+      names = "--plugin-path",
+      paramLabel = "JAR",
+      description =
+          "A jar or folder of classes with plugins; repeatable. Without --config, all its plugins are enabled.")
+  private List<Path> pluginPath = new ArrayList<>();
+
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      defaultValue = "1",
+      description = "Breaks ties between nodes. Default: ${DEFAULT-VALUE}.")
+  private long seed;
 
   @Override
   int run(Engine engine, Teardown teardown) {
-    RateLimit rate = flags.rate(new RateLimit(50, 100));
+    List<PluginFactory> plugins = PluginPath.load(pluginPath);
+    SchedulerSettings settings =
+        config == null
+            ? SchedulerSettings.enabling(plugins)
+            : SchedulerSettings.read(YamlFile.read(config), plugins);
+    RateLimit rate = flags.rate(settings.rate(UPSTREAM_RATE));
     Scheduler scheduler =
-        teardown.add(Scheduler.start(engine, new SchedulerConfig(flags.cluster(engine), rate, 1)));
+        teardown.add(
+            Scheduler.start(
+                engine, new SchedulerConfig(flags.cluster(engine), rate, seed, settings)));
     err().println("The scheduler is running. Ctrl-C stops it.");
     return untilStopped(engine, scheduler.failed());
   }

@@ -10,7 +10,8 @@ public record SchedulerConfig(
     this(access, rate, seed, SchedulerSettings.DEFAULT);
   }
 
+  /** A rate that the settings state replaces this one's. */
   public SchedulerConfig withSettings(SchedulerSettings other) {
-    return new SchedulerConfig(access, rate, seed, other);
+    return new SchedulerConfig(access, other.rate(rate), seed, other);
   }
 }

@@ -1,13 +1,243 @@
 package io.hollowmark.scheduler;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.time.Backoff;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.yaml.Value;
+import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.scheduler.builtin.BuiltIns;
+import io.hollowmark.scheduler.dispatch.Dispatcher;
+import io.hollowmark.scheduler.dispatch.DryOutbox;
+import io.hollowmark.scheduler.dispatch.Outbox;
+import io.hollowmark.scheduler.plugin.PluginFactory;
+import io.hollowmark.scheduler.profile.ProfileSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** What a {@code KubeSchedulerConfiguration} says. */
-public record SchedulerSettings(Optional<Value> source) {
-  public static final SchedulerSettings DEFAULT = new SchedulerSettings(Optional.empty());
+/**
+ * What a {@code KubeSchedulerConfiguration} says. Reading one checks all of it, and refuses by name
+ * what is not supported.
+ */
+public final class SchedulerSettings {
+  private static final Logger LOG = LoggerFactory.getLogger(SchedulerSettings.class);
+  private static final String API_VERSION = "kubescheduler.config.k8s.io/v1";
+  private static final String KIND = "KubeSchedulerConfiguration";
 
+  /**
+   * Settings with no counterpart here. Each may stand at the value that {@code kube-scheduler
+   * --write-config-to} gives it.
+   */
+  private static final Map<String, String> FIXED =
+      Map.of(
+          "parallelism",
+          "16",
+          "enableProfiling",
+          "true",
+          "enableContentionProfiling",
+          "true",
+          "delayCacheUntilActive",
+          "false");
+
+  private static final Map<String, String> FIXED_ELECTION =
+      Map.of(
+          "leaseDuration",
+          "15s",
+          "renewDeadline",
+          "10s",
+          "retryPeriod",
+          "2s",
+          "resourceLock",
+          "leases",
+          "resourceNamespace",
+          "kube-system");
+  private static final Map<String, String> FIXED_CONNECTION =
+      Map.of("contentType", Envelope.CONTENT_TYPE, "acceptContentTypes", "");
+
+  public static final SchedulerSettings DEFAULT = enabling(List.of());
+
+  private final List<ProfileSettings> profiles = new ArrayList<>();
+  private final Backoff backoff;
+  private final Optional<String> lease;
+  private final Optional<Double> qps;
+  private final Optional<Integer> burst;
+
+  private SchedulerSettings(
+      Value file, List<PluginFactory> outside, Map<String, Integer> defaults) {
+    file.get("apiVersion").oneOf(API_VERSION);
+    file.get("kind").oneOf(KIND);
+    allow(
+        file,
+        FIXED,
+        "apiVersion",
+        "kind",
+        "profiles",
+        "percentageOfNodesToScore",
+        "podInitialBackoffSeconds",
+        "podMaxBackoffSeconds",
+        "leaderElection",
+        "clientConnection",
+        "extenders");
+    if (!file.get("extenders").list().isEmpty()) {
+      throw file.get("extenders").error("extenders are not supported; write a plugin instead");
+    }
+    readProfiles(file, factories(outside), defaults);
+    backoff = readBackoff(file);
+    lease = readLease(file.get("leaderElection"));
+    Value connection = file.get("clientConnection");
+    allow(connection, FIXED_CONNECTION, "qps", "burst", "kubeconfig");
+    if (!connection.get("kubeconfig").text("").isEmpty()) {
+      LOG.warn(
+          "{}: the cluster comes from the command line, not from clientConnection.kubeconfig",
+          connection.get("kubeconfig").location());
+    }
+    qps =
+        connection
+            .get("qps")
+            .optional()
+            .map(Value::number)
+            .filter(stated -> stated != 0)
+            .map(stated -> stated < 0 ? Integer.MAX_VALUE : stated);
+    burst =
+        connection
+            .get("burst")
+            .optional()
+            .map(stated -> stated.integer(0, Integer.MAX_VALUE))
+            .filter(stated -> stated > 0);
+    if (dispatcher(new ManualLoop(), new DryOutbox(), new SplittableRandom(0)).profiles().stream()
+            .map(profile -> profile.queueSort().name())
+            .distinct()
+            .count()
+        > 1) {
+      throw file.get("profiles")
+          .error("the profiles share one queue, so all must have the same queueSort plugin");
+    }
+  }
+
+  /** Throws {@link BadInput}, with file and line. */
   public static SchedulerSettings read(Value file) {
-    return new SchedulerSettings(file.optional());
+    return read(file, List.of());
+  }
+
+  /** The same, where the file may also enable these plugins. */
+  public static SchedulerSettings read(Value file, List<PluginFactory> outside) {
+    return new SchedulerSettings(file, outside, BuiltIns.defaults());
+  }
+
+  /** The default profile, with these plugins too at every point that they serve. */
+  public static SchedulerSettings enabling(List<PluginFactory> outside) {
+    Map<String, Integer> enabled = new LinkedHashMap<>(BuiltIns.defaults());
+    outside.forEach(factory -> enabled.put(factory.name(), 1));
+    // Last, or it would leave no pod for another binder.
+    enabled.put("DefaultBinder", requireNonNull(enabled.remove("DefaultBinder")));
+    return new SchedulerSettings(
+        YamlFile.parse(
+            "the default configuration", "{apiVersion: " + API_VERSION + ", kind: " + KIND + "}"),
+        outside,
+        enabled);
+  }
+
+  /** The rate of {@code clientConnection}, where it states one. */
+  public RateLimit rate(RateLimit otherwise) {
+    return new RateLimit(qps.orElse(otherwise.qps()), burst.orElse(otherwise.burst()));
+  }
+
+  /** A scheduler without I/O, with new instances of the plugins. */
+  public Dispatcher dispatcher(Loop loop, Outbox outbox, RandomGenerator random) {
+    return new Dispatcher(loop, outbox, profiles, backoff, random);
+  }
+
+  /** The name of the leader Lease; empty if there is no election. */
+  Optional<String> lease() {
+    return lease;
+  }
+
+  private void readProfiles(
+      Value file, Map<String, PluginFactory> factories, Map<String, Integer> defaults) {
+    int percentage =
+        file.get("percentageOfNodesToScore")
+            .optional()
+            .map(stated -> stated.integer(0, 100))
+            .orElse(0);
+    List<Value> entries = file.get("profiles").list();
+    for (Value entry : entries.isEmpty() ? List.of(file.get("profile")) : entries) {
+      ProfileSettings profile = new ProfileSettings(entry, percentage, factories, defaults);
+      if (profile.name().isEmpty()
+          || (entries.size() > 1 && !entry.get("schedulerName").present())) {
+        throw entry.error("this profile needs a schedulerName");
+      }
+      if (profiles.stream().anyMatch(other -> other.name().equals(profile.name()))) {
+        throw entry.error("two profiles have the schedulerName " + profile.name());
+      }
+      profiles.add(profile);
+    }
+  }
+
+  private Optional<String> readLease(Value election) {
+    allow(election, FIXED_ELECTION, "leaderElect", "resourceName");
+    boolean standsIn =
+        profiles.stream().anyMatch(profile -> profile.name().equals(ProfileSettings.DEFAULT_NAME));
+    String name =
+        election.get("resourceName").text(standsIn ? "kube-scheduler" : profiles.get(0).name());
+    return election.get("leaderElect").bool(true) ? Optional.of(name) : Optional.empty();
+  }
+
+  private static Backoff readBackoff(Value file) {
+    int first =
+        file.get("podInitialBackoffSeconds")
+            .optional()
+            .map(stated -> stated.integer(1, Integer.MAX_VALUE))
+            .orElse(1);
+    int limit =
+        file.get("podMaxBackoffSeconds")
+            .optional()
+            .map(stated -> stated.integer(1, Integer.MAX_VALUE))
+            .orElse(10);
+    if (limit < first) {
+      throw file.get("podInitialBackoffSeconds")
+          .error("podInitialBackoffSeconds is above podMaxBackoffSeconds, which is " + limit);
+    }
+    return new Backoff(Duration.ofSeconds(first), Duration.ofSeconds(limit), 0);
+  }
+
+  private static Map<String, PluginFactory> factories(List<PluginFactory> outside) {
+    Map<String, PluginFactory> factories = new HashMap<>();
+    for (PluginFactory factory : Iterables.concat(BuiltIns.factories(), outside)) {
+      if (factories.put(factory.name(), factory) != null) {
+        throw new BadInput(
+            "two plugins are named " + factory.name() + "; one is " + factory.getClass().getName());
+      }
+    }
+    return factories;
+  }
+
+  private static void allow(Value section, Map<String, String> fixed, String... supported) {
+    section.allowKeys(Sets.union(fixed.keySet(), Set.of(supported)));
+    section
+        .map()
+        .forEach(
+            (key, value) -> {
+              String only = fixed.get(key);
+              if (only != null && !value.text(only).equals(only)) {
+                throw value.error(
+                    key + " is not supported; remove it, or leave it at \"" + only + "\"");
+              }
+            });
   }
 }

@@ -2,23 +2,50 @@ package io.hollowmark.scheduler;
 
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.scheduler.builtin.DefaultPlugins;
-import io.hollowmark.scheduler.plugin.Filter;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.scheduler.cycle.Filtering;
+import io.hollowmark.scheduler.dispatch.Dispatcher;
+import io.hollowmark.scheduler.dispatch.DryOutbox;
+import io.hollowmark.scheduler.state.ClusterState;
+import io.hollowmark.scheduler.state.NodeState;
+import io.hollowmark.scheduler.state.WaitingPod;
 import java.util.List;
+import java.util.SplittableRandom;
 
-/** Asks the default filters about one pod and one node, without a cluster. */
+/** Asks the default filters about one pod and one node, without a cluster. Safe for any thread. */
 public final class WouldFit {
   private WouldFit() {}
 
-  /** Why the pod would not fit beside these pods, in kube-scheduler's words; empty if it would. */
+  /**
+   * Why the pod would not fit beside these pods, in kube-scheduler's words; empty if it would. The
+   * node is taken to be the whole cluster. Volumes are not judged, and nor is a node that the pod
+   * is already bound to.
+   */
   public static List<String> reasons(Pod pod, Node node, List<Pod> podsOnNode) {
-    NodeLedger ledger = new NodeLedger();
-    ledger.set(node);
-    podsOnNode.forEach(ledger::add);
-    return DefaultPlugins.create().stream()
-        .filter(Filter.class::isInstance)
-        .flatMap(filter -> ((Filter) filter).reject(pod, ledger).stream())
-        .limit(1)
-        .toList();
+    Dispatcher dispatcher =
+        SchedulerSettings.DEFAULT.dispatcher(
+            new ManualLoop(), new DryOutbox(), new SplittableRandom(0));
+    ClusterState cluster = dispatcher.cluster();
+    String name = node.getMetadata().getName().isEmpty() ? "unnamed" : node.getMetadata().getName();
+    cluster.putNode(NodeState.trim(Metas.edit(node, metadata -> metadata.setName(name))));
+    // Pods made from a template have no uid to tell them apart.
+    for (int i = 0; i < podsOnNode.size(); i++) {
+      Pod.Builder other = podsOnNode.get(i).toBuilder();
+      other.getMetadataBuilder().setUid(Integer.toString(i));
+      other.getSpecBuilder().setNodeName(name);
+      if (!Pods.finished(podsOnNode.get(i))) {
+        cluster.putBound(other.build());
+      }
+    }
+    WaitingPod asked =
+        new WaitingPod(
+            pod.toBuilder()
+                .setSpec(pod.getSpec().toBuilder().clearVolumes().clearNodeName())
+                .build());
+    return new Filtering(cluster, dispatcher.profiles().get(0), asked)
+        .verdictOn(cluster.node(name).orElseThrow())
+        .reasons();
   }
 }

@@ -68,6 +68,7 @@ public final class Reflector<T extends Message> {
   private final RandomGenerator random;
   private Duration shortestWatch = Duration.ofMinutes(5);
   private boolean repeatTimeout = true;
+  private boolean current;
   private UnaryOperator<T> trim = UnaryOperator.identity();
 
   /** "0" before the first list, and empty when only a current list will do. */
@@ -102,6 +103,16 @@ public final class Reflector<T extends Message> {
     return this;
   }
 
+  /**
+   * Every list is then read in pages from the server's present state, never from a cache that may
+   * lag.
+   */
+  @CanIgnoreReturnValue
+  public Reflector<T> listingCurrent() {
+    current = true;
+    return this;
+  }
+
   public void start() {
     list();
   }
@@ -112,6 +123,9 @@ public final class Reflector<T extends Message> {
   }
 
   private void list() {
+    if (current) {
+      version = "";
+    }
     boolean paged = version.equals("0") || version.isEmpty();
     Call call =
         query

@@ -1,38 +1,149 @@
 package io.hollowmark.scheduler.builtin;
 
-import io.hollowmark.k8s.core.v1.Pod;
+import com.google.common.collect.Lists;
 import io.hollowmark.kube.placement.Amounts;
+import io.hollowmark.kube.yaml.Value;
+import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.Filter;
 import io.hollowmark.scheduler.plugin.NodeView;
+import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
+import io.hollowmark.scheduler.plugin.Verdict;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 
-/** Keeps requests within what a node can allocate, and prefers the emptiest node. */
+/** Keeps requests within what a node can allocate, and ranks nodes by how full they would be. */
 final class NodeResourcesFit implements Filter, Score {
-  @Override
-  public String name() {
-    return "NodeResourcesFit";
-  }
+  private final Set<String> ignored;
+  private final Set<String> ignoredGroups;
+  private final AllocationStrategy strategy;
 
-  @Override
-  public Optional<String> reject(Pod pod, NodeView node) {
-    if (node.podCount() >= node.allocatable().get(Amounts.PODS)) {
-      return Optional.of("Too many pods");
+  NodeResourcesFit(Value arguments) {
+    PluginArguments.allow(
+        arguments,
+        "NodeResourcesFit",
+        "ignoredResources",
+        "ignoredResourceGroups",
+        "scoringStrategy");
+    ignored = Set.copyOf(arguments.get("ignoredResources").texts());
+    ignoredGroups = Set.copyOf(arguments.get("ignoredResourceGroups").texts());
+    if (ignoredGroups.stream().anyMatch(group -> group.contains("/"))) {
+      throw arguments
+          .get("ignoredResourceGroups")
+          .error("a resource group is the part of a name before its \"/\"");
     }
-    Amounts wanted = Amounts.requestedBy(pod.getSpec());
-    return wanted.names().stream()
-        .filter(
-            name -> wanted.get(name) > node.allocatable().get(name) - node.requested().get(name))
-        .findFirst()
-        .map(name -> "Insufficient " + name);
+    strategy = new AllocationStrategy(arguments.get("scoringStrategy"));
   }
 
   @Override
-  public long score(Pod pod, NodeView node) {
-    Amounts free =
-        node.allocatable().minus(node.requested()).minus(Amounts.requestedBy(pod.getSpec()));
-    return (100 * free.milliCpu() / Math.max(1, node.allocatable().milliCpu())
-            + 100 * free.memory() / Math.max(1, node.allocatable().memory()))
-        / 2;
+  public Optional<Check> checkFor(PodView pod) {
+    return Optional.of(new Room(pod));
+  }
+
+  @Override
+  public Optional<Scorer> preScore(PodView pod, List<NodeView> feasible) {
+    return Optional.of(strategy.scorer(pod.scoringRequests()));
+  }
+
+  @Override
+  public Optional<Predicate<PodView>> helpedBy(Change change) {
+    if (change instanceof Change.PodRemoved removed) {
+      return Optional.of(pod -> mayFit(pod, removed.node()));
+    }
+    if (change instanceof Change.NodeChanged changed
+        && changed
+            .before()
+            .filter(
+                before ->
+                    before
+                        .getStatus()
+                        .getAllocatableMap()
+                        .equals(changed.node().node().getStatus().getAllocatableMap()))
+            .isEmpty()) {
+      return Optional.of(pod -> mayFit(pod, changed.node()));
+    }
+    return Hints.NOBODY;
+  }
+
+  /** Now, or after a preemption. */
+  private boolean mayFit(PodView pod, NodeView node) {
+    Verdict verdict = new Room(pod).check(node);
+    return verdict.passed()
+        || (verdict.code() == Verdict.Code.UNSCHEDULABLE
+            && node.pods().stream().anyMatch(other -> other.priority() < pod.priority()));
+  }
+
+  private boolean counts(String resource) {
+    int slash = resource.indexOf('/');
+    return slash < 0
+        || !(ignored.contains(resource) || ignoredGroups.contains(resource.substring(0, slash)));
+  }
+
+  /** One pod's needs. Nodes that lack the same things share a verdict. */
+  private final class Room implements Check {
+    private final Amounts wanted;
+    private final String[] others;
+    private final Map<List<String>, Verdict> crowded = new HashMap<>();
+
+    Room(PodView pod) {
+      wanted = pod.requests();
+      others =
+          wanted.others().keySet().stream()
+              .filter(name -> wanted.get(name) > 0 && counts(name))
+              .sorted()
+              .toArray(String[]::new);
+    }
+
+    @Override
+    public Verdict check(NodeView node) {
+      Amounts allocatable = node.allocatable();
+      Amounts requested = node.requested();
+      boolean full = node.pods().size() >= allocatable.get(Amounts.PODS);
+      boolean fits =
+          !full
+              && fits(wanted.milliCpu(), allocatable.milliCpu(), requested.milliCpu())
+              && fits(wanted.memory(), allocatable.memory(), requested.memory());
+      for (String name : others) {
+        fits &= fits(wanted.get(name), allocatable.get(name), requested.get(name));
+      }
+      return fits ? Verdict.PASS : shortfall(full, allocatable, requested);
+    }
+
+    private Verdict shortfall(boolean full, Amounts allocatable, Amounts requested) {
+      List<String> lacking = new ArrayList<>(2);
+      boolean tooSmall = false;
+      if (full) {
+        lacking.add(Amounts.PODS);
+      }
+      for (String name : Lists.asList(Amounts.CPU, Amounts.MEMORY, others)) {
+        if (!fits(wanted.get(name), allocatable.get(name), requested.get(name))) {
+          lacking.add(name);
+          tooSmall |= wanted.get(name) > allocatable.get(name);
+        }
+      }
+      Verdict verdict =
+          crowded.computeIfAbsent(
+              lacking,
+              names ->
+                  new Verdict(
+                      Verdict.Code.UNSCHEDULABLE,
+                      names.stream()
+                          .map(
+                              name ->
+                                  name.equals(Amounts.PODS)
+                                      ? "Too many pods"
+                                      : "Insufficient " + name)
+                          .toList()));
+      return tooSmall ? new Verdict(Verdict.Code.UNRESOLVABLE, verdict.reasons()) : verdict;
+    }
+
+    private static boolean fits(long wanted, long allocatable, long requested) {
+      return wanted == 0 || wanted <= allocatable - requested;
+    }
   }
 }

@@ -1,10 +1,29 @@
 package io.hollowmark.scheduler.plugin;
 
-import io.hollowmark.k8s.core.v1.Pod;
 import java.util.Optional;
 
-/** Runs for each candidate node, so it must be cheap. */
+/** Says which nodes a pod can run on. */
 public interface Filter extends Plugin {
-  /** Why the pod cannot run on the node, or empty if it can. */
-  Optional<String> reject(Pod pod, NodeView node);
+  /**
+   * Runs once for each attempt, and does the work that all nodes share. Empty if every node would
+   * pass.
+   */
+  Optional<Check> checkFor(PodView pod);
+
+  /** The filter for one attempt. */
+  @FunctionalInterface
+  interface Check {
+    /**
+     * Runs for hundreds of nodes, so it must be cheap. It must not change any state that it reads.
+     */
+    Verdict check(NodeView node);
+
+    /**
+     * Whether the answer holds only if the node gets such pods in the order in which they were
+     * placed. Their bindings to one node are then sent one by one.
+     */
+    default boolean dependsOnOrder() {
+      return false;
+    }
+  }
 }

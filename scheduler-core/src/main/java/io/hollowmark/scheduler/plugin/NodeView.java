@@ -2,15 +2,46 @@ package io.hollowmark.scheduler.plugin;
 
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.placement.Amounts;
+import java.util.List;
+import java.util.Map;
 
-/** A node with the pods that the scheduler has seen or placed there. */
+/**
+ * A node with the pods placed there. A filter may be shown a supposed one: with nominated pods
+ * added, or the victims of a preemption removed.
+ */
 public interface NodeView {
+  String name();
+
+  Map<String, String> labels();
+
+  /** Its labels, annotations, taints, {@code unschedulable}, capacity, allocatable and images. */
   Node node();
 
   Amounts allocatable();
 
-  /** The sum of its pods' requests. */
+  /** The sum of its pods' {@link PodView#requests}. */
   Amounts requested();
 
-  int podCount();
+  /** The sum of its pods' {@link PodView#scoringRequests}. */
+  Amounts scoringRequested();
+
+  List<PodView> pods();
+
+  /**
+   * The pods that are only supposed to be here. A filter that has counted pods across the cluster
+   * must add them.
+   */
+  List<PodView> added();
+
+  /**
+   * The pods that are only supposed to be gone. A filter that has counted pods across the cluster
+   * must take them off.
+   */
+  List<PodView> removed();
+
+  /** Supposes one more pod. */
+  NodeView with(PodView pod);
+
+  /** Supposes some of its pods gone. */
+  NodeView without(List<PodView> pods);
 }

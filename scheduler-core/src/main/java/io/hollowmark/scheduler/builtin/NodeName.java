@@ -1,0 +1,20 @@
+package io.hollowmark.scheduler.builtin;
+
+import io.hollowmark.scheduler.plugin.Filter;
+import io.hollowmark.scheduler.plugin.PodView;
+import io.hollowmark.scheduler.plugin.Verdict;
+import java.util.Optional;
+
+/** Keeps a pod that names its node off all others. */
+final class NodeName implements Filter {
+  private static final Verdict OTHER_NODE =
+      Verdict.unresolvable("node(s) didn't match the requested node name");
+
+  @Override
+  public Optional<Check> checkFor(PodView pod) {
+    String wanted = pod.spec().getNodeName();
+    return wanted.isEmpty()
+        ? Optional.empty()
+        : Optional.of(node -> node.name().equals(wanted) ? Verdict.PASS : OTHER_NODE);
+  }
+}

@@ -1,0 +1,103 @@
+package io.hollowmark.scheduler.builtin;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.primitives.Longs;
+import io.hollowmark.scheduler.plugin.ClusterHandle;
+import io.hollowmark.scheduler.plugin.NodeView;
+import io.hollowmark.scheduler.plugin.Score;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Scores nodes by how few of a pod's siblings their domains hold. A pod weighs more where there are
+ * many domains to choose from.
+ */
+final class SpreadScorer implements Score.Scorer {
+  static final String HOSTNAME = "kubernetes.io/hostname";
+  private static final long UNRANKED = -1;
+
+  /** Under the hostname label each node is a domain, whatever the label's value. */
+  private record Tally(SpreadRule rule, boolean perNode, Multiset<String> pods, double weight) {}
+
+  private final List<SpreadRule> rules;
+  private final boolean needsAllKeys;
+  private final List<Tally> tallies = new ArrayList<>();
+
+  /**
+   * @param needsAllKeys whether a node that lacks one of the labels is left out, and scores 0
+   */
+  SpreadScorer(
+      List<SpreadRule> rules,
+      boolean needsAllKeys,
+      List<NodeView> feasible,
+      ClusterHandle cluster) {
+    this.rules = rules;
+    this.needsAllKeys = needsAllKeys;
+    List<NodeView> ranked =
+        needsAllKeys ? feasible.stream().filter(this::ranked).toList() : feasible;
+    for (SpreadRule rule : rules) {
+      boolean perNode = rule.key().equals(HOSTNAME);
+      Multiset<String> pods = HashMultiset.create();
+      rule.forEachHolder(
+          cluster,
+          (node, count) -> {
+            if (perNode) {
+              pods.add(node.name(), count);
+            } else if (ranked(node) && rule.includes(node)) {
+              pods.add(node.labels().getOrDefault(rule.key(), ""), count);
+            }
+          });
+      tallies.add(
+          new Tally(
+              rule,
+              perNode,
+              pods,
+              Math.log((perNode ? ranked.size() : domains(ranked, rule.key())) + 2)));
+    }
+  }
+
+  @Override
+  public long score(NodeView node) {
+    if (!ranked(node)) {
+      return UNRANKED;
+    }
+    double crowding = 0;
+    for (Tally tally : tallies) {
+      String domain = node.labels().get(tally.rule().key());
+      if (domain != null) {
+        crowding +=
+            tally.pods().count(tally.perNode() ? node.name() : domain) * tally.weight()
+                + (tally.rule().maxSkew() - 1);
+      }
+    }
+    return Math.round(crowding);
+  }
+
+  @Override
+  public void normalize(long[] scores) {
+    long highest = Longs.max(scores);
+    long lowest = highest;
+    for (long score : scores) {
+      lowest = score == UNRANKED ? lowest : Math.min(lowest, score);
+    }
+    for (int i = 0; i < scores.length; i++) {
+      scores[i] =
+          scores[i] == UNRANKED
+              ? 0
+              : highest == 0 ? Score.MAX : Score.MAX * (highest + lowest - scores[i]) / highest;
+    }
+  }
+
+  private boolean ranked(NodeView node) {
+    return !needsAllKeys || SpreadRule.hasAllKeys(node, rules);
+  }
+
+  private static int domains(List<NodeView> nodes, String key) {
+    Set<String> values = new HashSet<>();
+    nodes.forEach(node -> values.add(node.labels().getOrDefault(key, "")));
+    return values.size();
+  }
+}

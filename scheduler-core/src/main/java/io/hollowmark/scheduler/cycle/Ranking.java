@@ -1,0 +1,75 @@
+package io.hollowmark.scheduler.cycle;
+
+import io.hollowmark.scheduler.plugin.NodeView;
+import io.hollowmark.scheduler.plugin.PodView;
+import io.hollowmark.scheduler.plugin.Score;
+import io.hollowmark.scheduler.profile.Enabled;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+
+/**
+ * The feasible nodes and their scores.
+ *
+ * @param scores by plugin, weighted, in the order of the nodes; none when there is only one node
+ */
+public record Ranking(List<NodeView> nodes, Map<String, long[]> scores) {
+  static Ranking of(PodView pod, List<NodeView> nodes, List<Enabled<Score>> plugins) {
+    Map<String, long[]> scores = new HashMap<>();
+    if (nodes.size() > 1) {
+      for (Enabled<Score> plugin : plugins) {
+        plugin
+            .call(
+                score ->
+                    score
+                        .preScore(pod, nodes)
+                        .map(scorer -> weighted(scorer, nodes, plugin.weight())))
+            .ifPresent(each -> scores.put(plugin.name(), each));
+      }
+    }
+    return new Ranking(nodes, scores);
+  }
+
+  public long[] totals() {
+    long[] totals = new long[nodes.size()];
+    for (long[] each : scores.values()) {
+      for (int i = 0; i < totals.length; i++) {
+        totals[i] += each[i];
+      }
+    }
+    return totals;
+  }
+
+  /** One of the nodes with the highest total, each as likely as another. */
+  NodeView best(RandomGenerator random) {
+    long[] totals = totals();
+    int[] leaders = new int[totals.length];
+    int count = 0;
+    for (int i = 0; i < totals.length; i++) {
+      if (count > 0 && totals[i] > totals[leaders[0]]) {
+        count = 0;
+      }
+      if (count == 0 || totals[i] == totals[leaders[0]]) {
+        leaders[count++] = i;
+      }
+    }
+    return nodes.get(leaders[random.nextInt(count)]);
+  }
+
+  private static long[] weighted(Score.Scorer scorer, List<NodeView> nodes, int weight) {
+    long[] scores = new long[nodes.size()];
+    for (int i = 0; i < scores.length; i++) {
+      scores[i] = scorer.score(nodes.get(i));
+    }
+    scorer.normalize(scores);
+    for (int i = 0; i < scores.length; i++) {
+      if (scores[i] < 0 || scores[i] > Score.MAX) {
+        throw new IllegalStateException(
+            "the score " + scores[i] + " is not between 0 and " + Score.MAX);
+      }
+      scores[i] *= weight;
+    }
+    return scores;
+  }
+}

@@ -1,0 +1,32 @@
+package io.hollowmark.scheduler.dispatch;
+
+import io.hollowmark.scheduler.plugin.PodView;
+import io.vertx.core.Future;
+
+/**
+ * Writes nothing, and takes every binding and eviction as done: for asking the scheduler without a
+ * cluster.
+ */
+public class DryOutbox implements Outbox {
+  @Override
+  public Future<Void> bind(PodView pod, String node) {
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public Future<Void> preempt(String profile, PodView victim, PodView preemptor, String node) {
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public void scheduled(String profile, PodView pod, String node) {}
+
+  @Override
+  public void failed(String profile, PodView pod, Setback setback) {}
+
+  @Override
+  public void restate(PodView pod, Setback setback) {}
+
+  @Override
+  public void forget(PodView pod) {}
+}

@@ -1,0 +1,120 @@
+package io.hollowmark.scheduler.server;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.scheduler.dispatch.Outbox;
+import io.hollowmark.scheduler.plugin.PodView;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Future;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Sends the scheduler's writes as kube-scheduler does. Confined to its client's loop. */
+public final class ServerOutbox implements Outbox {
+  private final ApiClient client;
+  private final Binder binder;
+  private final StatusWriter statuses;
+  private final EventWriter events;
+  private final Map<String, Counter> attempts = new HashMap<>();
+  private final MeterRegistry metrics;
+
+  /** As upstream, Events get an allowance of their own, so that they never hold up a binding. */
+  public ServerOutbox(ApiClient unlimited, RateLimit rate, MeterRegistry metrics) {
+    client = unlimited.limitedTo(rate);
+    binder = new Binder(client);
+    statuses = new StatusWriter(client);
+    events = new EventWriter(unlimited.limitedTo(rate));
+    this.metrics = metrics;
+  }
+
+  @Override
+  public Future<Void> bind(PodView pod, String node) {
+    return binder.bind(identity(pod), node);
+  }
+
+  @Override
+  public Future<Void> preempt(String profile, PodView victim, PodView preemptor, String node) {
+    ObjectMeta target = identity(victim);
+    ObjectNode patch = Json.object();
+    patch.putObject("metadata").put("uid", victim.uid());
+    patch
+        .putObject("status")
+        .putArray("conditions")
+        .addObject()
+        .put("type", "DisruptionTarget")
+        .put("status", "True")
+        .put("reason", "PreemptionByScheduler")
+        .put("message", profile + ": preempting to accommodate a higher priority pod")
+        .put("lastTransitionTime", client.loop().now().truncatedTo(ChronoUnit.SECONDS).toString());
+    return Retries.patiently(
+            client.loop(),
+            () ->
+                client.send(
+                    Call.to(Call.Verb.PATCH, Kinds.POD, target)
+                        .subresource("status")
+                        .body(PatchType.STRATEGIC, patch)))
+        .compose(marked -> Retries.patiently(client.loop(), () -> client.delete(Kinds.POD, target)))
+        .onSuccess(
+            deleted -> events.preempted(profile, target, preemptor.pod().getMetadata(), node))
+        .recover(ApiException.ignoring(404));
+  }
+
+  @Override
+  public void scheduled(String profile, PodView pod, String node) {
+    count(profile, "scheduled");
+    events.scheduled(profile, pod.pod().getMetadata(), node);
+  }
+
+  @Override
+  public void failed(String profile, PodView pod, Setback setback) {
+    count(profile, setback.reason().equals(Setback.ERROR) ? "error" : "unschedulable");
+    events.failed(profile, pod.pod().getMetadata(), setback.message());
+    statuses.want(pod, setback);
+  }
+
+  @Override
+  public void restate(PodView pod, Setback setback) {
+    statuses.want(pod, setback);
+  }
+
+  @Override
+  public void forget(PodView pod) {
+    statuses.forget(pod.uid());
+    events.endSeries(pod.uid());
+  }
+
+  /** Drops what is not yet sent. */
+  public void stop() {
+    binder.stop();
+    statuses.stop();
+    events.stop();
+  }
+
+  private void count(String profile, String result) {
+    attempts
+        .computeIfAbsent(
+            result + profile,
+            unused ->
+                metrics.counter(
+                    "scheduler.schedule.attempts", "profile", profile, "result", result))
+        .increment();
+  }
+
+  private static ObjectMeta identity(PodView pod) {
+    return ObjectMeta.newBuilder()
+        .setNamespace(pod.namespace())
+        .setName(pod.name())
+        .setUid(pod.uid())
+        .build();
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. The scheduler's traffic with the API server. */
+package io.hollowmark.scheduler.server;

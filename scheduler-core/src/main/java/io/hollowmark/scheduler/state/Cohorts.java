@@ -1,0 +1,87 @@
+package io.hollowmark.scheduler.state;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Multiset;
+import io.hollowmark.scheduler.plugin.Cohort;
+import io.hollowmark.scheduler.plugin.NodeView;
+import io.hollowmark.scheduler.plugin.PodView;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.ObjIntConsumer;
+
+/** The placed pods, grouped by their traits and counted by node. */
+public final class Cohorts {
+  private static final class Group implements Cohort {
+    private final PodView sample;
+    private final Multiset<NodeState> nodes = HashMultiset.create(1);
+
+    Group(PodView sample) {
+      this.sample = sample;
+    }
+
+    @Override
+    public PodView sample() {
+      return sample;
+    }
+
+    @Override
+    public void forEachNode(ObjIntConsumer<NodeView> action) {
+      nodes.forEachEntry(
+          (node, count) -> {
+            if (node.exists()) {
+              action.accept(node, count);
+            }
+          });
+    }
+  }
+
+  private final Map<String, Map<Traits, Group>> byNamespace = new HashMap<>();
+  private final Set<Cohort> withAffinity = new LinkedHashSet<>();
+
+  Cohorts() {}
+
+  public Iterable<Cohort> all() {
+    return Iterables.concat(Iterables.transform(byNamespace.keySet(), this::in));
+  }
+
+  public Iterable<Cohort> in(String namespace) {
+    return Collections.unmodifiableCollection(
+        byNamespace.getOrDefault(namespace, Map.of()).values());
+  }
+
+  public Iterable<Cohort> withAffinity() {
+    return Collections.unmodifiableSet(withAffinity);
+  }
+
+  void add(PlacedPod pod) {
+    Group group = groups(pod).computeIfAbsent(pod.traits, traits -> new Group(pod));
+    group.nodes.add(pod.node);
+    if (pod.spec().hasAffinity()) {
+      withAffinity.add(group);
+    }
+  }
+
+  void remove(PlacedPod pod) {
+    Map<Traits, Group> groups = groups(pod);
+    Group group = requireNonNull(groups.get(pod.traits));
+    group.nodes.remove(pod.node);
+    if (group.nodes.isEmpty()) {
+      groups.remove(pod.traits);
+      withAffinity.remove(group);
+      if (groups.isEmpty()) {
+        byNamespace.remove(pod.namespace());
+      }
+    }
+  }
+
+  private Map<Traits, Group> groups(PlacedPod pod) {
+    return byNamespace.computeIfAbsent(pod.namespace(), namespace -> new LinkedHashMap<>());
+  }
+}
