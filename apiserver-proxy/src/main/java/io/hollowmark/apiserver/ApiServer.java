@@ -30,10 +30,21 @@ import java.util.random.RandomGenerator;
 public final class ApiServer implements AutoCloseable {
   /** How to run one. Servers that share an authority accept each other's clients and tokens. */
   public record Config(Listening listening, CertificateAuthority authority, List<URI> etcdServers) {
- public Config { for (URI server : etcdServers) { if (!"http".equals(server.getScheme()) || server.getHost() == null || server.getPort() < 0) { throw new BadInput("--etcd-servers: write \"" + server + "\" as http://HOST:PORT"); } } }
+    public Config {
+      for (URI server : etcdServers) {
+        if (!"http".equals(server.getScheme())
+            || server.getHost() == null
+            || server.getPort() < 0) {
+          throw new BadInput("--etcd-servers: write \"" + server + "\" as http://HOST:PORT");
+        }
+      }
+    }
 
- /** Keeps its objects in memory. */
- public Config(Listening listening, CertificateAuthority authority) { this(listening, authority, List.of()); } }
+    /** Keeps its objects in memory. */
+    public Config(Listening listening, CertificateAuthority authority) {
+      this(listening, authority, List.of());
+    }
+  }
 
   private final Loop loop;
   private final Store store;
@@ -85,7 +96,10 @@ public final class ApiServer implements AutoCloseable {
   /** Blocks until the server answers. */
   public static ApiServer start(Engine engine, Config config) {
     Loop loop = engine.newLoop();
-    Store store = config.etcdServers().isEmpty() ? new MemoryStore() : EtcdStore.open(config.etcdServers(), loop);
+    Store store =
+        config.etcdServers().isEmpty()
+            ? new MemoryStore()
+            : EtcdStore.open(config.etcdServers(), loop);
     try {
       return new ApiServer(engine, config, loop, store);
     } catch (RuntimeException e) {

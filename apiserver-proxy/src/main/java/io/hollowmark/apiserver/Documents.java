@@ -67,7 +67,12 @@ final class Documents {
       // kubectl wants an answer here before it applies a List, and an empty document is enough.
       case "/openapi/v2" -> reply.send(200, "application/octet-stream", ByteString.EMPTY);
       default ->
-          reply.document(200, (path.startsWith(OpenApi.ROOT) ? OpenApi.at(path, catalog.all()) : Discovery.at(path, catalog.all())).orElseThrow(Refusals::noSuchPath));
+          reply.document(
+              200,
+              (path.startsWith(OpenApi.ROOT)
+                      ? OpenApi.at(path, catalog.all())
+                      : Discovery.at(path, catalog.all()))
+                  .orElseThrow(Refusals::noSuchPath));
     }
   }
 }

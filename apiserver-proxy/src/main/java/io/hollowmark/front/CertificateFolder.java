@@ -11,7 +11,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** Keeps a server's certificate authority in {@code ca.crt} and {@code ca.key}, so that credentials outlast a restart. */
+/**
+ * Keeps a server's certificate authority in {@code ca.crt} and {@code ca.key}, so that credentials
+ * outlast a restart.
+ */
 public final class CertificateFolder {
   private CertificateFolder() {}
 
@@ -20,16 +23,29 @@ public final class CertificateFolder {
     Path certificate = folder.resolve("ca.crt");
     Path key = folder.resolve("ca.key");
     try {
-      if (!Files.exists(certificate)) { create(Files.createDirectories(folder), certificate, key); }
-      return new CertificateAuthority(new Identity(Pem.certificates(read(certificate), certificate.toString()), Pem.key(read(key), key.toString())));
-    } catch (IOException e) { throw BadInput.of(folder, e); }
+      if (!Files.exists(certificate)) {
+        create(Files.createDirectories(folder), certificate, key);
+      }
+      return new CertificateAuthority(
+          new Identity(
+              Pem.certificates(read(certificate), certificate.toString()),
+              Pem.key(read(key), key.toString())));
+    } catch (IOException e) {
+      throw BadInput.of(folder, e);
+    }
   }
 
   private static void create(Path folder, Path certificate, Path key) throws IOException {
-    try (FileChannel lock = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+    try (FileChannel lock =
+        FileChannel.open(
+            folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
       lock.lock();
-      if (Files.exists(certificate)) { return; }
-      if (Files.exists(key)) { throw new BadInput(key + " has no ca.crt beside it: put that back, or remove the key"); }
+      if (Files.exists(certificate)) {
+        return;
+      }
+      if (Files.exists(key)) {
+        throw new BadInput(key + " has no ca.crt beside it: put that back, or remove the key");
+      }
       Identity authority = CertificateAuthority.create().identity();
       PrivateFiles.write(key, Pem.of(authority.key()));
       PrivateFiles.write(certificate, Pem.of(authority.certificate()));
@@ -37,6 +53,10 @@ public final class CertificateFolder {
   }
 
   private static String read(Path file) {
-    try { return Files.readString(file); } catch (IOException e) { throw BadInput.of(file, e); }
+    try {
+      return Files.readString(file);
+    } catch (IOException e) {
+      throw BadInput.of(file, e);
+    }
   }
 }

@@ -34,10 +34,21 @@ public record Listening(String address, int port) {
 
   /** What the server's certificate must cover. */
   List<String> names() {
-    return Stream.concat(Stream.of("localhost", LOOPBACK.address, dialAddress()), dialAddress().equals(address) ? Stream.empty() : machineAddresses()).distinct().toList(); }
+    return Stream.concat(
+            Stream.of("localhost", LOOPBACK.address, dialAddress()),
+            dialAddress().equals(address) ? Stream.empty() : machineAddresses())
+        .distinct()
+        .toList();
+  }
 
-private static Stream<String> machineAddresses() {
- try { return NetworkInterface.networkInterfaces().flatMap(NetworkInterface::inetAddresses).filter(each -> !each.isLinkLocalAddress()).map(each -> Iterables.get(Splitter.on('%').split(each.getHostAddress()), 0)); }
- catch (SocketException e) { throw new CannotRun("cannot list this machine's addresses: " + e.getMessage(), e); }
-}
+  private static Stream<String> machineAddresses() {
+    try {
+      return NetworkInterface.networkInterfaces()
+          .flatMap(NetworkInterface::inetAddresses)
+          .filter(each -> !each.isLinkLocalAddress())
+          .map(each -> Iterables.get(Splitter.on('%').split(each.getHostAddress()), 0));
+    } catch (SocketException e) {
+      throw new CannotRun("cannot list this machine's addresses: " + e.getMessage(), e);
+    }
+  }
 }

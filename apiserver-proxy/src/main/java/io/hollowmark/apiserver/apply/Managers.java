@@ -23,10 +23,20 @@ final class Managers {
 
   /** One who applies is the same in every version of the API, so has none here. */
   record Id(String name, String operation, String apiVersion, String subresource) {
-    Id { apiVersion = operation.equals(APPLY) ? "" : apiVersion; }
+    Id {
+      apiVersion = operation.equals(APPLY) ? "" : apiVersion;
+    }
 
-    @Override public String toString() { return "\"" + name + "\"" + (subresource.isEmpty() ? "" : " with subresource \"" + subresource + "\"") + (apiVersion.isEmpty() ? "" : " using " + apiVersion); }
+    @Override
+    public String toString() {
+      return "\""
+          + name
+          + "\""
+          + (subresource.isEmpty() ? "" : " with subresource \"" + subresource + "\"")
+          + (apiVersion.isEmpty() ? "" : " using " + apiVersion);
+    }
   }
+
   private record Share(ManagedFieldsEntry entry, Set<Place> places) {}
 
   private final Map<Id, Share> shares = new LinkedHashMap<>();
@@ -35,29 +45,70 @@ final class Managers {
   static Optional<Managers> decode(List<ManagedFieldsEntry> entries) {
     Managers managers = new Managers();
     for (ManagedFieldsEntry entry : entries) {
-      if (!Set.of(APPLY, UPDATE).contains(entry.getOperation()) || !entry.getFieldsType().equals("FieldsV1")) { return Optional.empty(); }
-      managers.shares.put(new Id(entry.getManager(), entry.getOperation(), entry.getApiVersion(), entry.getSubresource()), new Share(entry, Place.decode(ToJson.message(entry.getFieldsV1()))));
+      if (!Set.of(APPLY, UPDATE).contains(entry.getOperation())
+          || !entry.getFieldsType().equals("FieldsV1")) {
+        return Optional.empty();
+      }
+      managers.shares.put(
+          new Id(
+              entry.getManager(),
+              entry.getOperation(),
+              entry.getApiVersion(),
+              entry.getSubresource()),
+          new Share(entry, Place.decode(ToJson.message(entry.getFieldsV1()))));
     }
     return Optional.of(managers);
   }
 
   /** In upstream's order. Whoever owns nothing is left out. */
   List<ManagedFieldsEntry> encode() {
-    return shares.values().stream().filter(share -> !share.places.isEmpty())
-        .map(share -> share.entry.toBuilder().setFieldsV1((FieldsV1) FromJson.LENIENT.read(FieldsV1.newBuilder(), Place.encode(share.places), FieldPath.ROOT)).build())
-        .sorted(Comparator.comparing(ManagedFieldsEntry::getOperation).thenComparingLong(entry -> entry.getTime().getSeconds()).thenComparing(ManagedFieldsEntry::getManager).thenComparing(ManagedFieldsEntry::getSubresource)).toList();
+    return shares.values().stream()
+        .filter(share -> !share.places.isEmpty())
+        .map(
+            share ->
+                share.entry.toBuilder()
+                    .setFieldsV1(
+                        (FieldsV1)
+                            FromJson.LENIENT.read(
+                                FieldsV1.newBuilder(), Place.encode(share.places), FieldPath.ROOT))
+                    .build())
+        .sorted(
+            Comparator.comparing(ManagedFieldsEntry::getOperation)
+                .thenComparingLong(entry -> entry.getTime().getSeconds())
+                .thenComparing(ManagedFieldsEntry::getManager)
+                .thenComparing(ManagedFieldsEntry::getSubresource))
+        .toList();
   }
 
-  boolean isEmpty() { return shares.isEmpty(); }
+  boolean isEmpty() {
+    return shares.isEmpty();
+  }
 
-  Set<Place> of(Id id) { return shares.containsKey(id) ? shares.get(id).places : Set.of(); }
+  Set<Place> of(Id id) {
+    return shares.containsKey(id) ? shares.get(id).places : Set.of();
+  }
 
-  Map<Id, Set<Place>> others(Id id) { return Maps.transformValues(Maps.filterKeys(shares, other -> !id.equals(other)), Share::places); }
+  Map<Id, Set<Place>> others(Id id) {
+    return Maps.transformValues(Maps.filterKeys(shares, other -> !id.equals(other)), Share::places);
+  }
 
   void set(Id id, String apiVersion, Set<Place> places, Instant now) {
-    shares.put(id, new Share(ManagedFieldsEntry.newBuilder().setManager(id.name).setOperation(id.operation).setApiVersion(apiVersion).setSubresource(id.subresource).setTime(Times.of(now)).setFieldsType("FieldsV1").build(), new HashSet<>(places)));
+    shares.put(
+        id,
+        new Share(
+            ManagedFieldsEntry.newBuilder()
+                .setManager(id.name)
+                .setOperation(id.operation)
+                .setApiVersion(apiVersion)
+                .setSubresource(id.subresource)
+                .setTime(Times.of(now))
+                .setFieldsType("FieldsV1")
+                .build(),
+            new HashSet<>(places)));
   }
 
   /** Takes places away from everyone. */
-  void release(Set<Place> places) { shares.values().forEach(share -> share.places.removeAll(places)); }
+  void release(Set<Place> places) {
+    shares.values().forEach(share -> share.places.removeAll(places));
+  }
 }

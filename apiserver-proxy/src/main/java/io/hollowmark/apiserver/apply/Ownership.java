@@ -36,22 +36,39 @@ import org.jspecify.annotations.Nullable;
 /**
  * Applies configurations, and records who wrote what. Pure functions.
  *
- * <p>The record would double a pod's size and cost, so it is kept only for objects whose creator names a {@code fieldManager}, as kubectl and helm do, and for others from their first apply on.
+ * <p>The record would double a pod's size and cost, so it is kept only for objects whose creator
+ * names a {@code fieldManager}, as kubectl and helm do, and for others from their first apply on.
  */
-public record Ownership<T extends Message>(Resource<T> resource, String manager, String subresource, Instant now) {
+public record Ownership<T extends Message>(
+    Resource<T> resource, String manager, String subresource, Instant now) {
   private static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
-  private static final List<String> UNOWNED_METADATA = List.of("creationTimestamp", "generation", "managedFields", "name", "namespace", "resourceVersion", "selfLink", "uid");
+  private static final List<String> UNOWNED_METADATA =
+      List.of(
+          "creationTimestamp",
+          "generation",
+          "managedFields",
+          "name",
+          "namespace",
+          "resourceVersion",
+          "selfLink",
+          "uid");
   private static final Place METADATA = Place.ROOT.child("f:metadata");
 
   /** Whether a write to this object must be recorded. */
-  public static boolean tracked(Message object) { return Metas.of(object).getManagedFieldsCount() > 0; }
+  public static boolean tracked(Message object) {
+    return Metas.of(object).getManagedFieldsCount() > 0;
+  }
 
   /** Gives the manager what a create, an update or a patch changed. */
   public T recorded(@Nullable T before, T after) {
-    List<ManagedFieldsEntry> sent = subresource.isEmpty() ? Metas.of(after).getManagedFieldsList() : List.of();
+    List<ManagedFieldsEntry> sent =
+        subresource.isEmpty() ? Metas.of(after).getManagedFieldsList() : List.of();
     // One empty entry is how a client asks for the record to be dropped.
-    if (before != null && sent.equals(List.of(ManagedFieldsEntry.getDefaultInstance()))) { return with(after, new Managers()); }
-    Managers managers = Managers.decode(sent).filter(given -> !given.isEmpty()).orElseGet(() -> stored(before));
+    if (before != null && sent.equals(List.of(ManagedFieldsEntry.getDefaultInstance()))) {
+      return with(after, new Managers());
+    }
+    Managers managers =
+        Managers.decode(sent).filter(given -> !given.isEmpty()).orElseGet(() -> stored(before));
     Layout layout = layout();
     Map<Place, JsonNode> was = places(layout, before);
     Map<Place, JsonNode> is = places(layout, after);
@@ -59,84 +76,180 @@ public record Ownership<T extends Message>(Resource<T> resource, String manager,
     Id id = new Id(manager, Managers.UPDATE, apiVersion(), subresource);
     managers.release(changed);
     changed.retainAll(is.keySet());
-    if (!changed.isEmpty()) { managers.set(id, apiVersion(), Sets.union(managers.of(id), changed), now); }
+    if (!changed.isEmpty()) {
+      managers.set(id, apiVersion(), Sets.union(managers.of(id), changed), now);
+    }
     return with(after, managers);
   }
 
   /**
-   * Lays a configuration over an object, and removes what the manager's previous one set and nobody wants any more.
+   * Lays a configuration over an object, and removes what the manager's previous one set and nobody
+   * wants any more.
+   *
    * @param decode turns the merged tree into an object
    */
-  public T applied(@Nullable T live, ObjectNode configuration, boolean force, Function<JsonNode, T> decode) {
-    if (!configuration.path("metadata").path("managedFields").isEmpty()) { throw new BadInput("metadata.managedFields must be nil"); }
+  public T applied(
+      @Nullable T live, ObjectNode configuration, boolean force, Function<JsonNode, T> decode) {
+    if (!configuration.path("metadata").path("managedFields").isEmpty()) {
+      throw new BadInput("metadata.managedFields must be nil");
+    }
     Layout layout = layout();
     Map<Place, JsonNode> was = places(layout, live);
     Managers managers = stored(live);
-    if (live != null && managers.isEmpty()) { managers.set(new Id("before-first-apply", Managers.UPDATE, apiVersion(), ""), apiVersion(), changed(places(layout, null), was), now); }
+    if (live != null && managers.isEmpty()) {
+      managers.set(
+          new Id("before-first-apply", Managers.UPDATE, apiVersion(), ""),
+          apiVersion(),
+          changed(places(layout, null), was),
+          now);
+    }
     Id id = new Id(manager, Managers.APPLY, "", subresource);
     Set<Place> claimed = layout.claimed(ownable(configuration));
     claimed.remove(METADATA);
     Set<Place> abandoned = enclosing(managers.of(id).stream());
-    abandoned.removeAll(enclosing(Stream.concat(claimed.stream(), managers.others(id).values().stream().flatMap(Set::stream))));
+    abandoned.removeAll(
+        enclosing(
+            Stream.concat(
+                claimed.stream(), managers.others(id).values().stream().flatMap(Set::stream))));
     abandoned.remove(METADATA);
-    JsonNode merged = layout.merge(live == null ? Json.object() : ToJson.message(live), configuration);
+    JsonNode merged =
+        layout.merge(live == null ? Json.object() : ToJson.message(live), configuration);
     T after = decode.apply(layout.without(merged, Place.ROOT, abandoned));
 
     Set<Place> changed = changed(was, places(layout, after));
-    String lastApplied = live == null || !manager.equals("kubectl") ? "" : Metas.of(live).getAnnotationsOrDefault(LAST_APPLIED, "");
-    if (!force) { refuseConflicts(managers.others(id), Sets.difference(Sets.intersection(changed, claimed), stillAsApplied(layout, lastApplied, was, decode))); }
+    String lastApplied =
+        live == null || !manager.equals("kubectl")
+            ? ""
+            : Metas.of(live).getAnnotationsOrDefault(LAST_APPLIED, "");
+    if (!force) {
+      refuseConflicts(
+          managers.others(id),
+          Sets.difference(
+              Sets.intersection(changed, claimed),
+              stillAsApplied(layout, lastApplied, was, decode)));
+    }
     boolean news = !changed.isEmpty() || !managers.of(id).equals(claimed);
     managers.release(changed);
-    if (news) { managers.set(id, apiVersion(), claimed, now); }
-    return with(lastApplied.isEmpty() ? after : Metas.edit(after, metadata -> metadata.putAnnotations(LAST_APPLIED, forClientSideApply(configuration))), managers);
+    if (news) {
+      managers.set(id, apiVersion(), claimed, now);
+    }
+    return with(
+        lastApplied.isEmpty()
+            ? after
+            : Metas.edit(
+                after,
+                metadata ->
+                    metadata.putAnnotations(LAST_APPLIED, forClientSideApply(configuration))),
+        managers);
   }
 
-  /** kubectl may take over what its own client-side apply set, unless someone has changed it since. */
-  private Set<Place> stillAsApplied(Layout layout, String lastApplied, Map<Place, JsonNode> live, Function<JsonNode, T> decode) {
-    try { return lastApplied.isEmpty() ? Set.of() : Maps.difference(places(layout, decode.apply(Json.parse(lastApplied))), live).entriesInCommon().keySet(); }
-    catch (BadInput unreadable) { return Set.of(); }
+  /**
+   * kubectl may take over what its own client-side apply set, unless someone has changed it since.
+   */
+  private Set<Place> stillAsApplied(
+      Layout layout, String lastApplied, Map<Place, JsonNode> live, Function<JsonNode, T> decode) {
+    try {
+      return lastApplied.isEmpty()
+          ? Set.of()
+          : Maps.difference(places(layout, decode.apply(Json.parse(lastApplied))), live)
+              .entriesInCommon()
+              .keySet();
+    } catch (BadInput unreadable) {
+      return Set.of();
+    }
   }
 
   private static String forClientSideApply(ObjectNode configuration) {
     ObjectNode copy = configuration.deepCopy();
-    if (copy.path("metadata").path("annotations") instanceof ObjectNode annotations) { annotations.remove(LAST_APPLIED); }
+    if (copy.path("metadata").path("annotations") instanceof ObjectNode annotations) {
+      annotations.remove(LAST_APPLIED);
+    }
     return copy + "\n";
   }
 
   private static void refuseConflicts(Map<Id, Set<Place>> others, Set<Place> contested) {
     List<StatusCause> causes = new ArrayList<>();
-    others.forEach((other, owned) -> Sets.intersection(contested, owned).stream().sorted().forEach(place -> causes.add(StatusCause.newBuilder().setReason("FieldManagerConflict").setMessage("conflict with " + other).setField(place.toString()).build())));
+    others.forEach(
+        (other, owned) ->
+            Sets.intersection(contested, owned).stream()
+                .sorted()
+                .forEach(
+                    place ->
+                        causes.add(
+                            StatusCause.newBuilder()
+                                .setReason("FieldManagerConflict")
+                                .setMessage("conflict with " + other)
+                                .setField(place.toString())
+                                .build())));
     if (!causes.isEmpty()) {
-      String message = "Apply failed with " + causes.size() + (causes.size() == 1 ? " conflict: " : " conflicts: ") + causes.stream().map(cause -> cause.getMessage() + ": " + cause.getField()).collect(joining("\n"));
-      throw Refusals.about(409, "Conflict", message, StatusDetails.newBuilder().addAllCauses(causes));
+      String message =
+          "Apply failed with "
+              + causes.size()
+              + (causes.size() == 1 ? " conflict: " : " conflicts: ")
+              + causes.stream()
+                  .map(cause -> cause.getMessage() + ": " + cause.getField())
+                  .collect(joining("\n"));
+      throw Refusals.about(
+          409, "Conflict", message, StatusDetails.newBuilder().addAllCauses(causes));
     }
   }
 
   private Map<Place, JsonNode> places(Layout layout, @Nullable T object) {
-    Map<Place, JsonNode> places = layout.places(ownable((ObjectNode) ToJson.message(object == null ? resource.kind().prototype() : Metas.edit(object, ObjectMeta.Builder::clearManagedFields))));
+    Map<Place, JsonNode> places =
+        layout.places(
+            ownable(
+                (ObjectNode)
+                    ToJson.message(
+                        object == null
+                            ? resource.kind().prototype()
+                            : Metas.edit(object, ObjectMeta.Builder::clearManagedFields))));
     places.remove(METADATA);
     return places;
   }
 
   /** Without the parts that have no owner, and those that this write cannot change. */
   private ObjectNode ownable(ObjectNode object) {
-    ObjectNode out = Json.object().<ObjectNode>setAll(object).without(List.of("apiVersion", "kind"));
-    if (out.get("metadata") instanceof ObjectNode metadata) { out.set("metadata", Json.object().<ObjectNode>setAll(metadata).without(UNOWNED_METADATA)); }
-    return subresource.equals("status") ? (resource.custom() ? out.retain(Parts.STATUS) : out.retain("metadata", Parts.STATUS)) : resource.has(Option.STATUS) && !subresource.equals("approval") ? out.without(Parts.STATUS) : out;
+    ObjectNode out =
+        Json.object().<ObjectNode>setAll(object).without(List.of("apiVersion", "kind"));
+    if (out.get("metadata") instanceof ObjectNode metadata) {
+      out.set("metadata", Json.object().<ObjectNode>setAll(metadata).without(UNOWNED_METADATA));
+    }
+    return subresource.equals("status")
+        ? (resource.custom() ? out.retain(Parts.STATUS) : out.retain("metadata", Parts.STATUS))
+        : resource.has(Option.STATUS) && !subresource.equals("approval")
+            ? out.without(Parts.STATUS)
+            : out;
   }
 
   /** The places that were added, altered or removed. */
   private static Set<Place> changed(Map<Place, JsonNode> was, Map<Place, JsonNode> is) {
-    return Sets.union(was.keySet(), is.keySet()).stream().filter(place -> !Objects.equals(was.get(place), is.get(place))).collect(Collectors.toCollection(HashSet::new));
+    return Sets.union(was.keySet(), is.keySet()).stream()
+        .filter(place -> !Objects.equals(was.get(place), is.get(place)))
+        .collect(Collectors.toCollection(HashSet::new));
   }
 
-  private static Set<Place> enclosing(Stream<Place> places) { return places.flatMap(Place::withEnclosingFields).collect(Collectors.toCollection(HashSet::new)); }
+  private static Set<Place> enclosing(Stream<Place> places) {
+    return places
+        .flatMap(Place::withEnclosingFields)
+        .collect(Collectors.toCollection(HashSet::new));
+  }
 
-  private static Managers stored(@Nullable Message object) { return object == null ? new Managers() : Managers.decode(Metas.of(object).getManagedFieldsList()).orElseGet(Managers::new); }
+  private static Managers stored(@Nullable Message object) {
+    return object == null
+        ? new Managers()
+        : Managers.decode(Metas.of(object).getManagedFieldsList()).orElseGet(Managers::new);
+  }
 
-  private T with(T object, Managers managers) { return Metas.edit(object, metadata -> metadata.clearManagedFields().addAllManagedFields(managers.encode())); }
+  private T with(T object, Managers managers) {
+    return Metas.edit(
+        object, metadata -> metadata.clearManagedFields().addAllManagedFields(managers.encode()));
+  }
 
-  private Layout layout() { return new Layout(TypeSchemas.of(resource.kind(), resource.schema())); }
+  private Layout layout() {
+    return new Layout(TypeSchemas.of(resource.kind(), resource.schema()));
+  }
 
-  private String apiVersion() { return resource.kind().apiVersion(); }
+  private String apiVersion() {
+    return resource.kind().apiVersion();
+  }
 }

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableList;
 import io.hollowmark.kube.wire.Json;
 import java.util.Comparator;
-import com.google.common.collect.Comparators;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -16,18 +16,30 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A place in an object, in the steps that {@code managedFields} uses: {@code f:KEY} for a field, {@code k:KEYS} for an element of a keyed list, and {@code v:VALUE} for an element of a set.
+ * A place in an object, in the steps that {@code managedFields} uses: {@code f:KEY} for a field,
+ * {@code k:KEYS} for an element of a keyed list, and {@code v:VALUE} for an element of a set.
  */
 record Place(List<String> steps) implements Comparable<Place> {
   static final Place ROOT = new Place(List.of());
   private static final String SELF = ".";
-  private static final Comparator<Iterable<String>> ORDER = Comparators.lexicographical(Comparator.<String>naturalOrder());
+  private static final Comparator<Iterable<String>> ORDER =
+      Comparators.lexicographical(Comparator.<String>naturalOrder());
 
-  Place child(String step) { return new Place(ImmutableList.<String>builderWithExpectedSize(steps.size() + 1).addAll(steps).add(step).build()); }
+  Place child(String step) {
+    return new Place(
+        ImmutableList.<String>builderWithExpectedSize(steps.size() + 1)
+            .addAll(steps)
+            .add(step)
+            .build());
+  }
 
-  /** The place itself, and the fields that it lies in. List elements on the way are not among them. */
+  /**
+   * The place itself, and the fields that it lies in. List elements on the way are not among them.
+   */
   Stream<Place> withEnclosingFields() {
-    return IntStream.rangeClosed(1, steps.size()).filter(length -> length == steps.size() || steps.get(length - 1).startsWith("f:")).mapToObj(length -> new Place(steps.subList(0, length)));
+    return IntStream.rangeClosed(1, steps.size())
+        .filter(length -> length == steps.size() || steps.get(length - 1).startsWith("f:"))
+        .mapToObj(length -> new Place(steps.subList(0, length)));
   }
 
   static Set<Place> decode(JsonNode fields) {
@@ -44,24 +56,49 @@ record Place(List<String> steps) implements Comparable<Place> {
     ObjectNode previousNode = root;
     for (Place place : new TreeSet<>(places)) {
       int depth = previous.steps.size();
-      if (depth > 0 && place.steps.size() > depth && place.steps.subList(0, depth).equals(previous.steps)) { previousNode.putObject(SELF); }
+      if (depth > 0
+          && place.steps.size() > depth
+          && place.steps.subList(0, depth).equals(previous.steps)) {
+        previousNode.putObject(SELF);
+      }
       previousNode = root;
-      for (String step : place.steps) { previousNode = previousNode.withObjectProperty(step); }
+      for (String step : place.steps) {
+        previousNode = previousNode.withObjectProperty(step);
+      }
       previous = place;
     }
     return root;
   }
 
-  @Override public int compareTo(Place other) { return ORDER.compare(steps, other.steps); }
+  @Override
+  public int compareTo(Place other) {
+    return ORDER.compare(steps, other.steps);
+  }
 
   /** As conflicts name it: {@code .spec.containers[name="app"].image}. */
-  @Override public String toString() {
-    return steps.stream().map(step -> step.startsWith("f:") ? "." + step.substring(2) : step.startsWith("v:") ? "[=" + step.substring(2) + "]"
-        : Json.parse(step.substring(2)).propertyStream().map(key -> key.getKey() + "=" + key.getValue()).collect(joining(",", "[", "]"))).collect(joining());
+  @Override
+  public String toString() {
+    return steps.stream()
+        .map(
+            step ->
+                step.startsWith("f:")
+                    ? "." + step.substring(2)
+                    : step.startsWith("v:")
+                        ? "[=" + step.substring(2) + "]"
+                        : Json.parse(step.substring(2))
+                            .propertyStream()
+                            .map(key -> key.getKey() + "=" + key.getValue())
+                            .collect(joining(",", "[", "]")))
+        .collect(joining());
   }
 
   private void collect(JsonNode fields, Set<Place> into) {
-    if (fields.isEmpty() || fields.has(SELF)) { into.add(this); }
-    fields.propertyStream().filter(each -> !each.getKey().equals(SELF)).forEach(each -> child(each.getKey()).collect(each.getValue(), into));
+    if (fields.isEmpty() || fields.has(SELF)) {
+      into.add(this);
+    }
+    fields
+        .propertyStream()
+        .filter(each -> !each.getKey().equals(SELF))
+        .forEach(each -> child(each.getKey()).collect(each.getValue(), into));
   }
 }

@@ -75,8 +75,9 @@ public final class BuiltIn {
           .keptField("spec.type", service -> service.getSpec().getType());
   public static final Resource<Event> EVENTS =
       Events.core(add(Kinds.EVENT, CREATE_ON_UPDATE).alias("ev"));
-  public static final Resource<io.hollowmark.k8s.events.v1.Event> NEW_EVENTS = Events.regrouped(add(Kinds.EVENT_V1, CREATE_ON_UPDATE).alias("ev"));
- public static final Resource<PodDisruptionBudget> BUDGETS =
+  public static final Resource<io.hollowmark.k8s.events.v1.Event> NEW_EVENTS =
+      Events.regrouped(add(Kinds.EVENT_V1, CREATE_ON_UPDATE).alias("ev"));
+  public static final Resource<PodDisruptionBudget> BUDGETS =
       add(Kinds.POD_DISRUPTION_BUDGET, STATUS, GENERATION, VERSION_REQUIRED)
           .alias("pdb")
           .namedAs(Syntax.PATH_SEGMENT)
@@ -151,7 +152,7 @@ public final class BuiltIn {
         .ruledBy(new JobRules())
         .field("status.successful", job -> Integer.toString(job.getStatus().getSucceeded()));
     add(Kinds.HORIZONTAL_POD_AUTOSCALER, STATUS, ALL).alias("hpa").unheededWithout("autoscaler");
-    
+
     add(Kinds.LEASE, CREATE_ON_UPDATE, VERSION_REQUIRED).ruledBy(SmallRules.LEASE);
     add(Kinds.ENDPOINT_SLICE, GENERATION).ruledBy(SmallRules.ENDPOINT_SLICE);
     add(Kinds.RUNTIME_CLASS, CREATE_ON_UPDATE);
@@ -208,12 +209,19 @@ public final class BuiltIn {
     return Collections.unmodifiableList(LIST);
   }
 
-  /** What selectors read of an object that another process has stored. For a custom one, that is its labels. */
-public static Traits traits(String shelf, ByteString object) {
-  return LIST.stream().filter(each -> each.kind().resource().equals(shelf)).findFirst().map(each -> each.traits(object)).orElseGet(() -> DEFINITIONS.traits(Entry.metadataField(object)));
-}
+  /**
+   * What selectors read of an object that another process has stored. For a custom one, that is its
+   * labels.
+   */
+  public static Traits traits(String shelf, ByteString object) {
+    return LIST.stream()
+        .filter(each -> each.kind().resource().equals(shelf))
+        .findFirst()
+        .map(each -> each.traits(object))
+        .orElseGet(() -> DEFINITIONS.traits(Entry.metadataField(object)));
+  }
 
-private static <T extends Message> Resource<T> add(Kind<T> kind, Option... options) {
+  private static <T extends Message> Resource<T> add(Kind<T> kind, Option... options) {
     Resource<T> resource = new Resource<>(kind, options);
     LIST.add(resource);
     return resource;

@@ -85,11 +85,13 @@ final class Events {
                     : event.getSource().getComponent());
   }
 
-  static Resource<io.hollowmark.k8s.events.v1.Event> regrouped(Resource<io.hollowmark.k8s.events.v1.Event> events) {
+  static Resource<io.hollowmark.k8s.events.v1.Event> regrouped(
+      Resource<io.hollowmark.k8s.events.v1.Event> events) {
     SUBJECT.forEach(
         (name, read) ->
             events.field("regarding." + name, event -> read.apply(event.getRegarding())));
-    return events.field("reason", event -> event.getReason())
+    return events
+        .field("reason", event -> event.getReason())
         .field("type", event -> event.getType())
         .field("reportingController", event -> event.getReportingController())
         .storedAs(

@@ -88,9 +88,11 @@ public final class Discovery {
   }
 
   /** What a subresource reads and writes. */
- static Kind<?> kind(Resource<?> resource, String subresource) { return OWN_KINDS.getOrDefault(subresource, resource.kind()); }
+  static Kind<?> kind(Resource<?> resource, String subresource) {
+    return OWN_KINDS.getOrDefault(subresource, resource.kind());
+  }
 
- /** The verbs that a resource takes, or one of its subresources. */
+  /** The verbs that a resource takes, or one of its subresources. */
   static List<String> verbs(Resource<?> resource, String subresource) {
     return switch (subresource) {
       case "" ->

@@ -31,7 +31,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** The calls that the store makes of etcd. Each has a deadline, is tried once, and answers on the store's loop. */
+/**
+ * The calls that the store makes of etcd. Each has a deadline, is tried once, and answers on the
+ * store's loop.
+ */
 final class Etcd implements AutoCloseable {
   static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final int PAGE = 500;
@@ -42,61 +45,135 @@ final class Etcd implements AutoCloseable {
   Etcd(List<URI> servers, Loop loop) {
     this.loop = loop;
     // A repeated transaction would report its own first try as a conflict.
-    client = Client.builder().endpoints(servers).retryMaxAttempts(0).waitForReady(false).maxInboundMessageSize(Integer.MAX_VALUE).build();
+    client =
+        Client.builder()
+            .endpoints(servers)
+            .retryMaxAttempts(0)
+            .waitForReady(false)
+            .maxInboundMessageSize(Integer.MAX_VALUE)
+            .build();
   }
 
   /** The current revision, by a linearizable read. */
-  Future<Long> revision() { return answer(client.getKVClient().get(KeyLayout.FORMAT)).map(response -> response.getHeader().getRevision()); }
+  Future<Long> revision() {
+    return answer(client.getKVClient().get(KeyLayout.FORMAT))
+        .map(response -> response.getHeader().getRevision());
+  }
 
   /** The format of the data, which is ours if there was none. */
   Future<String> claimFormat() {
-    return answer(client.getKVClient().txn().If(unchanged(KeyLayout.FORMAT, 0)).Then(put(KeyLayout.FORMAT, KeyLayout.bytes(KeyLayout.VERSION))).Else(Op.get(KeyLayout.FORMAT, GetOption.DEFAULT)).commit())
-        .map(response -> response.isSucceeded() ? KeyLayout.VERSION : response.getGetResponses().get(0).getKvs().get(0).getValue().toString(UTF_8));
+    return answer(
+            client
+                .getKVClient()
+                .txn()
+                .If(unchanged(KeyLayout.FORMAT, 0))
+                .Then(put(KeyLayout.FORMAT, KeyLayout.bytes(KeyLayout.VERSION)))
+                .Else(Op.get(KeyLayout.FORMAT, GetOption.DEFAULT))
+                .commit())
+        .map(
+            response ->
+                response.isSucceeded()
+                    ? KeyLayout.VERSION
+                    : response.getGetResponses().get(0).getKvs().get(0).getValue().toString(UTF_8));
   }
 
   Future<TxnResponse> write(Write write) {
     ByteSequence key = new KeyLayout.Address(write.resource(), write.key()).bytes();
     ByteSequence value = ByteSequence.from(write.object());
-    Op[] change = write.removal() ? new Op[] {put(KeyLayout.REMOVED, value), Op.delete(key, DeleteOption.DEFAULT)} : new Op[] {put(key, value)};
-    return answer(client.getKVClient().txn().If(unchanged(key, write.expected())).Then(change).commit());
+    Op[] change =
+        write.removal()
+            ? new Op[] {put(KeyLayout.REMOVED, value), Op.delete(key, DeleteOption.DEFAULT)}
+            : new Op[] {put(key, value)};
+    return answer(
+        client.getKVClient().txn().If(unchanged(key, write.expected())).Then(change).commit());
   }
 
   /** Passes on every object as it was at a revision. */
-  Future<Void> readAll(long revision, Consumer<KeyValue> each) { return readFrom(KeyLayout.OBJECTS, revision, each); }
+  Future<Void> readAll(long revision, Consumer<KeyValue> each) {
+    return readFrom(KeyLayout.OBJECTS, revision, each);
+  }
 
   /** Follows every key, ours or not, so that no revision is missing from what it passes on. */
   Cancellable watch(long from, Consumer<List<WatchEvent>> events, Consumer<Throwable> ended) {
-    Watch.Watcher watcher = client.getWatchClient().watch(NUL, WatchOption.builder().withRange(NUL).withRevision(from).withRequireLeader(true).build(),
-        response -> loop.execute(() -> events.accept(response.getEvents())), failure -> loop.execute(() -> ended.accept(failure)));
+    Watch.Watcher watcher =
+        client
+            .getWatchClient()
+            .watch(
+                NUL,
+                WatchOption.builder()
+                    .withRange(NUL)
+                    .withRevision(from)
+                    .withRequireLeader(true)
+                    .build(),
+                response -> loop.execute(() -> events.accept(response.getEvents())),
+                failure -> loop.execute(() -> ended.accept(failure)));
     return watcher::close;
   }
 
-  Future<Void> compact(long revision) { return answer(client.getKVClient().compact(revision)).mapEmpty(); }
+  Future<Void> compact(long revision) {
+    return answer(client.getKVClient().compact(revision)).mapEmpty();
+  }
 
-  @Override public void close() { client.close(); }
+  @Override
+  public void close() {
+    client.close();
+  }
 
   private Future<Void> readFrom(ByteSequence first, long revision, Consumer<KeyValue> each) {
-    Future<GetResponse> page = answer(client.getKVClient().get(first, GetOption.builder().withRange(KeyLayout.AFTER_OBJECTS).withRevision(revision).withLimit(PAGE).build()));
-    return page.compose(response -> {
-      response.getKvs().forEach(each);
-      return response.isMore() ? readFrom(Iterables.getLast(response.getKvs()).getKey().concat(NUL), revision, each) : succeededFuture();
-    });
+    Future<GetResponse> page =
+        answer(
+            client
+                .getKVClient()
+                .get(
+                    first,
+                    GetOption.builder()
+                        .withRange(KeyLayout.AFTER_OBJECTS)
+                        .withRevision(revision)
+                        .withLimit(PAGE)
+                        .build()));
+    return page.compose(
+        response -> {
+          response.getKvs().forEach(each);
+          return response.isMore()
+              ? readFrom(Iterables.getLast(response.getKvs()).getKey().concat(NUL), revision, each)
+              : succeededFuture();
+        });
   }
 
   private <T> Future<T> answer(CompletableFuture<T> call) {
     Promise<T> result = Promise.promise();
-    Cancellable deadline = loop.after(TIMEOUT, () -> result.tryFail(unavailable("no answer in " + TIMEOUT.toSeconds() + " s")));
-    Future.fromCompletionStage(call).onComplete(done -> loop.execute(() -> {
-      deadline.cancel();
-      if (done.succeeded()) { result.tryComplete(done.result()); } else { result.tryFail(unavailable(String.valueOf(Throwables.getRootCause(done.cause()).getMessage()))); }
-    }));
+    Cancellable deadline =
+        loop.after(
+            TIMEOUT,
+            () -> result.tryFail(unavailable("no answer in " + TIMEOUT.toSeconds() + " s")));
+    Future.fromCompletionStage(call)
+        .onComplete(
+            done ->
+                loop.execute(
+                    () -> {
+                      deadline.cancel();
+                      if (done.succeeded()) {
+                        result.tryComplete(done.result());
+                      } else {
+                        result.tryFail(
+                            unavailable(
+                                String.valueOf(
+                                    Throwables.getRootCause(done.cause()).getMessage())));
+                      }
+                    }));
     return result.future();
   }
 
   /** It has no Retry-After, since the write may have happened. */
-  static ApiException unavailable(String why) { return new ApiException(503, "ServiceUnavailable", "etcd: " + why); }
+  static ApiException unavailable(String why) {
+    return new ApiException(503, "ServiceUnavailable", "etcd: " + why);
+  }
 
-  private static Cmp unchanged(ByteSequence key, long revision) { return new Cmp(key, Cmp.Op.EQUAL, CmpTarget.modRevision(revision)); }
+  private static Cmp unchanged(ByteSequence key, long revision) {
+    return new Cmp(key, Cmp.Op.EQUAL, CmpTarget.modRevision(revision));
+  }
 
-  private static Op put(ByteSequence key, ByteSequence value) { return Op.put(key, value, PutOption.DEFAULT); }
+  private static Op put(ByteSequence key, ByteSequence value) {
+    return Op.put(key, value, PutOption.DEFAULT);
+  }
 }

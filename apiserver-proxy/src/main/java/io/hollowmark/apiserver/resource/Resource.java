@@ -212,12 +212,16 @@ public final class Resource<T extends Message> {
     return kind.parse(bytes(entry));
   }
 
-  public Traits traits(ByteString object) { return traits(kind.parse(object), Traits.NONE); }
+  public Traits traits(ByteString object) {
+    return traits(kind.parse(object), Traits.NONE);
+  }
 
- /** The bytes that the store keeps. */
- public ByteString stored(T object) { return toShelf.apply(object.toByteString()); }
+  /** The bytes that the store keeps. */
+  public ByteString stored(T object) {
+    return toShelf.apply(object.toByteString());
+  }
 
- private Traits traits(T object, Traits earlier) {
+  private Traits traits(T object, Traits earlier) {
     return earlier.changedTo(
         Metas.of(object).getLabelsMap(),
         keptFields.isEmpty()

@@ -17,24 +17,45 @@ import java.util.stream.Stream;
 public final class Tables {
   /** By identity, and only while the resource is served. */
   private static final Map<Resource<?>, List<Column>> KNOWN = new MapMaker().weakKeys().makeMap();
+
   private Tables() {}
 
   /** A Table without its metadata and rows. */
   public static ObjectNode head(Resource<?> resource) {
     ObjectNode table = Json.object().put("kind", "Table").put("apiVersion", "meta.k8s.io/v1");
     ArrayNode definitions = table.putArray("columnDefinitions");
-    columns(resource).forEach(column -> definitions.addObject().put("name", column.name()).put("type", column.type()).put("format", column.name().equals("Name") ? "name" : "").put("description", "").put("priority", column.priority()));
+    columns(resource)
+        .forEach(
+            column ->
+                definitions
+                    .addObject()
+                    .put("name", column.name())
+                    .put("type", column.type())
+                    .put("format", column.name().equals("Name") ? "name" : "")
+                    .put("description", "")
+                    .put("priority", column.priority()));
     return table;
   }
 
   public static ArrayNode cells(Resource<?> resource, Message object, Instant now) {
     ArrayNode cells = Json.array();
-    columns(resource).forEach(column -> cells.add(Json.MAPPER.<JsonNode>valueToTree(column.cell().apply(object, now))));
+    columns(resource)
+        .forEach(
+            column ->
+                cells.add(Json.MAPPER.<JsonNode>valueToTree(column.cell().apply(object, now))));
     return cells;
   }
 
   private static List<Column> columns(Resource<?> resource) {
-    return KNOWN.computeIfAbsent(resource, unused -> resource.custom() ? CustomColumns.of(resource.kind(), resource.definition())
-        : Stream.concat(WorkloadColumns.ALL.stream(), ClusterColumns.ALL.stream()).filter(columns -> columns.kind().equals(resource.kind())).findFirst().orElseGet(() -> new Columns<>(resource.kind()).name().age()).list());
+    return KNOWN.computeIfAbsent(
+        resource,
+        unused ->
+            resource.custom()
+                ? CustomColumns.of(resource.kind(), resource.definition())
+                : Stream.concat(WorkloadColumns.ALL.stream(), ClusterColumns.ALL.stream())
+                    .filter(columns -> columns.kind().equals(resource.kind()))
+                    .findFirst()
+                    .orElseGet(() -> new Columns<>(resource.kind()).name().age())
+                    .list());
   }
 }

@@ -68,7 +68,8 @@ public final class Scales {
               Problems problems = new Problems();
               problems.at("spec.replicas").notNegative(wanted.getSpec().getReplicas());
               problems.refuse(Kinds.SCALE, request.target().name());
-              return request.recorded(resource, before, scaled(resource, before, wanted), loop.now());
+              return request.recorded(
+                  resource, before, scaled(resource, before, wanted), loop.now());
             })
         .onSuccess(outcome -> send(resource, outcome.entry(), request.reply()))
         .mapEmpty();

@@ -54,7 +54,7 @@ import org.jspecify.annotations.Nullable;
 public final class WriteRequest {
   private static final int MAX_MANAGER_LENGTH = 128;
   private static final ByteString JSON_START = ByteString.copyFromUtf8("{\"");
- private final ApiRequest target;
+  private final ApiRequest target;
   private final Caller caller;
   private final Reply reply;
   private final String mediaType;
@@ -110,25 +110,39 @@ public final class WriteRequest {
   }
 
   <T extends Message> Ownership<T> ownership(Resource<T> resource, Instant now) {
-  String manager = target.param("fieldManager").isEmpty() ? Ascii.truncate(userAgent, MAX_MANAGER_LENGTH, "") : target.param("fieldManager");
-  return new Ownership<>(resource, manager, target.subresource(), now);
-}
+    String manager =
+        target.param("fieldManager").isEmpty()
+            ? Ascii.truncate(userAgent, MAX_MANAGER_LENGTH, "")
+            : target.param("fieldManager");
+    return new Ownership<>(resource, manager, target.subresource(), now);
+  }
 
-/** The object with this write in its {@code managedFields}, if it keeps those. */
-<T extends Message> T recorded(Resource<T> resource, @Nullable T before, T after, Instant now) {
-  boolean wanted = Ownership.tracked(after) || (before == null ? target.params().contains("fieldManager") : Ownership.tracked(before));
-  return wanted ? ownership(resource, now).recorded(before, after) : after;
-}
+  /** The object with this write in its {@code managedFields}, if it keeps those. */
+  <T extends Message> T recorded(Resource<T> resource, @Nullable T before, T after, Instant now) {
+    boolean wanted =
+        Ownership.tracked(after)
+            || (before == null
+                ? target.params().contains("fieldManager")
+                : Ownership.tracked(before));
+    return wanted ? ownership(resource, now).recorded(before, after) : after;
+  }
 
-/** What an apply sent. Whatever {@code fieldValidation} says, it may hold only fields that the kind has. */
-ObjectNode configuration(Kind<?> kind, JsonNode schema) {
-  ObjectNode tree = objectTree();
-  if (!tree.hasNonNull("apiVersion") || !tree.hasNonNull("kind")) { throw new BadInput("an applied configuration must name its apiVersion and kind"); }
-  read(kind, schema, tree);
-  if (!(tree.get("metadata") instanceof ObjectNode)) { tree.putObject("metadata"); }
-  tree.withObjectProperty("metadata").putIfAbsent("name", TextNode.valueOf(target.name()));
-  return tree;
-}
+  /**
+   * What an apply sent. Whatever {@code fieldValidation} says, it may hold only fields that the
+   * kind has.
+   */
+  ObjectNode configuration(Kind<?> kind, JsonNode schema) {
+    ObjectNode tree = objectTree();
+    if (!tree.hasNonNull("apiVersion") || !tree.hasNonNull("kind")) {
+      throw new BadInput("an applied configuration must name its apiVersion and kind");
+    }
+    read(kind, schema, tree);
+    if (!(tree.get("metadata") instanceof ObjectNode)) {
+      tree.putObject("metadata");
+    }
+    tree.withObjectProperty("metadata").putIfAbsent("name", TextNode.valueOf(target.name()));
+    return tree;
+  }
 
   /** The whole object that the body holds. */
   public <T extends Message> T object(Kind<T> kind) {
@@ -233,7 +247,8 @@ ObjectNode configuration(Kind<?> kind, JsonNode schema) {
   }
 
   /** Decodes a tree, and takes the keys that the schema lacks out of it. */
-  @CanIgnoreReturnValue private <T extends Message> T read(Kind<T> kind, JsonNode schema, JsonNode tree) {
+  @CanIgnoreReturnValue
+  private <T extends Message> T read(Kind<T> kind, JsonNode schema, JsonNode tree) {
     if (!tree.isObject()) {
       throw new BadInput("the body must be a " + kind + " object");
     }
@@ -247,7 +262,8 @@ ObjectNode configuration(Kind<?> kind, JsonNode schema) {
         });
   }
 
-  private ObjectNode objectTree() { if (!(tree() instanceof ObjectNode tree)) {
+  private ObjectNode objectTree() {
+    if (!(tree() instanceof ObjectNode tree)) {
       throw new BadInput("the patch must be an object");
     }
     return tree;
@@ -255,7 +271,8 @@ ObjectNode configuration(Kind<?> kind, JsonNode schema) {
 
   private JsonNode tree() {
     // Most applies are JSON, whose tabs and escapes YAML 1.1 does not all know.
- return mediaType.endsWith("yaml") && !(applies() && body.startsWith(JSON_START)) ? Untrusted.checked(
+    return mediaType.endsWith("yaml") && !(applies() && body.startsWith(JSON_START))
+        ? Untrusted.checked(
             Iterables.getFirst(
                 Lists.transform(documents(), Value::toJson), MissingNode.getInstance()))
         : Untrusted.json(body, strict());
@@ -289,7 +306,8 @@ ObjectNode configuration(Kind<?> kind, JsonNode schema) {
     }
     List<String> lines =
         unknown.stream().limit(100).map(path -> "unknown field \"" + path + "\"").toList();
-    if (strict() || applies()) { String message = "strict decoding error: " + String.join(", ", lines);
+    if (strict() || applies()) {
+      String message = "strict decoding error: " + String.join(", ", lines);
       throw target.verb() == Call.Verb.PATCH
           ? new BadField(FieldPath.ROOT, message)
           : new BadInput(message);

@@ -136,7 +136,9 @@ public final class WriteRequests {
       throw Refusals.wrongMethod();
     }
     request.checkPatchType(resource);
-    if (request.applies()) { return apply(resource, request, rendering); }
+    if (request.applies()) {
+      return apply(resource, request, rendering);
+    }
     return update(
         resource,
         request,
@@ -152,18 +154,39 @@ public final class WriteRequests {
                     request.patched(resource.kind(), resource.schema(), before))));
   }
 
-  private <T extends Message> Future<Void> apply(Resource<T> resource, WriteRequest request, Rendering rendering) {
-  ObjectNode configuration = request.configuration(resource.kind(), resource.schema());
-  Function<@Nullable T, T> applied = live -> completed(resource, request, request.ownership(resource, loop.now()).applied(live, configuration, request.target().flag("force"), tree -> FromJson.LENIENT.object(resource.kind(), tree)));
-  Supplier<Future<Void>> update = () -> update(resource, request, rendering, applied::apply);
-  if (!absent(resource, request)) { return update.get(); }
-  T object = applied.apply(null);
-  Transitions.checkUid(resource.kind(), Metas.named("", request.target().name()), Metas.of(object).getUid());
-  // Another server's apply may create it first.
-  return create(resource, request, Metas.edit(object, ObjectMeta.Builder::clearResourceVersion), rendering).recover(failure -> ApiException.code(failure) == 409 ? update.get() : failedFuture(failure));
-}
+  private <T extends Message> Future<Void> apply(
+      Resource<T> resource, WriteRequest request, Rendering rendering) {
+    ObjectNode configuration = request.configuration(resource.kind(), resource.schema());
+    Function<@Nullable T, T> applied =
+        live ->
+            completed(
+                resource,
+                request,
+                request
+                    .ownership(resource, loop.now())
+                    .applied(
+                        live,
+                        configuration,
+                        request.target().flag("force"),
+                        tree -> FromJson.LENIENT.object(resource.kind(), tree)));
+    Supplier<Future<Void>> update = () -> update(resource, request, rendering, applied::apply);
+    if (!absent(resource, request)) {
+      return update.get();
+    }
+    T object = applied.apply(null);
+    Transitions.checkUid(
+        resource.kind(), Metas.named("", request.target().name()), Metas.of(object).getUid());
+    // Another server's apply may create it first.
+    return create(
+            resource,
+            request,
+            Metas.edit(object, ObjectMeta.Builder::clearResourceVersion),
+            rendering)
+        .recover(
+            failure -> ApiException.code(failure) == 409 ? update.get() : failedFuture(failure));
+  }
 
-private <T extends Message> Future<Void> update(
+  private <T extends Message> Future<Void> update(
       Resource<T> resource, WriteRequest request, Rendering rendering, UnaryOperator<T> sent) {
     return writes
         .update(
@@ -231,7 +254,9 @@ private <T extends Message> Future<Void> update(
   }
 
   private <T extends Message> T recorded(
-      Resource<T> resource, WriteRequest request, @Nullable T before, T sent) { return request.recorded(resource, before, sent, loop.now()); }
+      Resource<T> resource, WriteRequest request, @Nullable T before, T sent) {
+    return request.recorded(resource, before, sent, loop.now());
+  }
 
   private Future<Void> answer(
       Rendering rendering, WriteRequest request, int code, Outcome outcome) {
