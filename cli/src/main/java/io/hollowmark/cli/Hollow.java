@@ -30,6 +30,7 @@ import picocli.CommandLine.Command;
       SchedulerCommand.class,
       ControllersCommand.class,
       ApiServerCommand.class,
+      CleanupCommand.class,
     })
 public final class Hollow {
   static final int PASSED = 0;

@@ -1,14 +1,18 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.k8s.core.v1.Node;
-import io.hollowmark.kube.client.ApiClient;
+import static java.util.Objects.requireNonNullElse;
+
 import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.client.Engine;
-import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.FleetConfig;
+import io.hollowmark.node.FleetOptions;
+import io.hollowmark.node.NodePool;
 import io.hollowmark.scale.upstream.Teardown;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,25 +22,60 @@ final class NodesCommand extends EngineCommand {
   @Option(
       names = {"--count", "--nodes"},
       paramLabel = "N",
-      required = true,
-      description = "How many nodes.")
-  private int count;
+      description = "How many nodes, in all shards together.")
+  private @Nullable Integer count;
+
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      description = "Decides jitter and drawn durations. Default: ${DEFAULT-VALUE}.")
+  private long seed = 1;
 
   @Mixin private KubeconfigFlags kubeconfig;
   @Mixin private NodeFlags nodes;
 
   @Override
   int run(Engine engine, Teardown teardown) {
-    FleetConfig config =
-        new FleetConfig(
-            kubeconfig.required(), null, nodes.pools(count), nodes.options(), 1, CallObserver.NONE);
-    ApiClient client = engine.client(config.access(), "hollow");
-    List<Node> real = client.loop().await(() -> RealNodes.list(client));
-    if (!config.options().allowRealNodes()) {
-      RealNodes.refuseUntainted(real);
+    if (nodes.configured() == (count != null)) {
+      throw new BadInput(
+          count == null
+              ? "say how many nodes with --count, or describe pools with --config"
+              : "give --count or --config, not both: each pool has its own count");
     }
-    teardown.add(Fleet.start(engine, config));
-    err().println(count + " nodes are Ready. Ctrl-C stops them.");
-    return untilStopped(engine);
+    nodes.requireSigner();
+    FleetOptions options = nodes.options();
+    List<NodePool> pools = nodes.pools(requireNonNullElse(count, 0));
+    Fleet fleet;
+    try {
+      fleet =
+          teardown.add(
+              Fleet.start(
+                  engine,
+                  new FleetConfig(
+                          kubeconfig.required(), null, pools, options, seed, CallObserver.NONE)
+                      .withPodAccess(nodes.podAccess())));
+    } catch (Interrupted stop) {
+      return leave(Hollow.PASSED);
+    }
+    teardown.add(fleet.reportAsShard());
+    err()
+        .println(
+            (fleet.size() == 1 ? "1 node is" : fleet.size() + " nodes are")
+                + " Ready. Ctrl-C stops them.");
+    return leave(untilStopped(engine));
+  }
+
+  private int leave(int code) {
+    String context = kubeconfig.context();
+    err()
+        .println(
+            "The Nodes stay in the cluster. To remove them: hollow cleanup --kubeconfig "
+                + shellWord(String.valueOf(kubeconfig.file()))
+                + (context == null ? "" : " --context " + shellWord(context)));
+    return code;
+  }
+
+  private static String shellWord(String text) {
+    return text.matches("[\\w./@:-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
   }
 }

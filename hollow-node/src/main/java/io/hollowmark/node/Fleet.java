@@ -1,145 +1,320 @@
 package io.hollowmark.node;
 
+import static com.google.common.base.Preconditions.checkState;
+import static io.vertx.core.Future.failedFuture;
+import static io.vertx.core.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
+import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.node.address.Slots;
+import io.hollowmark.node.kubelet.Vitals;
+import io.hollowmark.node.network.Network;
+import io.hollowmark.node.network.Window;
+import io.hollowmark.node.numa.NumaZones;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.SplittableRandom;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
-/** The hollow nodes of one process, spread over its loops. Safe for any thread. */
+/**
+ * The hollow nodes of one process, spread over its loops. Any thread may call it; a caller on a
+ * loop gets its answer on that loop.
+ */
 public final class Fleet implements AutoCloseable {
-  private static final String USER_AGENT = "kubelet/v1.34.3 (linux/amd64) kubernetes/df11db1";
-  private static final List<String> NODE_GROUPS = List.of("system:nodes");
+  static final String USER_AGENT = "hollow";
 
-  private record Member(NodePool pool, int index) {}
+  /** New nodes join no faster than the server takes them. */
+  private static final int STARTING_AT_ONCE = 100;
 
-  private final Engine engine;
+  private static final int DELETING_AT_ONCE = 50;
+
   private final FleetConfig config;
-  private final ApiClient admin;
-  private final Map<String, Member> members = new LinkedHashMap<>();
-  private final Map<String, Kubelet> running = new HashMap<>();
-  private final Multiset<String> made = HashMultiset.create();
+  private final Loop loop;
+  private final ApiClient operator;
+  private final Vitals vitals;
+  private final Launcher launcher;
+  private final Slots slots;
+  private final List<Node> realNodes;
+  private final Window starting = new Window(STARTING_AT_ONCE);
+  private final Window deleting = new Window(DELETING_AT_ONCE);
 
-  private Fleet(Engine engine, FleetConfig config) {
-    this.engine = engine;
+  /** Changed only on the loop. */
+  private final Map<String, Launcher.Member> members =
+      Collections.synchronizedMap(new LinkedHashMap<>());
+
+  private final Multiset<String> numbered = HashMultiset.create();
+  private boolean closed;
+
+  private Fleet(Network network, FleetConfig config, ApiClient operator, List<Node> existing) {
     this.config = config;
-    this.admin = engine.client(config.access(), "hollow");
+    this.operator = operator;
+    loop = operator.loop();
+    vitals = new Vitals();
+    Map<String, NodePool> planned = new LinkedHashMap<>();
+    config
+        .pools()
+        .forEach(pool -> nextNames(pool, pool.count()).forEach(name -> planned.put(name, pool)));
+    config.pools().forEach(pool -> numbered.add(pool.prefix(), pool.count()));
+    List<String> names = List.copyOf(planned.keySet());
+    realNodes = existing.stream().filter(node -> !Marks.hollow(node)).toList();
+    StartChecks.checkRealNodes(config, realNodes, names);
+    slots = new Slots(config.options().addresses(), names, existing);
+    Set<String> elsewhere =
+        IntStream.range(0, names.size())
+            .filter(index -> !config.options().shard().runs(index))
+            .mapToObj(names::get)
+            .collect(toSet());
+    launcher = new Launcher(network, config, vitals, name -> !elsewhere.contains(name));
+    names.stream()
+        .filter(name -> !elsewhere.contains(name))
+        .forEach(
+            name ->
+                members.put(
+                    name,
+                    launcher.member(name, slots.of(name), requireNonNull(planned.get(name)))));
   }
 
   /** Blocks until every node is registered and Ready. */
   public static Fleet start(Engine engine, FleetConfig config) {
-    Fleet fleet = new Fleet(engine, config);
-    config
-        .pools()
-        .forEach(pool -> fleet.admin.loop().await(() -> fleet.add(pool.prefix(), pool.count())));
+    check(config);
+    Network network = Network.of(engine);
+    Loop loop = network.loops().get(0);
+    Fleet fleet = loop.await(() -> plan(network, config));
+    try {
+      loop.await(fleet::startAll);
+    } catch (RuntimeException e) {
+      fleet.close();
+      throw e;
+    }
+    io.micrometer.core.instrument.Gauge.builder("hollowmark.nodes", fleet, Fleet::size)
+        .register(engine.metrics());
+    io.micrometer.core.instrument.FunctionCounter.builder(
+            "hollowmark.leases.late", fleet, Fleet::lateLeases)
+        .register(engine.metrics());
     return fleet;
   }
 
+  /**
+   * Refuses what is wrong whatever the server says, such as more nodes than addresses or open
+   * files.
+   */
+  public static void check(FleetConfig config) {
+    StartChecks.checkPlan(config);
+  }
+
+  /** Looks at the cluster and decides each node's addresses. Call it on the first loop. */
+  static Future<Fleet> plan(Network network, FleetConfig config) {
+    Loop loop = network.loops().get(0);
+    ApiClient operator = new ApiClient(network.connect(config.access(), loop, USER_AGENT), loop);
+    return Retries.patiently(loop, () -> operator.list(Kinds.NODE, Query.ALL))
+        .map(existing -> new Fleet(network, config, operator, existing))
+        .onFailure(refused -> operator.transport().close());
+  }
+
+  Future<Void> startAll() {
+    boolean numa = config.pools().stream().anyMatch(pool -> pool.numa() != null);
+    return (numa ? NumaZones.define(operator, config.marks()) : Future.<Void>succeededFuture())
+        .compose(defined -> startInTurn(List.copyOf(members.keySet())));
+  }
+
   /** The nodes of the pool with this name, oldest first. */
-  public synchronized List<String> names(String pool) {
-    return List.copyOf(
-        Maps.filterValues(members, member -> member.pool().prefix().equals(pool)).keySet());
-  }
-
-  /** Succeeds with the new nodes' names once they are Ready. */
-  public synchronized Future<List<String>> add(String pool, int count) {
-    NodePool shape =
-        config.pools().stream()
-            .filter(each -> each.prefix().equals(pool))
-            .findFirst()
-            .orElseThrow();
-    List<String> names = new ArrayList<>();
-    for (int i = 0; i < count; i++) {
-      names.add(shape.nodeName(made.add(pool, 1)));
-      members.put(names.get(i), new Member(shape, made.size() - 1));
+  public List<String> names(String pool) {
+    synchronized (members) {
+      return List.copyOf(
+          Maps.filterValues(members, member -> member.pool.prefix().equals(pool)).keySet());
     }
-    return resume(names).map(names);
   }
 
-  /** Stops the nodes and deletes their Nodes. */
-  public synchronized Future<Void> remove(Collection<String> names) {
-    names.forEach(members::remove);
-    return stop(names)
-        .compose(
-            stopped -> {
-              Promise<Void> done = Promise.promise();
-              admin
-                  .loop()
-                  .execute(
+  /** How many nodes it has, stopped ones too. */
+  public int size() {
+    return members.size();
+  }
+
+  /** Succeeds with the new nodes' names once they are Ready. A name is never used twice. */
+  public Future<List<String>> add(String pool, int count) {
+    return command(
+        () -> {
+          NodePool shape =
+              config.pools().stream()
+                  .filter(each -> each.prefix().equals(pool))
+                  .findFirst()
+                  .orElseThrow(
                       () ->
-                          Future.all(
-                                  names.stream()
-                                      .map(name -> admin.delete(Kinds.NODE, Metas.named("", name)))
-                                      .toList())
-                              .<Void>mapEmpty()
-                              .onComplete(done));
-              return done.future();
-            });
+                          new BadInput(
+                              "no pool is named \""
+                                  + pool
+                                  + "\" "
+                                  + Suggestions.hint(
+                                      pool, Lists.transform(config.pools(), NodePool::prefix))));
+          checkState(config.options().shard().count() == 1, "a shard cannot add nodes by itself");
+          Slots.checkRoom(config.options().addresses(), (long) size() + count);
+          StartChecks.checkOpenFiles(config, size() + count);
+          List<String> names = nextNames(shape, count);
+          StartChecks.checkRealNodes(config, realNodes, names);
+          slots.assign(names);
+          numbered.add(pool, count);
+          names.forEach(name -> members.put(name, launcher.member(name, slots.of(name), shape)));
+          return startInTurn(names).map(names);
+        });
   }
 
-  /** Silences the nodes. Their Nodes stay. */
-  public synchronized Future<Void> stop(Collection<String> names) {
-    names.stream().map(running::remove).filter(Objects::nonNull).forEach(Kubelet::stop);
-    return Future.succeededFuture();
+  /** Stops the nodes, and deletes their Nodes and what belongs to those. */
+  public Future<Void> remove(Collection<String> names) {
+    return command(
+        () -> {
+          List<Future<Void>> removals = new ArrayList<>();
+          known(names)
+              .forEach(
+                  (name, member) -> {
+                    members.remove(name);
+                    removals.add(
+                        on(member, Launcher.Member::stop)
+                            .compose(
+                                stopped ->
+                                    deleting.run(
+                                        () ->
+                                            Cleanup.deleteNode(
+                                                operator, name, member.pool.numa() != null)))
+                            .onSuccess(deleted -> slots.release(name)));
+                  });
+          return Future.all(removals).mapEmpty();
+        });
   }
 
-  /** Starts stopped nodes again. */
-  public synchronized Future<Void> resume(Collection<String> names) {
+  /** Silences the nodes, as when their kubelets are killed. Their Nodes and pods stay. */
+  public Future<Void> stop(Collection<String> names) {
+    return each(names, Launcher.Member::stop);
+  }
+
+  /** Starts stopped nodes again, all at once. Their pods go on from where they were. */
+  public Future<Void> resume(Collection<String> names) {
+    return each(names, Launcher.Member::start);
+  }
+
+  public Future<Void> restart(Collection<String> names) {
+    return each(names, member -> member.stop().compose(stopped -> member.start()));
+  }
+
+  /** How many Lease renewals this process has begun more than five seconds late. */
+  public long lateLeases() {
+    return vitals.lateLeases();
+  }
+
+  /** Writes a {@link ShardReport} now and every ten seconds, until the result is closed. */
+  public AutoCloseable reportAsShard() {
+    ShardReporter reporter =
+        new ShardReporter(operator, config.options().shard(), this::size, vitals);
+    loop.execute(reporter::start);
+    return () -> loop.execute(reporter::stop);
+  }
+
+  /** Stops the nodes. Their Nodes stay. Not for a loop, since it waits until they are silent. */
+  @Override
+  public void close() {
+    loop.await(
+        () -> {
+          if (closed) {
+            return succeededFuture();
+          }
+          closed = true;
+          return Future.join(
+                  members.values().stream()
+                      .map(member -> on(member, Launcher.Member::stop))
+                      .toList())
+              .onComplete(
+                  stopped -> {
+                    launcher.close();
+                    operator.transport().close();
+                  });
+        });
+  }
+
+  /** Only where one thread runs every loop. */
+  int heldAddresses() {
+    return members.values().stream().mapToInt(Launcher.Member::heldAddresses).sum();
+  }
+
+  private List<String> nextNames(NodePool pool, int count) {
+    int first = numbered.count(pool.prefix());
+    return IntStream.range(first, first + count).mapToObj(pool::nodeName).toList();
+  }
+
+  private Future<Void> startInTurn(List<String> names) {
     return Future.all(
             names.stream()
-                .map(name -> running.computeIfAbsent(name, this::launch).ready())
+                .map(
+                    name ->
+                        starting.run(
+                            () -> {
+                              Launcher.Member member = members.get(name);
+                              return closed || member == null
+                                  ? Future.<Void>succeededFuture()
+                                  : on(member, Launcher.Member::start);
+                            }))
                 .toList())
         .mapEmpty();
   }
 
-  public Future<Void> restart(Collection<String> names) {
-    return stop(names).compose(stopped -> resume(names));
+  private Future<Void> each(
+      Collection<String> names, Function<Launcher.Member, Future<Void>> action) {
+    return command(
+        () ->
+            Future.all(known(names).values().stream().map(member -> on(member, action)).toList())
+                .mapEmpty());
   }
 
-  /** How many Lease renewals this process has begun late. */
-  public long lateLeases() {
-    return NodeLease.LATE.sum();
+  private Map<String, Launcher.Member> known(Collection<String> names) {
+    return Maps.toMap(
+        names,
+        name ->
+            Optional.ofNullable(members.get(name))
+                .orElseThrow(
+                    () -> new BadInput("this process runs no node named \"" + name + "\"")));
   }
 
-  @Override
-  public synchronized void close() {
-    running.values().forEach(Kubelet::stop);
+  private Future<Void> on(Launcher.Member member, Function<Launcher.Member, Future<Void>> action) {
+    return Network.answeredOn(loop, startOn(member.loop(), () -> action.apply(member)));
   }
 
-  private Kubelet launch(String name) {
-    Member member = requireNonNull(members.get(name));
-    Loop loop = engine.newLoop();
-    String user = "system:node:" + name;
-    ClusterAccess access =
-        config.authority() == null
-            ? config.access().impersonating(user, NODE_GROUPS)
-            : config.access().as(Credentials.of(config.authority().client(user, NODE_GROUPS)));
-    Kubelet kubelet =
-        new Kubelet(
-            new ApiClient(engine.connect(access, loop, USER_AGENT), loop)
-                .observedBy(config.observer()),
-            name,
-            member.pool(),
-            NodeAddresses.of(member.index()),
-            new SplittableRandom(config.seed() + member.index()));
-    loop.execute(kubelet::start);
-    return kubelet;
+  private <T> Future<T> command(Supplier<Future<T>> work) {
+    Future<T> result =
+        startOn(
+            loop,
+            () -> closed ? failedFuture(new CannotRun("the nodes have been stopped")) : work.get());
+    io.vertx.core.Context caller = Vertx.currentContext();
+    return caller == null
+        ? result
+        : Network.answeredOn(task -> caller.runOnContext(nothing -> task.run()), result);
+  }
+
+  private static <T> Future<T> startOn(Loop where, Supplier<Future<T>> work) {
+    Promise<T> result = Promise.promise();
+    where.execute(() -> Future.succeededFuture().compose(arrived -> work.get()).onComplete(result));
+    return result.future();
   }
 }

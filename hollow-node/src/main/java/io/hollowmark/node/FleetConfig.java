@@ -7,6 +7,7 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.node.behaviour.BehaviourRule;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param podAccess the servers that hold pods; empty if that is the one that holds the Nodes
  * @param behaviours override those of the pools
  * @param runId labels what the fleet creates, unless it is empty
+ * @param started hears, on the node's loop, a pod's uid and that loop's nanos when all its
+ *     containers have first started
  */
 public record FleetConfig(
     ClusterAccess access,
@@ -28,7 +31,8 @@ public record FleetConfig(
     CallObserver observer,
     List<ClusterAccess> podAccess,
     List<BehaviourRule> behaviours,
-    String runId) {
+    String runId,
+    ObjLongConsumer<String> started) {
   public FleetConfig(
       ClusterAccess access,
       @Nullable CertificateAuthority authority,
@@ -36,22 +40,37 @@ public record FleetConfig(
       FleetOptions options,
       long seed,
       CallObserver observer) {
-    this(access, authority, pools, options, seed, observer, List.of(), List.of(), "");
+    this(
+        access,
+        authority,
+        pools,
+        options,
+        seed,
+        observer,
+        List.of(),
+        List.of(),
+        "",
+        (uid, nanos) -> {});
   }
 
   public FleetConfig withPodAccess(List<ClusterAccess> other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, other, behaviours, runId);
+        access, authority, pools, options, seed, observer, other, behaviours, runId, started);
   }
 
   public FleetConfig withBehaviours(List<BehaviourRule> other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, podAccess, other, runId);
+        access, authority, pools, options, seed, observer, podAccess, other, runId, started);
   }
 
   public FleetConfig withRunId(String other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, podAccess, behaviours, other);
+        access, authority, pools, options, seed, observer, podAccess, behaviours, other, started);
+  }
+
+  public FleetConfig withStarted(ObjLongConsumer<String> other) {
+    return new FleetConfig(
+        access, authority, pools, options, seed, observer, podAccess, behaviours, runId, other);
   }
 
   /** The labels of everything that the fleet creates. */

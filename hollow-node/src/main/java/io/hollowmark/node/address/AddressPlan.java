@@ -85,7 +85,7 @@ public record AddressPlan(
     return slots;
   }
 
-  BadInput tooSmallFor(int nodes) {
+  BadInput tooSmallFor(long nodes) {
     String limit =
         slots() == nodeAddresses()
             ? "--node-ip-range " + nodeRange + " has room for " + slots() + ": widen it"

@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
+import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.yaml.Form;
 import io.hollowmark.kube.yaml.Value;
 import java.util.ArrayList;
@@ -26,19 +27,17 @@ public record NumaLayout(List<Map<String, Quantity>> zones, String policy, Strin
               "single-numa-node (default), restricted, best-effort or none")
           .key("scope", Form.Type.TEXT, "container (default) or pod");
 
-  /** The limit of a kubelet's topology manager, unless it is told otherwise. */
-  private static final int MOST_ZONES = 8;
-
   public static NumaLayout read(Value numa, Map<String, Quantity> allocatable) {
     FORM.check(numa);
     Value zones = numa.get("zones");
-    if (zones.isList() && (zones.list().isEmpty() || zones.list().size() > MOST_ZONES)) {
-      throw zones.error("zones: expected from 1 to " + MOST_ZONES + " zones");
+    if (zones.isList()
+        && (zones.list().isEmpty() || zones.list().size() > NumaTopology.MAX_ZONES)) {
+      throw zones.error("zones: expected from 1 to " + NumaTopology.MAX_ZONES + " zones");
     }
     return new NumaLayout(
         zones.isList()
             ? zones.list().stream().map(NumaLayout::zone).toList()
-            : split(allocatable, zones.integer(1, MOST_ZONES)),
+            : split(allocatable, zones.integer(1, NumaTopology.MAX_ZONES)),
         numa.get("policy")
             .optional()
             .map(policy -> policy.oneOf("single-numa-node", "restricted", "best-effort", "none"))
@@ -71,7 +70,7 @@ public record NumaLayout(List<Map<String, Quantity>> zones, String policy, Strin
   }
 
   /** From the unit that {@link Amounts} counts in. */
-  static Quantity quantity(String resource, long amount) {
+  private static Quantity quantity(String resource, long amount) {
     return resource.equals(Amounts.CPU)
         ? Quantities.ofMillis(amount)
         : resource.contains("/")

@@ -1,5 +1,8 @@
 package io.hollowmark.kube.object;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.primitives.Longs;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -45,6 +48,11 @@ public final class Metas {
 
   public static String key(String namespace, String name) {
     return namespace.isEmpty() ? name : namespace + "/" + name;
+  }
+
+  /** The resource version as a number, to tell the newer of two copies of one object. */
+  public static long version(ObjectMeta metadata) {
+    return requireNonNullElse(Longs.tryParse(metadata.getResourceVersion()), 0L);
   }
 
   /** The owner that manages the object, if it has one. */

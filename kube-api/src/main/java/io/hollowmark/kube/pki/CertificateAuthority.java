@@ -94,7 +94,13 @@ public final class CertificateAuthority {
   }
 
   public Identity client(String user, List<String> groups) {
+    return client(user, groups, newKeys());
+  }
+
+  /** With given keys. Thousands of clients can share a pair, which halves the cost of each. */
+  public Identity client(String user, List<String> groups, KeyPair keys) {
     return issue(
+        keys,
         subject(user, groups),
         out ->
             out.addExtension(
@@ -116,6 +122,7 @@ public final class CertificateAuthority {
                         host))
             .toArray(GeneralName[]::new);
     return issue(
+        newKeys(),
         subject("kube-apiserver", List.of()),
         out ->
             out.addExtension(
@@ -125,8 +132,7 @@ public final class CertificateAuthority {
                 .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(names)));
   }
 
-  private Identity issue(X500Name subject, Extensions extensions) {
-    KeyPair keys = newKeys();
+  private Identity issue(KeyPair keys, X500Name subject, Extensions extensions) {
     X500Name issuer =
         X500Name.getInstance(own.certificate().getSubjectX500Principal().getEncoded());
     return new Identity(

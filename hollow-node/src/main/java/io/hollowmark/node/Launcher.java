@@ -1,0 +1,163 @@
+package io.hollowmark.node;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.node.identity.NodeCredentials;
+import io.hollowmark.node.kubelet.Kubelet;
+import io.hollowmark.node.kubelet.Uplink;
+import io.hollowmark.node.kubelet.Vitals;
+import io.hollowmark.node.network.Network;
+import io.hollowmark.node.traffic.KubeProxy;
+import io.hollowmark.node.traffic.KubeletUplink;
+import io.hollowmark.node.traffic.LeanUplinks;
+import io.hollowmark.node.traffic.Servers;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** Gives nodes their loops, credentials and connections. Confined to the first loop. */
+final class Launcher {
+  private final FleetConfig config;
+  private final Servers servers;
+  private final Vitals vitals;
+  private final NodeCredentials credentials;
+  private final SplittableRandom random;
+  private final List<ApiClient> operators = new ArrayList<>();
+  private final LoopbackEndpoints loopbackEndpoints;
+  private final @Nullable LeanUplinks lean;
+  private int launched;
+
+  /**
+   * @param ours tells the nodes that this process may come to run
+   */
+  Launcher(Network network, FleetConfig config, Vitals vitals, Predicate<String> ours) {
+    this.config = config;
+    this.vitals = vitals;
+    servers =
+        new Servers(
+            network,
+            config.access(),
+            config.podAccess(),
+            config.options().kubeletVersion(),
+            config.observer());
+    credentials =
+        new NodeCredentials(
+            config.options().identity(), config.authority(), network, servers.userAgent("kubelet"));
+    random = new SplittableRandom(config.seed() + config.options().shard().index());
+    Loop first = network.loops().get(0);
+    lean =
+        config.options().traffic() == Traffic.LEAN
+            ? new LeanUplinks(servers, first, ours, random.split())
+            : null;
+    for (Loop loop : lean == null ? network.loops() : List.of(first)) {
+      operators.add(new ApiClient(network.connect(config.access(), loop, Fleet.USER_AGENT), loop));
+    }
+    loopbackEndpoints = new LoopbackEndpoints(servers, first, random.split());
+  }
+
+  Member member(String name, int slot, NodePool pool) {
+    return new Member(
+        name, slot, pool, operators.get(launched++ % operators.size()), random.split());
+  }
+
+  /** Comes after each member's stop. */
+  void close() {
+    loopbackEndpoints.stop();
+    if (lean != null) {
+      lean.close();
+    }
+    operators.forEach(operator -> operator.loop().execute(operator.transport()::close));
+  }
+
+  /**
+   * One node of the fleet, through its stops and restarts. Confined to its own loop, but for what
+   * is final.
+   */
+  final class Member {
+    final NodePool pool;
+    private final String name;
+    private final int slot;
+    private final ApiClient operator;
+    private final RandomGenerator own;
+    private @Nullable Future<UnaryOperator<ClusterAccess>> identity;
+    private @Nullable Kubelet kubelet;
+    private @Nullable KubeProxy proxy;
+    private @Nullable Future<Void> started;
+    private boolean configured;
+    private int stops;
+
+    private Member(String name, int slot, NodePool pool, ApiClient operator, RandomGenerator own) {
+      this.name = name;
+      this.slot = slot;
+      this.pool = pool;
+      this.operator = operator;
+      this.own = own;
+    }
+
+    Loop loop() {
+      return operator.loop();
+    }
+
+    /** Does nothing to one that runs. */
+    Future<Void> start() {
+      if (started == null) {
+        int turn = stops;
+        started =
+            uplinks().compose(uplink -> turn == stops ? run(uplink.get()) : succeededFuture());
+      }
+      return started;
+    }
+
+    Future<Void> stop() {
+      stops++;
+      started = null;
+      if (kubelet != null) {
+        kubelet.stop();
+      }
+      if (proxy != null) {
+        proxy.stop();
+      }
+      kubelet = null;
+      proxy = null;
+      return succeededFuture();
+    }
+
+    int heldAddresses() {
+      return kubelet == null ? 0 : kubelet.heldAddresses();
+    }
+
+    private Future<Supplier<Uplink>> uplinks() {
+      LeanUplinks shared = lean;
+      if (shared != null) {
+        return succeededFuture(() -> shared.of(name));
+      }
+      if (identity == null || identity.failed()) {
+        identity = credentials.of(name, loop(), own);
+      }
+      return identity.map(as -> () -> new KubeletUplink(name, servers, as, operator, own));
+    }
+
+    private Future<Void> run(Uplink uplink) {
+      kubelet =
+          new Kubelet(
+              Machines.of(name, slot, pool, config),
+              uplink,
+              vitals,
+              loopbackEndpoints.listenerFor(config.options().addresses().nodeAddress(slot)),
+              own);
+      if (config.options().kubeProxy()) {
+        proxy = new KubeProxy(name, servers, loop(), own);
+      }
+      return kubelet.start(!configured).onSuccess(ready -> configured = true);
+    }
+  }
+}

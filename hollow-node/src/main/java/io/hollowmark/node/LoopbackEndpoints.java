@@ -1,0 +1,102 @@
+package io.hollowmark.node;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import com.google.common.net.InetAddresses;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.Service;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Transport;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.select.Selector;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.node.traffic.Servers;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Warns once of a Service that selects a host-network pod with a loopback address. Upstream refuses
+ * such an endpoint, and with it every update of that Service's endpoints. It watches Services only
+ * from the first such pod until the warning. Confined to its loop.
+ */
+final class LoopbackEndpoints {
+  private static final Logger LOG = LoggerFactory.getLogger(LoopbackEndpoints.class);
+
+  /** Pods of one template share their labels, so few sets differ. */
+  private static final int MOST_LABEL_SETS = 1000;
+
+  private final Servers servers;
+  private final Loop loop;
+  private final RandomGenerator random;
+  private final SetMultimap<String, Map<String, String>> labelsByNamespace = HashMultimap.create();
+  private final List<Cache<Service>> services = new ArrayList<>();
+  private final List<Runnable> closers = new ArrayList<>();
+  private boolean over;
+
+  LoopbackEndpoints(Servers servers, Loop loop, RandomGenerator random) {
+    this.servers = servers;
+    this.loop = loop;
+    this.random = random;
+  }
+
+  /** For the host-network pods of the node with this address. It may be called from any thread. */
+  Consumer<Pod> listenerFor(String nodeAddress) {
+    return InetAddresses.forString(nodeAddress).isLoopbackAddress()
+        ? pod -> loop.execute(() -> note(pod.getMetadata()))
+        : pod -> {};
+  }
+
+  void stop() {
+    over = true;
+    closers.forEach(Runnable::run);
+    closers.clear();
+  }
+
+  private void note(ObjectMeta pod) {
+    if (over
+        || labelsByNamespace.size() >= MOST_LABEL_SETS
+        || !labelsByNamespace.put(pod.getNamespace(), Map.copyOf(pod.getLabelsMap()))) {
+      return;
+    }
+    if (services.isEmpty()) {
+      servers.holdingPods().forEach(this::watch);
+    }
+    services.forEach(cache -> cache.all().forEach(this::check));
+  }
+
+  private void watch(ClusterAccess access) {
+    Transport transport = servers.network().connect(access, loop, Fleet.USER_AGENT);
+    Caches caches = new Caches(new ApiClient(transport, loop), random);
+    services.add(caches.of(Kinds.SERVICE));
+    caches
+        .of(Kinds.SERVICE)
+        .listen((before, after) -> Optional.ofNullable(after).ifPresent(this::check));
+    closers.add(caches::stop);
+    closers.add(transport::close);
+    caches.start();
+  }
+
+  private void check(Service service) {
+    Selector selector = Selector.of(service.getSpec().getSelectorMap());
+    if (!over
+        && service.getSpec().getSelectorCount() > 0
+        && labelsByNamespace.get(service.getMetadata().getNamespace()).stream()
+            .anyMatch(selector::matches)) {
+      LOG.warn(
+          "the Service {} selects a host-network pod, whose address is a loopback one. Kubernetes refuses such endpoints, and stops updating that Service: give the nodes another range with --node-ip-range",
+          Metas.key(service));
+      stop();
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package io.hollowmark.node;
+
+import static io.vertx.core.Future.failedFuture;
+
+import io.hollowmark.k8s.core.v1.ConfigMap;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.node.kubelet.Vitals;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.IntSupplier;
+import org.HdrHistogram.Histogram;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes a shard's report every ten seconds. Confined to its client's loop. */
+final class ShardReporter {
+  private static final Logger LOG = LoggerFactory.getLogger(ShardReporter.class);
+
+  private final ApiClient client;
+  private final Shard shard;
+  private final IntSupplier nodes;
+  private final Vitals vitals;
+  private final Instant started;
+  private Cancellable timer = Cancellable.NOTHING;
+  private boolean warned;
+
+  ShardReporter(ApiClient client, Shard shard, IntSupplier nodes, Vitals vitals) {
+    this.client = client;
+    this.shard = shard;
+    this.nodes = nodes;
+    this.vitals = vitals;
+    started = client.loop().now();
+  }
+
+  void start() {
+    timer = client.loop().every(ShardReport.PERIOD, this::write);
+    write();
+  }
+
+  void stop() {
+    timer.cancel();
+  }
+
+  private void write() {
+    Histogram lag = vitals.takeLag();
+    ConfigMap report =
+        new ShardReport(
+                shard,
+                nodes.getAsInt(),
+                started,
+                client.loop().now(),
+                Duration.ofMillis(lag.getValueAtPercentile(99)),
+                Duration.ofMillis(lag.getMaxValue()),
+                vitals.lateLeases())
+            .toConfigMap();
+    client
+        .update(Kinds.CONFIG_MAP, report)
+        .recover(
+            failure ->
+                ApiException.code(failure) == 404
+                    ? client.create(Kinds.CONFIG_MAP, report)
+                    : failedFuture(failure))
+        .onFailure(
+            failure -> {
+              if (!warned && !ApiException.temporary(failure)) {
+                warned = true;
+                LOG.warn(
+                    "cannot write this shard's report, which run --external-nodes needs: {}",
+                    failure.getMessage());
+              }
+            });
+  }
+}

@@ -1,0 +1,85 @@
+package io.hollowmark.node;
+
+import com.google.common.math.LongMath;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.node.address.Slots;
+import java.lang.management.ManagementFactory;
+import java.math.RoundingMode;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** What can be refused before a single node starts. */
+final class StartChecks {
+  /** For jars, logs and the rest of the process. */
+  private static final int SPARE_FILES = 200;
+
+  private StartChecks() {}
+
+  /** Those that need no server. */
+  static void checkPlan(FleetConfig config) {
+    Set<String> prefixes = new HashSet<>();
+    for (NodePool pool : config.pools()) {
+      if (!prefixes.add(NodeSyntax.prefix(pool.prefix()))) {
+        throw new BadInput("two pools are named \"" + pool.prefix() + "\": give each its own name");
+      }
+    }
+    long nodes = config.pools().stream().mapToLong(NodePool::count).sum();
+    Slots.checkRoom(config.options().addresses(), nodes);
+    checkOpenFiles(
+        config, LongMath.divide(nodes, config.options().shard().count(), RoundingMode.CEILING));
+  }
+
+  static void checkOpenFiles(FleetConfig config, long nodes) {
+    if (ManagementFactory.getOperatingSystemMXBean()
+        instanceof com.sun.management.UnixOperatingSystemMXBean system) {
+      checkOpenFiles(config, nodes, system.getMaxFileDescriptorCount());
+    }
+  }
+
+  static void checkOpenFiles(FleetConfig config, long nodes, long limit) {
+    int agents =
+        (config.options().traffic() == Traffic.KUBELET ? 1 : 0)
+            + (config.options().kubeProxy() ? 1 : 0);
+    // A control plane that Hollowmark started may hold the other end of each connection in this
+    // process.
+    int ends = config.authority() == null ? 1 : 2;
+    long needed = nodes * agents * (1 + config.podAccess().size()) * ends + SPARE_FILES;
+    if (needed > limit) {
+      throw new CannotRun(
+          nodes
+              + " nodes need about "
+              + needed
+              + " open files, but the limit is "
+              + limit
+              + ": raise it with `ulimit -n "
+              + needed
+              + "`, spread the nodes with --shard, or use --traffic lean");
+    }
+  }
+
+  /**
+   * @param names those of the fleet's nodes
+   */
+  static void checkRealNodes(FleetConfig config, List<Node> real, Collection<String> names) {
+    if (!config.options().allowRealNodes()) {
+      RealNodes.refuseUntainted(real);
+    }
+    Set<String> wanted = new HashSet<>(names);
+    real.stream()
+        .map(node -> node.getMetadata().getName())
+        .filter(wanted::contains)
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw new CannotRun(
+                  "the node "
+                      + name
+                      + " exists and is not a hollow node: choose another --name-prefix");
+            });
+  }
+}

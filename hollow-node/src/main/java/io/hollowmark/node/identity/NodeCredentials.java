@@ -1,0 +1,72 @@
+package io.hollowmark.node.identity;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import com.google.common.base.Suppliers;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Identity;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.node.network.Network;
+import io.vertx.core.Future;
+import java.security.KeyPair;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the credentials of each node. Safe for any thread. */
+public final class NodeCredentials {
+  static final List<String> GROUPS = List.of("system:nodes");
+
+  private final NodeIdentity identity;
+  private final Network network;
+  private final String userAgent;
+
+  /** Certificates differ, but keys are only overhead here: all nodes share a pair. */
+  private final Supplier<KeyPair> keys = Suppliers.memoize(CertificateAuthority::newKeys)::get;
+
+  /**
+   * @param own the authority of a control plane that Hollowmark started
+   */
+  public NodeCredentials(
+      NodeIdentity chosen, @Nullable CertificateAuthority own, Network network, String userAgent) {
+    this.identity =
+        chosen == NodeIdentity.Plain.USUAL && own != null ? new NodeIdentity.Signed(own) : chosen;
+    this.network = network;
+    this.userAgent = userAgent;
+  }
+
+  /** Gives what turns the kubeconfig's access to a server into the node's. Call it on the loop. */
+  public Future<UnaryOperator<ClusterAccess>> of(String node, Loop loop, RandomGenerator random) {
+    String user = "system:node:" + node;
+    if (identity instanceof NodeIdentity.Signed signed) {
+      return network
+          .compute(loop, () -> signed.authority().client(user, GROUPS, keys.get()))
+          .map(NodeCredentials::presenting);
+    }
+    if (identity instanceof NodeIdentity.Bootstrapped bootstrapped) {
+      return network
+          .compute(loop, () -> SigningRequest.of(user, keys.get()))
+          .compose(
+              request -> {
+                ApiClient client =
+                    new ApiClient(network.connect(bootstrapped.requester(), loop, userAgent), loop);
+                return SigningRequest.submit(request, client, random)
+                    .onComplete(done -> client.transport().close());
+              })
+          .map(certificates -> presenting(new Identity(certificates, keys.get().getPrivate())));
+    }
+    return succeededFuture(
+        identity == NodeIdentity.Plain.SHARED
+            ? UnaryOperator.identity()
+            : access -> access.impersonating(user, GROUPS));
+  }
+
+  private static UnaryOperator<ClusterAccess> presenting(Identity certificate) {
+    return access -> access.as(Credentials.of(certificate));
+  }
+}

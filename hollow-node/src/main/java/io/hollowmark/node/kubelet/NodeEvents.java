@@ -1,0 +1,37 @@
+package io.hollowmark.node.kubelet;
+
+import io.hollowmark.k8s.core.v1.ObjectReference;
+import io.hollowmark.kube.event.EventRecorder;
+import io.hollowmark.kube.object.Kinds;
+
+/** The Events that are about a node itself. */
+record NodeEvents(Uplink uplink, String name) {
+  void starting() {
+    record("Starting", "Starting kubelet.");
+  }
+
+  void becomes(String state) {
+    record(state, "Node " + name + " status is now: " + state);
+  }
+
+  void describedAnew() {
+    NodeStatuses.FIRST_EVENTS.forEach(this::becomes);
+  }
+
+  private void record(String reason, String message) {
+    if (uplink.faithful()) {
+      // A kubelet gives the name as the uid, and kubectl describe looks for that.
+      uplink
+          .events()
+          .record(
+              ObjectReference.newBuilder()
+                  .setKind(Kinds.NODE.name())
+                  .setName(name)
+                  .setUid(name)
+                  .build(),
+              EventRecorder.NORMAL,
+              reason,
+              message);
+    }
+  }
+}

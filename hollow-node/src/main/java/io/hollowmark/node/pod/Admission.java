@@ -1,0 +1,123 @@
+package io.hollowmark.node.pod;
+
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.quantity.Quantity;
+import io.hollowmark.kube.placement.Amounts;
+import io.hollowmark.kube.placement.HostPort;
+import io.hollowmark.kube.placement.NodeMatching;
+import io.hollowmark.kube.placement.Taints;
+import io.hollowmark.node.numa.NumaZones;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether a node takes a pod, in a kubelet's order and words, and counts what the admitted
+ * ones hold.
+ */
+final class Admission {
+  /** What one pod holds. */
+  record Claim(String podUid, Amounts amounts, List<HostPort> ports) {}
+
+  private final @Nullable NumaZones zones;
+  private final List<HostPort> ports = new ArrayList<>(0);
+  private Amounts used = Amounts.NONE;
+  private int pods;
+
+  Admission(@Nullable NumaZones zones) {
+    this.zones = zones;
+  }
+
+  Optional<Failure> check(PodSpec pod, Node node) {
+    if (zones != null && zones.rejects(pod)) {
+      return Optional.of(
+          new Failure(
+              "TopologyAffinityError", "Resources cannot be allocated with Topology locality"));
+    }
+    if (pod.hasOs()
+        && !pod.getOs()
+            .getName()
+            .equals(node.getMetadata().getLabelsOrDefault("kubernetes.io/os", ""))) {
+      return Optional.of(
+          new Failure(
+              "PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"));
+    }
+    return shortage(Amounts.requestedBy(pod), node.getStatus().getAllocatableMap())
+        .or(() -> mismatch(pod, node));
+  }
+
+  Claim take(Pod pod) {
+    Claim claim =
+        new Claim(
+            pod.getMetadata().getUid(),
+            Amounts.requestedBy(pod.getSpec()),
+            List.copyOf(HostPort.of(pod.getSpec())));
+    used = used.plus(claim.amounts());
+    pods++;
+    ports.addAll(claim.ports());
+    if (zones != null) {
+      zones.take(pod);
+    }
+    return claim;
+  }
+
+  void release(Claim claim) {
+    used = used.minus(claim.amounts());
+    pods--;
+    claim.ports().forEach(ports::remove);
+    if (zones != null) {
+      zones.release(claim.podUid());
+    }
+  }
+
+  int pods() {
+    return pods;
+  }
+
+  private Optional<Failure> shortage(Amounts wanted, Map<String, Quantity> allocatable) {
+    Amounts room = Amounts.of(allocatable);
+    if (pods >= room.get(Amounts.PODS)) {
+      return Optional.of(outOf(Amounts.PODS, 1, pods, room));
+    }
+    for (String name : wanted.names()) {
+      // An extended resource that the node does not list may be one of the whole cluster.
+      boolean counts = allocatable.containsKey(name) || !name.contains("/");
+      if (counts && wanted.get(name) > room.get(name) - used.get(name)) {
+        return Optional.of(outOf(name, wanted.get(name), used.get(name), room));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Optional<Failure> mismatch(PodSpec pod, Node node) {
+    if (!NodeMatching.matches(pod, node)) {
+      return predicate("NodeAffinity", "didn't match Pod's node affinity/selector");
+    }
+    if (HostPort.of(pod).stream().anyMatch(port -> ports.stream().anyMatch(port::clashesWith))) {
+      return predicate("NodePorts", "didn't have free ports for the requested pod ports");
+    }
+    return Taints.evicting(node, pod.getTolerationsList())
+        .flatMap(taint -> predicate("TaintToleration", "had taints that the pod didn't tolerate"));
+  }
+
+  private static Failure outOf(String resource, long requested, long used, Amounts room) {
+    return new Failure(
+        "OutOf" + resource,
+        "Node didn't have enough resource: "
+            + resource
+            + ", requested: "
+            + requested
+            + ", used: "
+            + used
+            + ", capacity: "
+            + room.get(resource));
+  }
+
+  private static Optional<Failure> predicate(String name, String problem) {
+    return Optional.of(new Failure(name, "Predicate " + name + " failed: node(s) " + problem));
+  }
+}

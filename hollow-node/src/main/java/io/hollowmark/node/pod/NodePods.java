@@ -1,0 +1,205 @@
+package io.hollowmark.node.pod;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Sets;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Reflector;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.event.EventRecorder;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.node.address.PodAddresses;
+import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.numa.NumaZones;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pods that are bound to one node, on any number of servers. None is touched until every server
+ * has listed its own, since those that run already hold addresses and resources. Confined to the
+ * node's loop.
+ */
+public final class NodePods {
+  /** Those that were admitted before come first, then the oldest. */
+  private static final Comparator<Pod> SENIORITY =
+      Comparator.<Pod, Boolean>comparing(pod -> !pod.getStatus().hasStartTime())
+          .thenComparingLong(pod -> pod.getMetadata().getCreationTimestamp().getSeconds());
+
+  private final Host host;
+  private final Supplier<Node> node;
+  private final Consumer<Pod> onHostNetwork;
+  private final List<Source> sources = new ArrayList<>(1);
+  private final Promise<Void> listed = Promise.promise();
+
+  /**
+   * @param node the Node as it was last seen
+   * @param onHostNetwork hears of each pod that gets the node's own address
+   */
+  public NodePods(
+      String address,
+      PodAddresses addresses,
+      Images images,
+      @Nullable NumaZones zones,
+      Function<Pod, Script> scripts,
+      ObjLongConsumer<String> started,
+      Supplier<Node> node,
+      Consumer<Pod> onHostNetwork,
+      RandomGenerator random) {
+    this.host =
+        new Host(address, addresses, images, new Admission(zones), scripts, started, random);
+    this.node = node;
+    this.onHostNetwork = onHostNetwork;
+  }
+
+  /** Succeeds once every server has listed its pods. */
+  public Future<Void> start(List<PodServer> servers) {
+    servers.forEach(server -> sources.add(new Source(server)));
+    sources.forEach(source -> source.watch = source.server.watch(source));
+    return listed.future();
+  }
+
+  public void stop() {
+    for (Source source : sources) {
+      source.watch.cancel();
+      source.followers.values().forEach(Follower::halt);
+    }
+  }
+
+  /** How many hold resources. */
+  public int count() {
+    return host.admission().pods();
+  }
+
+  private void startIfAllListed() {
+    if (sources.stream().allMatch(source -> source.listedOnce) && listed.tryComplete()) {
+      List<Map.Entry<Pod, Source>> all = new ArrayList<>();
+      for (Source source : sources) {
+        source.early.values().forEach(pod -> all.add(Map.entry(pod, source)));
+        source.early = Map.of();
+      }
+      all.sort(Map.Entry.comparingByKey(SENIORITY));
+      all.forEach(found -> found.getValue().put(found.getKey()));
+    }
+  }
+
+  private final class Source implements Reflector.Sink<Pod> {
+    private final PodServer server;
+    private final Map<String, Follower> followers = new HashMap<>();
+    private final Map<String, ObjectMeta> present = new HashMap<>();
+    private Map<String, Pod> early = new LinkedHashMap<>();
+    private Cancellable watch = Cancellable.NOTHING;
+    private boolean listedOnce;
+
+    Source(PodServer server) {
+      this.server = server;
+    }
+
+    @Override
+    public void replace(List<Pod> pods) {
+      Set<String> uids = pods.stream().map(pod -> pod.getMetadata().getUid()).collect(toSet());
+      List.copyOf(Sets.difference(Sets.union(present.keySet(), early.keySet()), uids))
+          .forEach(this::remove);
+      pods.stream().sorted(SENIORITY).forEach(this::put);
+      listedOnce = true;
+      startIfAllListed();
+    }
+
+    @Override
+    public void put(Pod pod) {
+      String uid = pod.getMetadata().getUid();
+      Follower known = followers.get(uid);
+      if (!listed.future().isComplete()) {
+        early.put(uid, pod);
+      } else if (known != null) {
+        known.observe(pod);
+      } else {
+        receive(pod);
+      }
+    }
+
+    @Override
+    public void remove(Pod pod) {
+      remove(pod.getMetadata().getUid());
+    }
+
+    @Override
+    public void listFailed(Throwable cause) {
+      if (!listedOnce && ApiException.code(cause) != 0 && !ApiException.temporary(cause)) {
+        listed.tryFail(cause);
+      }
+    }
+
+    private void remove(String uid) {
+      ObjectMeta name = present.remove(uid);
+      if (name != null) {
+        requireNonNull(followers.get(uid))
+            .removed(
+                () -> {
+                  followers.remove(uid);
+                  server.events().forget(name);
+                });
+      } else if (early.containsKey(uid)) {
+        early.remove(uid);
+      }
+    }
+
+    private void receive(Pod pod) {
+      ObjectMeta whole = pod.getMetadata();
+      ObjectMeta name =
+          ObjectMeta.newBuilder()
+              .setNamespace(whole.getNamespace().intern())
+              .setName(whole.getName())
+              .setUid(whole.getUid())
+              .setResourceVersion(whole.getResourceVersion())
+              .build();
+      present.put(name.getUid(), name);
+      boolean isNew =
+          !pod.getStatus().hasStartTime() && !Pods.finished(pod) && !Pods.terminating(pod);
+      Optional<Failure> rejection =
+          isNew ? host.admission().check(pod.getSpec(), node.get()) : Optional.empty();
+      if (rejection.isEmpty() && !Pods.finished(pod)) {
+        PodWorker worker = new PodWorker(pod, name, host, server);
+        followers.put(name.getUid(), worker);
+        worker.start(pod);
+        if (pod.getSpec().getHostNetwork()) {
+          onHostNetwork.accept(pod);
+        }
+        return;
+      }
+      StatusWriter writer = new StatusWriter(server, name);
+      followers.put(name.getUid(), writer);
+      writer.ended();
+      rejection.ifPresentOrElse(
+          failure -> {
+            server
+                .events()
+                .record(
+                    EventRecorder.reference(Kinds.POD, name),
+                    EventRecorder.WARNING,
+                    failure.reason(),
+                    failure.message());
+            writer.report(PodReport.rejection(failure));
+          },
+          () -> writer.observe(pod));
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package io.hollowmark.node.pod;
+
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Reflector;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Response;
+import io.hollowmark.kube.event.EventRecorder;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.node.volume.Volumes;
+import io.vertx.core.Future;
+
+/** One server that holds pods, as one node uses it. Confined to the node's loop. */
+public interface PodServer {
+  /** For status patches and deletions. */
+  ApiClient client();
+
+  /** Lists the node's pods, and tells of every change from then on. */
+  Cancellable watch(Reflector.Sink<Pod> sink);
+
+  /** The pod as it is now, to make a patch against. */
+  Future<Pod> read(ObjectMeta pod);
+
+  /** Hears the answer to a patch, for a server that is read from a cache. */
+  default void patched(Response answer) {}
+
+  Volumes volumes(Pod pod);
+
+  EventRecorder events();
+
+  /** Whether the Events of a pod's ordinary life are written. */
+  boolean narrates();
+}

@@ -1,0 +1,193 @@
+package io.hollowmark.node.pod;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.Time;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Response;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
+import io.hollowmark.kube.time.Backoff;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.wire.Json;
+import io.vertx.core.Future;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps one pod's status as the node sees it: it reads the pod, and patches the difference. One
+ * exchange is under way at a time, and only the newest report is sent. After the last report it
+ * deletes a pod that waits for that.
+ */
+final class StatusWriter implements Follower {
+  private static final Logger LOG = LoggerFactory.getLogger(StatusWriter.class);
+  private static final Duration RETRY_DELAY = Duration.ofSeconds(10);
+
+  /** The Node authorizer learns of a binding a moment after the node does. */
+  private static final Backoff AUTHORIZER_LAG = new Backoff(Duration.ofMillis(40), RETRY_DELAY, 0);
+
+  private final PodServer server;
+  private final ObjectMeta pod;
+  private PodReport report = (current, time) -> current.getStatus();
+  private long changedAt;
+
+  /**
+   * The version that the last report was made against. Older ones are echoes of earlier reports.
+   */
+  private long agreed;
+
+  private @Nullable Pod seenMeanwhile;
+  private Cancellable retry = Cancellable.NOTHING;
+  private int refusals;
+  private boolean unsent;
+  private boolean busy;
+  private boolean last;
+  private boolean closed;
+
+  StatusWriter(PodServer server, ObjectMeta pod) {
+    this.server = server;
+    this.pod = pod;
+  }
+
+  void report(PodReport newest) {
+    if (!newest.equals(report)) {
+      report = newest;
+      changed();
+    }
+  }
+
+  /** The pod holds nothing on the node any more. */
+  void ended() {
+    last = true;
+  }
+
+  /** Puts right what another client has changed, such as a Ready condition or a readiness gate. */
+  @Override
+  public void observe(Pod seen) {
+    if (busy) {
+      seenMeanwhile = seen;
+    } else if (!unsent
+        && Metas.version(seen.getMetadata()) > agreed
+        && (awaitsDeletion(seen) || !difference(seen, report).isEmpty())) {
+      changed();
+    }
+  }
+
+  @Override
+  public void removed(Runnable forget) {
+    halt();
+    forget.run();
+  }
+
+  @Override
+  public void halt() {
+    closed = true;
+    retry.cancel();
+  }
+
+  private void changed() {
+    changedAt = server.client().loop().now().getEpochSecond();
+    unsent = true;
+    send();
+  }
+
+  private void send() {
+    if (busy || closed) {
+      return;
+    }
+    busy = true;
+    unsent = false;
+    retry.cancel();
+    PodReport sending = report;
+    boolean mayDelete = last;
+    server
+        .read(pod)
+        .compose(current -> write(current, sending, mayDelete))
+        .onComplete(
+            result -> {
+              busy = false;
+              Pod seen = seenMeanwhile;
+              seenMeanwhile = null;
+              if (unsent) {
+                send();
+              } else if (result.failed()) {
+                failed(result.cause());
+              } else if (seen != null) {
+                observe(seen);
+              }
+            });
+  }
+
+  private Future<Void> write(Pod current, PodReport sending, boolean mayDelete) {
+    if (closed || !current.getMetadata().getUid().equals(pod.getUid())) {
+      return succeededFuture();
+    }
+    ObjectNode difference = difference(current, sending);
+    long read = Metas.version(current.getMetadata());
+    boolean delete = mayDelete && awaitsDeletion(current);
+    return (difference.isEmpty() ? Future.succeededFuture() : patch(difference))
+        .compose(
+            written -> {
+              agreed = read;
+              if (!delete || closed) {
+                return succeededFuture();
+              }
+              return server
+                  .client()
+                  .delete(Kinds.POD, pod, DeleteOptions.newBuilder().setGracePeriodSeconds(0))
+                  .onSuccess(deleted -> halt());
+            });
+  }
+
+  private Future<Response> patch(ObjectNode status) {
+    ObjectNode patch = Json.object();
+    patch.putObject("metadata").put("uid", pod.getUid());
+    patch.set("status", status);
+    return server
+        .client()
+        .send(
+            Call.to(Call.Verb.PATCH, Kinds.POD, pod)
+                .subresource("status")
+                .body(PatchType.STRATEGIC, patch))
+        .onSuccess(server::patched);
+  }
+
+  private void failed(Throwable cause) {
+    int code = ApiException.code(cause);
+    if (closed || code == 404) {
+      return;
+    }
+    if (code == 400 || code == 422 || (code == 0 && !ApiException.temporary(cause))) {
+      LOG.warn(
+          "cannot report the status of pod {}/{}: {}",
+          pod.getNamespace(),
+          pod.getName(),
+          cause.toString());
+    }
+    unsent = true;
+    retry =
+        server
+            .client()
+            .loop()
+            .after(code == 403 ? AUTHORIZER_LAG.delay(refusals++) : RETRY_DELAY, this::send);
+  }
+
+  private boolean awaitsDeletion(Pod current) {
+    return last && current.getMetadata().getDeletionGracePeriodSeconds() > 0;
+  }
+
+  private ObjectNode difference(Pod current, PodReport wanted) {
+    return StrategicDiff.between(
+        current.getStatus(),
+        wanted.applyTo(current, Time.newBuilder().setSeconds(changedAt).build()));
+  }
+}

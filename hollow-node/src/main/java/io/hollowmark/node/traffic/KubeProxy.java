@@ -1,0 +1,76 @@
+package io.hollowmark.node.traffic;
+
+import io.hollowmark.k8s.core.v1.ObjectReference;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.event.EventRecorder;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.time.Times;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+
+/**
+ * The traffic of one node's kube-proxy: a connection, four watches and an Event. Confined to its
+ * loop.
+ */
+public final class KubeProxy {
+  private static final String COMPONENT = "kube-proxy";
+  private static final String PROXIED =
+      "!service.kubernetes.io/headless,!service.kubernetes.io/service-proxy-name";
+
+  private final List<ApiClient> clients = new ArrayList<>(1);
+  private final Watches watches;
+
+  /** Starts it, as the kubeconfig's user. */
+  public KubeProxy(String node, Servers servers, Loop loop, RandomGenerator random) {
+    watches = new Watches(random);
+    Stream.concat(Stream.of(servers.main()), servers.partitions().stream())
+        .forEach(
+            access ->
+                clients.add(servers.connect(access, loop, servers.userAgent(COMPONENT).intern())));
+    watches.hold(clients.get(0), Kinds.NODE, Query.named("", node));
+    for (ApiClient client :
+        clients.subList(servers.partitions().isEmpty() ? 0 : 1, clients.size())) {
+      watches.hold(client, Kinds.ENDPOINT_SLICE, Query.ALL.withLabels(PROXIED));
+      watches.hold(client, Kinds.SERVICE, KubeletUplink.SERVICES.withLabels(PROXIED));
+      watches.hold(client, Kinds.SERVICE_CIDR, Query.ALL.withLabels(PROXIED));
+    }
+    Instant now = loop.now();
+    clients
+        .get(0)
+        .send(
+            Call.create(
+                Kinds.EVENT_V1,
+                io.hollowmark.k8s.events.v1.Event.newBuilder()
+                    .setMetadata(
+                        Metas.named(
+                            "default",
+                            node
+                                + "."
+                                + Long.toHexString(ChronoUnit.NANOS.between(Instant.EPOCH, now))))
+                    .setEventTime(Times.micro(now))
+                    .setReportingController(COMPONENT)
+                    .setReportingInstance(COMPONENT + "-" + node)
+                    .setAction("StartKubeProxy")
+                    .setReason("Starting")
+                    .setType(EventRecorder.NORMAL)
+                    .setRegarding(
+                        ObjectReference.newBuilder()
+                            .setKind(Kinds.NODE.name())
+                            .setName(node)
+                            .setUid(node))
+                    .build()));
+  }
+
+  public void stop() {
+    watches.stop();
+    clients.forEach(client -> client.transport().close());
+  }
+}

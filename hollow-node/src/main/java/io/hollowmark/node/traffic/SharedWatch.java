@@ -1,0 +1,132 @@
+package io.hollowmark.node.traffic;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Table;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.cache.Reflector;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.time.Loop;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One watch that serves many nodes. It keeps each object as bytes, for a node that starts later and
+ * as the base of patches. Confined to its loop.
+ */
+final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
+  private record Stored(long version, ByteString bytes) {}
+
+  private final Kind<T> kind;
+  private final Loop loop;
+  private final Function<T, String> nodeOf;
+  private final Predicate<String> ours;
+
+  /** By node, then by uid. */
+  private final Table<String, String, Stored> objects = HashBasedTable.create();
+
+  private final Map<String, Reflector.Sink<T>> sinks = new HashMap<>();
+  private boolean listed;
+  private @Nullable Throwable refusal;
+
+  /**
+   * @param ours tells the nodes that this process may come to run
+   */
+  SharedWatch(Kind<T> kind, Loop loop, Function<T, String> nodeOf, Predicate<String> ours) {
+    this.kind = kind;
+    this.loop = loop;
+    this.nodeOf = nodeOf;
+    this.ours = ours;
+  }
+
+  Cancellable subscribe(String node, Reflector.Sink<T> sink) {
+    Cancellable joining =
+        loop.after(
+            Duration.ZERO,
+            () -> {
+              sinks.put(node, sink);
+              if (listed) {
+                replay(node, sink);
+              } else if (refusal != null) {
+                sink.listFailed(refusal);
+              }
+            });
+    return () -> {
+      joining.cancel();
+      sinks.remove(node, sink);
+    };
+  }
+
+  Optional<T> get(String node, String uid) {
+    return Optional.ofNullable(objects.get(node, uid)).map(stored -> kind.parse(stored.bytes()));
+  }
+
+  /** Takes the answer to a write, ahead of the watch. */
+  void refresh(T object) {
+    if (objects.contains(nodeOf.apply(object), Metas.of(object).getUid())) {
+      store(object);
+    }
+  }
+
+  @Override
+  public void replace(List<T> current) {
+    Set<String> uids = current.stream().map(object -> Metas.of(object).getUid()).collect(toSet());
+    objects.cellSet().removeIf(cell -> !uids.contains(cell.getColumnKey()));
+    current.forEach(this::store);
+    listed = true;
+    Map.copyOf(sinks).forEach(this::replay);
+  }
+
+  @Override
+  public void put(T object) {
+    store(object);
+    tell(object, sink -> sink.put(object));
+  }
+
+  @Override
+  public void remove(T object) {
+    objects.remove(nodeOf.apply(object), Metas.of(object).getUid());
+    tell(object, sink -> sink.remove(object));
+  }
+
+  @Override
+  public void listFailed(Throwable cause) {
+    refusal = cause;
+    List.copyOf(sinks.values()).forEach(sink -> sink.listFailed(cause));
+  }
+
+  private void store(T object) {
+    String node = nodeOf.apply(object);
+    ObjectMeta metadata = Metas.of(object);
+    Stored old = objects.get(node, metadata.getUid());
+    if (old == null ? ours.test(node) : old.version() < Metas.version(metadata)) {
+      objects.put(
+          node,
+          metadata.getUid(),
+          new Stored(Metas.version(metadata), Caches.withoutManagedFields(object).toByteString()));
+    }
+  }
+
+  private void tell(T object, Consumer<Reflector.Sink<T>> news) {
+    Optional.ofNullable(sinks.get(nodeOf.apply(object))).ifPresent(news);
+  }
+
+  private void replay(String node, Reflector.Sink<T> sink) {
+    sink.replace(
+        objects.row(node).values().stream().map(stored -> kind.parse(stored.bytes())).toList());
+  }
+}
