@@ -1,10 +1,20 @@
 package io.hollowmark.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.node.NodePool;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.cluster.ClusterPlan.ControlPlane;
 import io.hollowmark.scale.cluster.ClusterPlan.SchedulerChoice;
+import io.hollowmark.scale.cluster.CopiedPools;
+import io.hollowmark.scale.snapshot.DumpReader;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -48,7 +58,30 @@ final class ClusterFlags {
       description = "Decides jitter, ties and drawn durations. Default: ${DEFAULT-VALUE}.")
   private long seed = 1;
 
+  @Option(
+      names = "--nodes-from",
+      paramLabel = "DUMP",
+      description =
+          "Copy the labels, taints and allocatable of the nodes in this output of kubectl. With --nodes, their pools grow or shrink in proportion.")
+  private @Nullable Path dump;
+
   @Mixin NodeFlags nodes;
+
+  /** The pools of {@code --config} or {@code --nodes-from}; empty if neither is given. */
+  List<NodePool> givenPools(@Nullable Integer count) {
+    if (nodes.configured() && (dump != null || count != null)) {
+      throw new BadInput(
+          "--config gives the pools and their sizes, so it goes with neither --nodes nor --nodes-from");
+    }
+    if (dump == null) {
+      return nodes.configured() ? nodes.pools(0) : List.of();
+    }
+    Collection<Node> real = DumpReader.read(dump, List.of(Kinds.NODE)).all(Kinds.NODE);
+    if (real.isEmpty()) {
+      throw new BadInput(dump + ": holds no nodes; this gets them: kubectl get nodes -o json");
+    }
+    return CopiedPools.of(real, nodes.options().template(), requireNonNullElse(count, real.size()));
+  }
 
   ClusterPlan plan(@Nullable ClusterAccess given) {
     if (given != null && controlPlane != null) {
@@ -57,11 +90,19 @@ final class ClusterFlags {
     if (schedulerQps < 1 || controllerQps < 1) {
       throw new BadInput("--scheduler-qps and --controller-qps must be above zero");
     }
+    if (given != null) {
+      nodes.requireSigner();
+    }
+    List<ClusterAccess> podServers = nodes.podAccess();
+    if (given == null && !podServers.isEmpty()) {
+      throw new BadInput("--pod-kubeconfig needs --kubeconfig, the server that holds the Nodes");
+    }
     return new ClusterPlan(
         given != null
             ? ControlPlane.GIVEN
             : controlPlane == Started.UPSTREAM ? ControlPlane.UPSTREAM : ControlPlane.EMBEDDED,
         given,
+        podServers,
         Objects.requireNonNullElse(
             scheduler, given == null ? SchedulerChoice.HOLLOW : SchedulerChoice.NONE),
         schedulerQps,

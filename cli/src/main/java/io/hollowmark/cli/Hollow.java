@@ -25,6 +25,10 @@ import picocli.CommandLine.Command;
     sortOptions = false,
     description = "Emulates a Kubernetes cluster with hollow nodes, and explains stalled rollouts.",
     subcommands = {
+      RunCommand.class,
+      ScenariosCommand.class,
+      ExplainCommand.class,
+      CompareCommand.class,
       UpCommand.class,
       NodesCommand.class,
       SchedulerCommand.class,

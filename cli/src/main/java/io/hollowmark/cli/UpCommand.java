@@ -1,22 +1,26 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.kube.client.CallObserver;
+import static java.util.Objects.requireNonNullElse;
+
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.upstream.Teardown;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "up", description = "Starts a cluster to use with kubectl, until Ctrl-C.")
 final class UpCommand extends EngineCommand {
+  private static final int USUAL_NODES = 10;
+
   @Option(
       names = "--nodes",
       paramLabel = "N",
-      description = "How many nodes. Default: ${DEFAULT-VALUE}.")
-  private int count = 10;
+      description = "How many nodes. Default: " + USUAL_NODES + ".")
+  private @Nullable Integer count;
 
   @Mixin private KubeconfigOutput output;
   @Mixin private ClusterFlags flags;
@@ -24,9 +28,11 @@ final class UpCommand extends EngineCommand {
   @Override
   int run(Engine engine, Teardown teardown) {
     output.check();
-    List<NodePool> pools = flags.nodes.pools(count);
+    List<NodePool> given = flags.givenPools(count);
+    List<NodePool> pools =
+        given.isEmpty() ? flags.nodes.pools(requireNonNullElse(count, USUAL_NODES)) : given;
     Cluster cluster = teardown.add(Cluster.start(engine, flags.plan(null)));
-    cluster.startNodes(pools, CallObserver.NONE);
+    cluster.startNodes(pools);
     output.publish(cluster.admin(), teardown, out());
     err().println("The cluster is ready. Ctrl-C stops it.");
     return untilStopped(engine, cluster.failed());

@@ -17,6 +17,7 @@ import io.vertx.core.net.SSLEngineOptions;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** The few event loops of a process, and the network that they share. Safe for any thread. */
@@ -29,6 +30,8 @@ public final class Engine implements AutoCloseable {
   private final int threads = Math.min(8, Runtime.getRuntime().availableProcessors());
   private final PrometheusMeterRegistry metrics =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+  private volatile @Nullable TrafficObserver observer;
 
   public Engine() {
     // The system's resolver, as kubectl uses, and no cache folder on disk.
@@ -82,7 +85,12 @@ public final class Engine implements AutoCloseable {
 
   /** Returns a transport with connections of its own, which it dials at first use. */
   public Transport connect(ClusterAccess access, Loop loop, String userAgent) {
-    return new HttpTransport(agent, access, loop, userAgent);
+    return new HttpTransport(agent, access, loop, userAgent, this::finished);
+  }
+
+  /** Tells the observer, in place of any earlier one, of the requests of every client. */
+  public void observe(@Nullable TrafficObserver other) {
+    observer = other;
   }
 
   /** A client with its own loop and connection, and no rate limit. */
@@ -97,6 +105,13 @@ public final class Engine implements AutoCloseable {
       vertx.close().await(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (TimeoutException e) {
       LoggerFactory.getLogger(Engine.class).debug("connections were still closing", e);
+    }
+  }
+
+  private void finished(String caller, Call call, long nanos) {
+    TrafficObserver current = observer;
+    if (current != null) {
+      current.finished(caller, call, nanos);
     }
   }
 }

@@ -36,27 +36,43 @@ final class HttpTransport implements Transport {
   private final ClusterAccess access;
   private final Loop loop;
   private final String userAgent;
+  private final String caller;
   private final String pathPrefix;
+  private final TrafficObserver observer;
 
-  HttpTransport(HttpClientAgent agent, ClusterAccess access, Loop loop, String userAgent) {
+  HttpTransport(
+      HttpClientAgent agent,
+      ClusterAccess access,
+      Loop loop,
+      String userAgent,
+      TrafficObserver observer) {
     this.connections = new Connections(agent, access, loop);
     this.access = access;
     this.loop = loop;
     this.userAgent = userAgent;
+    this.caller = userAgent.split("[/ ]", 2)[0];
+    this.observer = observer;
     this.pathPrefix = access.pathPrefix();
   }
 
   @Override
   public Future<Response> send(Call call) {
     Promise<Response> answer = Promise.promise();
+    long start = loop.nanos();
     new Exchange(call) {
       @Override
       void answered(HttpClientResponse response) {
-        readWhole(response, whole -> answer.complete(whole));
+        readWhole(
+            response,
+            whole -> {
+              observer.finished(caller, call, loop.nanos() - start);
+              answer.complete(whole);
+            });
       }
 
       @Override
       void failed(Throwable cause) {
+        observer.finished(caller, call, loop.nanos() - start);
         answer.fail(cause);
       }
     }.start();

@@ -2,16 +2,19 @@ package io.hollowmark.scale.cluster;
 
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.node.FleetOptions;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The cluster that a command asks for.
  *
  * @param given the user's own cluster, if the control plane is {@code GIVEN}
+ * @param givenPodServers where that cluster keeps its pods, if not with its Nodes
  */
 public record ClusterPlan(
     ControlPlane controlPlane,
     @Nullable ClusterAccess given,
+    List<ClusterAccess> givenPodServers,
     SchedulerChoice scheduler,
     int schedulerQps,
     int controllerQps,
@@ -38,6 +41,7 @@ public record ClusterPlan(
     return new ClusterPlan(
         controlPlane,
         null,
+        List.of(),
         SchedulerChoice.HOLLOW,
         DEFAULT_QPS,
         DEFAULT_QPS,
@@ -47,6 +51,6 @@ public record ClusterPlan(
 
   public ClusterPlan withSeed(long other) {
     return new ClusterPlan(
-        controlPlane, given, scheduler, schedulerQps, controllerQps, nodes, other);
+        controlPlane, given, givenPodServers, scheduler, schedulerQps, controllerQps, nodes, other);
   }
 }

@@ -1,0 +1,172 @@
+package io.hollowmark.cli;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import com.google.protobuf.Message;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.scale.explain.Explainer;
+import io.hollowmark.scale.explain.Explanation;
+import io.hollowmark.scale.explain.WhatIf;
+import io.hollowmark.scale.scenario.Manifests;
+import io.hollowmark.scale.snapshot.DumpReader;
+import io.hollowmark.scale.snapshot.LiveReader;
+import io.hollowmark.scale.snapshot.Snapshot;
+import io.hollowmark.scale.workload.Ref;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "explain",
+    description =
+        "Says why workloads are stalled, from a cluster or a dump. It only reads, and exits 1 if it finds something.")
+final class ExplainCommand implements Callable<Integer> {
+  private enum Output {
+    TEXT,
+    JSON
+  }
+
+  private static final Map<String, String> SHORT_NAMES =
+      Map.of(
+          "ds",
+          "daemonset",
+          "deploy",
+          "deployment",
+          "sts",
+          "statefulset",
+          "rs",
+          "replicaset",
+          "rc",
+          "replicationcontroller",
+          "po",
+          "pod");
+
+  @Spec private CommandSpec spec;
+
+  @Parameters(
+      paramLabel = "KIND/NAME",
+      arity = "0..1",
+      description = "One workload, such as daemonset/agent. Default: all.")
+  private @Nullable String workload;
+
+  @Option(
+      names = "--from",
+      paramLabel = "DUMP",
+      description =
+          "The output of kubectl get -o json or -o yaml, or of kubectl cluster-info dump. Default: the cluster that kubectl would use.")
+  private @Nullable Path dump;
+
+  @Option(
+      names = {"-n", "--namespace"},
+      paramLabel = "NAME",
+      description = "Default: all.")
+  private String namespace = "";
+
+  @Option(
+      names = "--with",
+      paramLabel = "MANIFEST",
+      description = "Say instead what would have no room once this is applied.")
+  private @Nullable Path manifest;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "text|json",
+      description = "Default: text.")
+  private Output output = Output.TEXT;
+
+  @Mixin private KubeconfigFlags kubeconfig;
+
+  @Override
+  public Integer call() {
+    Predicate<Ref> chosen = chosen();
+    List<Message> change =
+        manifest == null
+            ? List.of()
+            : Manifests.workloads(manifest, namespace.isEmpty() ? "default" : namespace);
+    Snapshot snapshot = snapshot();
+    Explainer explainer = new Explainer(snapshot);
+    if (workload != null
+        && explainer.workloads().stream().noneMatch(chosen)
+        && snapshot.all(Kinds.POD).stream()
+            .noneMatch(pod -> chosen.test(Ref.of(Kinds.POD, pod.getMetadata())))) {
+      throw new BadInput(
+          "there is no "
+              + workload
+              + (namespace.isEmpty() ? "" : " in " + namespace)
+              + "; a dump holds its kind if it was made with: "
+              + Snapshot.KUBECTL);
+    }
+    // A pod that has an owner is explained with it.
+    Set<Ref> owners =
+        snapshot.all(Kinds.POD).stream()
+            .filter(pod -> workload != null && chosen.test(Ref.of(Kinds.POD, pod.getMetadata())))
+            .map(Ref::ownerOf)
+            .collect(toSet());
+    Explanation explanation =
+        manifest == null
+            ? explainer.explain(chosen.or(owners::contains))
+            : WhatIf.applying(change, snapshot, chosen);
+    String allWell =
+        explanation.findings().isEmpty()
+            ? manifest == null ? "Nothing is stalled.\n" : "Everything would still fit.\n"
+            : "";
+    spec.commandLine()
+        .getOut()
+        .println(
+            output == Output.JSON
+                ? Json.MAPPER.valueToTree(explanation).toPrettyString()
+                : (allWell + explanation.text()).stripTrailing());
+    return explanation.findings().isEmpty() ? Hollow.PASSED : Hollow.FAILED;
+  }
+
+  /** Also takes {@code KIND/NAMESPACE/NAME}, as findings write it. */
+  private Predicate<Ref> chosen() {
+    Predicate<Ref> here = ref -> namespace.isEmpty() || ref.namespace().equals(namespace);
+    if (workload == null) {
+      return here;
+    }
+    List<String> parts = Splitter.on('/').splitToList(workload);
+    if (parts.size() < 2 || parts.size() > 3) {
+      throw new BadInput("\"" + workload + "\" is not KIND/NAME, such as daemonset/agent");
+    }
+    String word = Ascii.toLowerCase(parts.get(0)).replaceFirst("\\..*", "");
+    Set<String> kinds = Set.of(SHORT_NAMES.getOrDefault(word, word.replaceFirst("s$", "")));
+    return here.and(
+        ref ->
+            kinds.contains(Ascii.toLowerCase(ref.kind()))
+                && ref.name().equals(Iterables.getLast(parts))
+                && (parts.size() == 2 || ref.namespace().equals(parts.get(1))));
+  }
+
+  private Snapshot snapshot() {
+    if (dump != null && kubeconfig.file() != null) {
+      throw new BadInput("give --from or --kubeconfig, not both");
+    }
+    if (dump != null) {
+      return DumpReader.read(dump, Snapshot.KINDS);
+    }
+    ClusterAccess access = kubeconfig.asKubectlWould();
+    try (Engine engine = new Engine()) {
+      ApiClient client = engine.client(access, "hollow");
+      return client.loop().await(() -> LiveReader.read(client, client, namespace));
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package io.hollowmark.cli;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.base.Strings;
+import io.hollowmark.scale.steps.Progress;
+import io.hollowmark.scale.workload.Words;
+import java.io.PrintWriter;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Shows a run's progress: a bar on a terminal, and in a pipe a plain line every few seconds. Safe
+ * for any thread.
+ */
+final class ProgressLines implements Progress, AutoCloseable {
+  private static final int BAR = 30;
+  private static final String ERASE = "\r\033[K";
+
+  private final PrintWriter err;
+  private final boolean terminal;
+  private final Stopwatch sinceShown = Stopwatch.createStarted();
+
+  ProgressLines(PrintWriter err, boolean terminal) {
+    this.err = err;
+    this.terminal = terminal;
+  }
+
+  @Override
+  public synchronized void say(String line) {
+    show(Words.printable(line) + "\n");
+  }
+
+  @Override
+  public synchronized void advance(String step, long done, long total) {
+    if (total > 0 && sinceShown.elapsed(TimeUnit.MILLISECONDS) >= (terminal ? 100 : 5000)) {
+      String counts =
+          String.format(Locale.ROOT, "%s: %,d of %,d", Words.printable(step), done, total);
+      show(
+          terminal
+              ? "["
+                  + Strings.padEnd(
+                      "#".repeat((int) (BAR * Math.min(done, total) / total)), BAR, '.')
+                  + "] "
+                  + counts
+              : counts + "\n");
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    show("");
+  }
+
+  private void show(String text) {
+    err.print((terminal ? ERASE : "") + text);
+    err.flush();
+    sinceShown.reset().start();
+  }
+}

@@ -1,0 +1,59 @@
+package io.hollowmark.scale.explain;
+
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
+import com.google.common.collect.Multimaps;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.scale.workload.Ref;
+import io.hollowmark.scale.workload.Words;
+import java.util.List;
+
+/** Gathers the pods that share a cause into one finding. */
+final class Blames {
+  private record Entry(Ref workload, Pod pod, Blame blame) {}
+
+  private final ListMultimap<List<String>, Entry> groups =
+      MultimapBuilder.linkedHashKeys().arrayListValues().build();
+
+  void add(Ref workload, Pod pod, Blame blame) {
+    groups.put(
+        List.of(workload.namespace(), blame.cause(), blame.group()),
+        new Entry(workload, pod, blame));
+  }
+
+  void addAll(Blames other) {
+    groups.putAll(other.groups);
+  }
+
+  boolean isEmpty() {
+    return groups.isEmpty();
+  }
+
+  List<Finding> findings() {
+    return Multimaps.asMap(groups).values().stream().map(Blames::finding).toList();
+  }
+
+  private static Finding finding(List<Entry> group) {
+    Entry first = group.get(0);
+    List<String> nodes =
+        group.stream()
+            .map(entry -> entry.blame().node())
+            .filter(node -> !node.isEmpty())
+            .distinct()
+            .sorted()
+            .toList();
+    List<String> others =
+        group.stream().skip(1).map(entry -> entry.pod().getMetadata().getName()).toList();
+    return new Finding(
+        first.blame().cause(),
+        first.workload().toString(),
+        group.size(),
+        nodes,
+        "Pod "
+            + first.pod().getMetadata().getName()
+            + " "
+            + first.blame().evidence()
+            + (others.isEmpty() ? "" : "\nLikewise " + Words.some(others) + "."),
+        first.blame().advice());
+  }
+}

@@ -1,0 +1,121 @@
+package io.hollowmark.scale.explain;
+
+import static java.util.Comparator.comparing;
+
+import com.google.common.collect.Streams;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.scale.snapshot.Snapshot;
+import io.hollowmark.scale.workload.Ref;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The API server refuses the workload's pods. */
+final class CreationRefused {
+  private static final String NO_CLASS = "no PriorityClass with name";
+
+  private final Facts facts;
+  private final Map<String, String> classesElsewhere;
+
+  CreationRefused(Facts facts, Map<String, String> classesElsewhere) {
+    this.facts = facts;
+    this.classesElsewhere = classesElsewhere;
+  }
+
+  Optional<Finding> find(Workload workload) {
+    Message object = workload.object();
+    if (object == null || workload.behind() == 0) {
+      return Optional.empty();
+    }
+    String className = workload.template().getPriorityClassName();
+    boolean classExists = facts.snapshot().find(Kinds.PRIORITY_CLASS, "", className).isPresent();
+    boolean classAbsent =
+        !className.isEmpty()
+            && !className.startsWith("system-")
+            && facts.snapshot().has(Kinds.PRIORITY_CLASS)
+            && !classExists;
+    Optional<String> refusal =
+        refusal(workload, object).filter(text -> !(classExists && text.contains(NO_CLASS)));
+    if (!classAbsent && refusal.isEmpty()) {
+      return Optional.empty();
+    }
+    String holder = classesElsewhere.get(className);
+    String evidence =
+        !classAbsent
+            ? refusal.orElseThrow()
+            : "The template names the PriorityClass "
+                + className
+                + (holder == null
+                    ? ", which does not exist."
+                    : ", which is stored on the partition " + holder + " and not on this one.")
+                + refusal.map(text -> "\n" + text).orElse("");
+    String advice =
+        !classAbsent
+            ? "Remove the reason that the API server gives, such as a quota, a missing service account or an admission policy; the controller tries again by itself."
+            : holder == null
+                ? "Create the PriorityClass "
+                    + className
+                    + ", or take priorityClassName out of the template."
+                : "Create the PriorityClass "
+                    + className
+                    + " on every partition whose pods name it: the proxy sends an object without a namespace to one partition only.";
+    return Optional.of(
+        new Finding(
+            "creation-refused",
+            workload.ref().toString(),
+            workload.behind(),
+            List.of(),
+            evidence,
+            advice));
+  }
+
+  /**
+   * A condition, which lasts as long as the problem, or else an Event that no later pod has
+   * outdated.
+   */
+  private Optional<String> refusal(Workload workload, Message object) {
+    Optional<String> condition =
+        Streams.stream(ToJson.message(object).at("/status/conditions"))
+            .filter(
+                each ->
+                    each.path("reason").asText().equals("FailedCreate")
+                        && each.path("status").asText().equals("True"))
+            .map(
+                each ->
+                    "Condition "
+                        + each.path("type").asText()
+                        + ": "
+                        + each.path("message").asText())
+            .findFirst();
+    Instant lastPod =
+        workload.pods().stream()
+            .map(Facts::createdAt)
+            .max(Comparator.naturalOrder())
+            .orElse(Instant.EPOCH);
+    Stream<Event> events =
+        Stream.concat(
+            facts.warning(workload.ref(), Metas.of(object), "FailedCreate").stream(),
+            facts.replicaSets(workload.ref()).stream()
+                .flatMap(
+                    set ->
+                        facts
+                            .warning(
+                                Ref.of(Kinds.REPLICA_SET, set.getMetadata()),
+                                set.getMetadata(),
+                                "FailedCreate")
+                            .stream()));
+    return condition.or(
+        () ->
+            events
+                .filter(event -> !Snapshot.timeOf(event).isBefore(lastPod))
+                .max(comparing(Snapshot::timeOf))
+                .map(Facts::quote));
+  }
+}

@@ -1,0 +1,27 @@
+package io.hollowmark.scale.explain;
+
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.object.Kinds;
+import java.util.Optional;
+
+/** The pod would fit on an empty node, but not beside the daemon pods that every node gets. */
+record DaemonOverhead(Workload workload, Facts facts) implements PodRule {
+  static final String CAUSE = "daemon-overhead";
+
+  @Override
+  public Optional<Blame> blame(Pod pod) {
+    return workload.ref().is(Kinds.DAEMON_SET) || Unschedulable.refusal(pod).isEmpty()
+        ? Optional.empty()
+        : facts
+            .room()
+            .squeeze(pod.getSpec())
+            .map(
+                squeeze ->
+                    new Blame(
+                        CAUSE,
+                        squeeze.sum(),
+                        "",
+                        "fits on no node, not even on a new one.\n" + squeeze.sum(),
+                        squeeze.advice()));
+  }
+}

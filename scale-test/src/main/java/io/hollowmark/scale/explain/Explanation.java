@@ -1,0 +1,51 @@
+package io.hollowmark.scale.explain;
+
+import com.google.common.collect.Multimaps;
+import io.hollowmark.scale.workload.Words;
+import java.util.List;
+
+/** Findings, and notes on what could not be checked. */
+public record Explanation(List<Finding> findings, List<String> notes) {
+  private static final int SHOWN_PER_CAUSE = 10;
+
+  /** For a terminal. Past ten findings of a cause it gives only their number. */
+  public String text() {
+    StringBuilder text = new StringBuilder();
+    Multimaps.index(findings, Finding::cause)
+        .asMap()
+        .forEach(
+            (cause, group) -> {
+              group.stream()
+                  .limit(SHOWN_PER_CAUSE)
+                  .forEach(
+                      finding -> {
+                        text.append(cause)
+                            .append(": ")
+                            .append(finding.object())
+                            .append(
+                                finding.count() > 0
+                                    ? " (" + Words.count(finding.count(), "pod") + ")"
+                                    : "")
+                            .append('\n');
+                        text.append(
+                            finding.nodes().isEmpty()
+                                ? ""
+                                : "  nodes:    " + Words.some(finding.nodes()) + "\n");
+                        text.append("  evidence: ")
+                            .append(finding.evidence().replace("\n", "\n            "))
+                            .append("\n  advice:   ")
+                            .append(finding.advice())
+                            .append("\n\n");
+                      });
+              text.append(
+                  group.size() > SHOWN_PER_CAUSE
+                      ? cause
+                          + ": "
+                          + Words.count(group.size() - SHOWN_PER_CAUSE, "more workload")
+                          + "; the JSON has them all\n\n"
+                      : "");
+            });
+    notes.forEach(note -> text.append("note: ").append(note).append('\n'));
+    return Words.printable(text.toString());
+  }
+}

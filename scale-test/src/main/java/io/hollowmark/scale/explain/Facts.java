@@ -1,0 +1,138 @@
+package io.hollowmark.scale.explain;
+
+import static java.util.Comparator.comparing;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.ListMultimap;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.ReplicaSet;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.k8s.core.v1.ObjectReference;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.Times;
+import io.hollowmark.scale.snapshot.Snapshot;
+import io.hollowmark.scale.workload.Ref;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * A snapshot with the indexes that rules share, so that explaining every workload costs about as
+ * much as reading it.
+ */
+final class Facts {
+  private final Snapshot snapshot;
+  private final Duration patience;
+  private final ListMultimap<Ref, Event> warnings = ArrayListMultimap.create();
+  private final ListMultimap<Ref, Event> warningsByStem = ArrayListMultimap.create();
+  private final ListMultimap<Ref, ReplicaSet> replicaSets = ArrayListMultimap.create();
+  private final Map<String, Instant> lastBinding = new HashMap<>();
+  private final Supplier<Room> room;
+
+  Facts(Snapshot snapshot, Duration patience) {
+    this.snapshot = snapshot;
+    this.patience = patience;
+    room = Suppliers.memoize(() -> new Room(snapshot, snapshot.all(Kinds.DAEMON_SET)));
+    snapshot.all(Kinds.EVENT).stream()
+        .sorted(comparing(Snapshot::timeOf).reversed())
+        .forEach(
+            event -> {
+              ObjectReference about = event.getInvolvedObject();
+              warnings.put(new Ref(about.getKind(), about.getNamespace(), about.getName()), event);
+              warningsByStem.put(
+                  new Ref(
+                      about.getKind(),
+                      about.getNamespace(),
+                      about.getName().substring(0, Math.max(0, about.getName().lastIndexOf('-')))),
+                  event);
+            });
+    snapshot
+        .all(Kinds.REPLICA_SET)
+        .forEach(
+            set ->
+                Workload.deploymentOf(set, snapshot)
+                    .ifPresent(
+                        owner ->
+                            replicaSets.put(Ref.of(Kinds.DEPLOYMENT, owner.getMetadata()), set)));
+    snapshot.all(Kinds.POD).stream()
+        .filter(pod -> !pod.getSpec().getNodeName().isEmpty())
+        .forEach(
+            pod ->
+                lastBinding.merge(
+                    pod.getSpec().getSchedulerName(), boundAt(pod), Comparators::max));
+  }
+
+  static Instant createdAt(Message object) {
+    return Times.instant(Metas.of(object).getCreationTimestamp());
+  }
+
+  static Instant boundAt(Pod pod) {
+    return Pods.condition(pod, "PodScheduled")
+        .map(bound -> Times.instant(bound.getLastTransitionTime()))
+        .orElseGet(() -> createdAt(pod));
+  }
+
+  static String quote(Event event) {
+    return "Event " + event.getReason() + ": " + event.getMessage().strip();
+  }
+
+  Snapshot snapshot() {
+    return snapshot;
+  }
+
+  Room room() {
+    return room.get();
+  }
+
+  /** How long a step that is normally instant may take before it counts as stuck. */
+  Duration patience() {
+    return patience;
+  }
+
+  Duration since(Instant moment) {
+    return Duration.between(moment, snapshot.now());
+  }
+
+  boolean overdue(Instant due) {
+    return since(due).compareTo(patience) >= 0;
+  }
+
+  /** The newest Warning of these reasons about this very object, not an earlier one of its name. */
+  Optional<Event> warning(Ref about, ObjectMeta object, String... reasons) {
+    return warnings.get(about).stream()
+        .filter(
+            event ->
+                (reasons.length == 0 || List.of(reasons).contains(event.getReason()))
+                    && Set.copyOf(List.of("", object.getUid()))
+                        .contains(event.getInvolvedObject().getUid()))
+        .findFirst();
+  }
+
+  Optional<Event> warning(Pod pod, String... reasons) {
+    return warning(Ref.of(Kinds.POD, pod.getMetadata()), pod.getMetadata(), reasons);
+  }
+
+  /** Newest first: those about pods named after the workload, even pods that are gone. */
+  List<Event> podWarnings(Ref workload) {
+    return warningsByStem.get(new Ref("Pod", workload.namespace(), workload.name()));
+  }
+
+  List<ReplicaSet> replicaSets(Ref deployment) {
+    return replicaSets.get(deployment);
+  }
+
+  Optional<Instant> lastBindingBy(String scheduler) {
+    return Optional.ofNullable(lastBinding.get(scheduler));
+  }
+}

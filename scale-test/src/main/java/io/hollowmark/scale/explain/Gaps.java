@@ -1,0 +1,44 @@
+package io.hollowmark.scale.explain;
+
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.scale.snapshot.Snapshot;
+import io.hollowmark.scale.workload.Rollout;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Says which kinds a snapshot lacks that its troubled workloads needed, and how to get them. */
+final class Gaps {
+  private Gaps() {}
+
+  static List<String> notes(Snapshot snapshot, List<Workload> troubled) {
+    Set<Kind<?>> needed = new LinkedHashSet<>();
+    for (Workload workload : troubled) {
+      needed.addAll(List.of(Kinds.POD, Kinds.NODE, Kinds.EVENT));
+      Rollout.KINDS.stream().filter(workload.ref()::is).forEach(needed::add);
+      if (workload.ref().is(Kinds.DEPLOYMENT)) {
+        needed.add(Kinds.REPLICA_SET);
+      }
+      if (!workload.template().getPriorityClassName().isEmpty() && workload.behind() > 0) {
+        needed.add(Kinds.PRIORITY_CLASS);
+      }
+      if (workload.pods().stream().anyMatch(pod -> Unschedulable.refusal(pod).isPresent())) {
+        needed.add(Kinds.DAEMON_SET);
+      }
+    }
+    if (Rollout.KINDS.stream().noneMatch(snapshot::has)) {
+      needed.add(Kinds.POD);
+      needed.addAll(Rollout.KINDS.subList(0, 4));
+    }
+    List<String> missing =
+        needed.stream().filter(kind -> !snapshot.has(kind)).map(Kind::plural).toList();
+    return missing.isEmpty()
+        ? List.of()
+        : List.of(
+            "The input has no "
+                + String.join(", ", missing)
+                + ", so causes that show only there were not checked. This gets everything: "
+                + Snapshot.KUBECTL);
+  }
+}

@@ -1,0 +1,111 @@
+package io.hollowmark.scale.explain;
+
+import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.placement.DaemonPlacement;
+import io.hollowmark.scale.snapshot.Snapshot;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** A kubelet has refused or evicted the pod. */
+final class KubeletRejected implements PodRule {
+  private static final String CAUSE = "kubelet-rejected";
+  private static final Pattern REASONS =
+      Pattern.compile(
+          "OutOf.*|NodeAffinity|NodePorts|NodeName|TaintToleration|UnexpectedAdmissionError|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|PodOSNotSupported|PodOSSelectorNodeLabelDoesNotMatch|NodeShutdown|Evicted");
+  private static final String ADVICE =
+      "The kubelet knows something that the scheduler does not. Look on these nodes for static pods, reserved resources, pressure or a topology policy, or cordon them.";
+
+  private final Workload workload;
+  private final Map<String, Event> rejections;
+  private final Instant newestReady;
+
+  KubeletRejected(Workload workload, Facts facts) {
+    this.workload = workload;
+    rejections = rejections(workload, facts);
+    newestReady =
+        workload.pods().stream()
+            .filter(Pods::ready)
+            .map(Facts::createdAt)
+            .max(Comparator.naturalOrder())
+            .orElse(Instant.EPOCH);
+  }
+
+  /** A rejected daemon pod is deleted and made again, so at times only Events show it. */
+  static Optional<Finding> withoutPods(Workload workload, Facts facts) {
+    Map<String, Event> rejections = rejections(workload, facts);
+    return rejections.values().stream()
+        .findFirst()
+        .map(
+            event ->
+                new Finding(
+                    CAUSE,
+                    workload.ref().toString(),
+                    rejections.size(),
+                    List.copyOf(rejections.keySet()),
+                    event.getSource().getHost()
+                        + " rejected the last pod there. "
+                        + Facts.quote(event),
+                    ADVICE));
+  }
+
+  @Override
+  public Optional<Blame> blame(Pod pod) {
+    String node = DaemonPlacement.nodeOf(pod);
+    PodStatus status = pod.getStatus();
+    boolean replaced =
+        !workload.ref().is(Kinds.DAEMON_SET) && Facts.createdAt(pod).isBefore(newestReady);
+    if (status.getPhase().equals("Failed")
+        && REASONS.matcher(status.getReason()).matches()
+        && !replaced) {
+      return Optional.of(
+          new Blame(
+              CAUSE,
+              status.getReason(),
+              node,
+              "failed on " + node + " with " + status.getReason() + ": " + status.getMessage(),
+              ADVICE));
+    }
+    return Optional.ofNullable(rejections.get(node))
+        .map(
+            event ->
+                new Blame(
+                    CAUSE,
+                    event.getReason(),
+                    node,
+                    "follows one that " + node + " rejected. " + Facts.quote(event),
+                    ADVICE));
+  }
+
+  /** The newest rejection on each node that has not accepted a pod of this DaemonSet since. */
+  private static Map<String, Event> rejections(Workload workload, Facts facts) {
+    Map<String, Event> byNode = new TreeMap<>();
+    if (workload.object() instanceof DaemonSet set) {
+      facts.podWarnings(workload.ref()).stream()
+          .filter(
+              event ->
+                  REASONS.matcher(event.getReason()).matches()
+                      && !Snapshot.timeOf(event).isBefore(Facts.createdAt(set))
+                      && facts
+                          .snapshot()
+                          .find(Kinds.NODE, "", event.getSource().getHost())
+                          .filter(Nodes::ready)
+                          .isPresent())
+          .forEach(event -> byNode.putIfAbsent(event.getSource().getHost(), event));
+      workload.pods().stream()
+          .filter(pod -> pod.getStatus().hasStartTime() && !Pods.finished(pod))
+          .forEach(pod -> byNode.remove(pod.getSpec().getNodeName()));
+    }
+    return byNode;
+  }
+}

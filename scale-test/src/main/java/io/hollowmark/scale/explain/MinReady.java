@@ -1,0 +1,38 @@
+package io.hollowmark.scale.explain;
+
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.scale.workload.Words;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** Ready pods are sitting out a long {@code minReadySeconds}. */
+final class MinReady {
+  private MinReady() {}
+
+  static Optional<Finding> find(Workload workload, Facts facts) {
+    int seconds = workload.rollout().minReadySeconds();
+    List<Instant> due =
+        workload.pods().stream()
+            .flatMap(pod -> Pods.availableAt(pod, seconds).stream())
+            .filter(facts.snapshot().now()::isBefore)
+            .sorted()
+            .toList();
+    return due.isEmpty() || seconds <= facts.patience().toSeconds()
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                "min-ready",
+                workload.ref().toString(),
+                due.size(),
+                List.of(),
+                "minReadySeconds is "
+                    + seconds
+                    + ": "
+                    + Words.count(due.size(), "Ready pod")
+                    + " will count as available only later, the first in "
+                    + Words.age(facts.since(due.get(0)).negated())
+                    + ".",
+                "Lower minReadySeconds, or allow that long for every batch of the rollout."));
+  }
+}

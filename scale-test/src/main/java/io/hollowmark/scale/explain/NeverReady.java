@@ -1,0 +1,113 @@
+package io.hollowmark.scale.explain;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.ContainerStatus;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodReadinessGate;
+import io.hollowmark.k8s.core.v1.Probe;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.Times;
+import io.hollowmark.scale.workload.Words;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.Optional;
+
+/** The pod runs, but a probe or a readiness gate keeps it from being Ready. */
+final class NeverReady implements PodRule {
+  private static final String CAUSE = "never-ready";
+
+  private final Facts facts;
+  private final Duration usualStart;
+
+  NeverReady(Workload workload, Facts facts) {
+    this.facts = facts;
+    usualStart =
+        workload.pods().stream()
+            .flatMap(
+                pod ->
+                    Pods.availableAt(pod, 0)
+                        .map(
+                            ready ->
+                                Duration.between(
+                                    Times.instant(pod.getStatus().getStartTime()), ready))
+                        .stream())
+            .min(Comparator.naturalOrder())
+            .orElse(Duration.ZERO);
+  }
+
+  @Override
+  public Optional<Blame> blame(Pod pod) {
+    if (Pods.finished(pod)
+        || !facts.overdue(Times.instant(pod.getStatus().getStartTime()).plus(usualStart))) {
+      return Optional.empty();
+    }
+    return Containers.statuses(pod)
+        .filter(status -> status.getState().hasRunning() && !status.getReady())
+        .flatMap(status -> probed(pod, status).stream())
+        .findFirst()
+        .or(() -> gated(pod));
+  }
+
+  private Optional<Blame> probed(Pod pod, ContainerStatus status) {
+    Container container = Containers.spec(pod, status);
+    if (pod.getSpec().getInitContainersList().contains(container) && !Pods.sidecar(container)) {
+      return Optional.empty();
+    }
+    boolean starting = container.hasStartupProbe() && !status.getStarted();
+    Probe probe = starting ? container.getStartupProbe() : container.getReadinessProbe();
+    Optional<Event> failure = facts.warning(pod, "Unhealthy");
+    long periods =
+        starting
+            ? probe.getFailureThreshold()
+            : failure.isPresent() ? 0 : probe.getSuccessThreshold();
+    Instant started = Times.instant(status.getState().getRunning().getStartedAt());
+    return !facts.overdue(
+            started.plusSeconds(
+                probe.getInitialDelaySeconds() + periods * probe.getPeriodSeconds()))
+        ? Optional.empty()
+        : Optional.of(
+            new Blame(
+                CAUSE,
+                container.getName(),
+                "",
+                "has run for "
+                    + Words.age(facts.since(started))
+                    + ", but its container "
+                    + container.getName()
+                    + " does not pass its "
+                    + (starting ? "startup" : "readiness")
+                    + " probe."
+                    + failure.map(event -> "\n" + Facts.quote(event)).orElse(""),
+                "Check the probe's port and path against what this version serves and what it depends on, or roll back."));
+  }
+
+  private Optional<Blame> gated(Pod pod) {
+    String gates =
+        pod.getSpec().getReadinessGatesList().stream()
+            .map(PodReadinessGate::getConditionType)
+            .filter(
+                type ->
+                    Pods.condition(pod, type)
+                        .filter(met -> met.getStatus().equals("True"))
+                        .isEmpty())
+            .collect(joining(", "));
+    return Pods.condition(pod, "ContainersReady")
+        .filter(
+            ready ->
+                !gates.isEmpty()
+                    && ready.getStatus().equals("True")
+                    && facts.overdue(Times.instant(ready.getLastTransitionTime())))
+        .map(
+            ready ->
+                new Blame(
+                    CAUSE,
+                    gates,
+                    "",
+                    "has Ready containers, but waits for the readiness gates " + gates + ".",
+                    "Check the controller that is meant to set these conditions, or take the gates out of the template."));
+  }
+}

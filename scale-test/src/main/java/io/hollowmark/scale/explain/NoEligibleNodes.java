@@ -1,0 +1,115 @@
+package io.hollowmark.scale.explain;
+
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
+import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeAffinity;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.placement.DaemonPlacement;
+import io.hollowmark.kube.placement.NodeMatching;
+import io.hollowmark.kube.placement.Taints;
+import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.scale.workload.Words;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/** A DaemonSet belongs on no node. */
+public final class NoEligibleNodes {
+  static final String ADVICE =
+      "Correct the node selector, affinity or tolerations, or label the nodes that should run it.";
+
+  private NoEligibleNodes() {}
+
+  static Optional<Finding> find(Workload workload, Facts facts) {
+    if (!(workload.object() instanceof DaemonSet set)
+        || !workload.rollout().observed()
+        || workload.rollout().wanted() > 0) {
+      return Optional.empty();
+    }
+    PodSpec pod = new DaemonPlacement(set).spec();
+    Collection<Node> nodes = facts.snapshot().all(Kinds.NODE);
+    List<String> matching =
+        nodes.stream()
+            .filter(node -> NodeMatching.matches(pod, node))
+            .map(node -> node.getMetadata().getName())
+            .toList();
+    if (!matching.isEmpty()
+        && nodes.stream()
+            .filter(node -> NodeMatching.matches(pod, node))
+            .allMatch(DeadNodes::dead)) {
+      return Optional.of(
+          new Finding(
+              "dead-nodes",
+              workload.ref().toString(),
+              0,
+              matching,
+              "Every node that it could run on is not Ready, so it wants no pod.",
+              DeadNodes.ADVICE));
+    }
+    return nodes.stream().anyMatch(node -> barrier(pod, node).isEmpty())
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                "no-eligible-nodes",
+                workload.ref().toString(),
+                0,
+                List.of(),
+                "desiredNumberScheduled is 0. "
+                    + (nodes.isEmpty()
+                        ? "No node is known, and it asks for " + wish(pod) + "."
+                        : String.join(" ", leftOut(pod, nodes))),
+                ADVICE));
+  }
+
+  /** One sentence for each reason why some of these nodes cannot take the pod. */
+  public static List<String> leftOut(PodSpec pod, Collection<Node> nodes) {
+    ListMultimap<String, String> byReason =
+        MultimapBuilder.linkedHashKeys().arrayListValues().build();
+    String mismatch = "not matching " + wish(pod);
+    nodes.forEach(
+        node ->
+            barrier(pod, node)
+                .ifPresent(
+                    reason ->
+                        byReason.put(
+                            reason.isEmpty() ? mismatch : reason, node.getMetadata().getName())));
+    return byReason.asMap().entrySet().stream()
+        .map(
+            group ->
+                Words.count(group.getValue().size(), "node")
+                    + " left out for "
+                    + group.getKey()
+                    + ": "
+                    + Words.some(group.getValue())
+                    + ".")
+        .toList();
+  }
+
+  /** The taint in the way, or the empty text where the labels are. */
+  private static Optional<String> barrier(PodSpec pod, Node node) {
+    return NodeMatching.matches(pod, node)
+        ? Taints.barring(node, pod.getTolerationsList())
+            .map(taint -> "the taint " + Taints.describe(taint))
+        : Optional.of("");
+  }
+
+  private static String wish(PodSpec pod) {
+    List<String> parts = new ArrayList<>();
+    if (pod.getNodeSelectorCount() > 0) {
+      parts.add(
+          "the nodeSelector " + io.hollowmark.kube.select.Selector.of(pod.getNodeSelectorMap()));
+    }
+    NodeAffinity affinity = pod.getAffinity().getNodeAffinity();
+    if (affinity.hasRequiredDuringSchedulingIgnoredDuringExecution()) {
+      parts.add(
+          "the node affinity "
+              + ToJson.message(affinity.getRequiredDuringSchedulingIgnoredDuringExecution())
+                  .path("nodeSelectorTerms"));
+    }
+    return parts.isEmpty() ? "any node" : String.join(" and ", parts);
+  }
+}

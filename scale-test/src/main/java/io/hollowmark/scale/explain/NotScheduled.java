@@ -1,0 +1,61 @@
+package io.hollowmark.scale.explain;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSchedulingGate;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.scale.workload.Words;
+import java.time.Instant;
+import java.util.Optional;
+
+/** No scheduler has looked at the pod. */
+record NotScheduled(Facts facts) implements PodRule {
+  private static final String CAUSE = "not-scheduled";
+
+  @Override
+  public Optional<Blame> blame(Pod pod) {
+    if (!pod.getSpec().getNodeName().isEmpty()
+        || Pods.finished(pod)
+        || Unschedulable.refusal(pod).isPresent()) {
+      return Optional.empty();
+    }
+    String gates =
+        pod.getSpec().getSchedulingGatesList().stream()
+            .map(PodSchedulingGate::getName)
+            .collect(joining(", "));
+    if (!gates.isEmpty()) {
+      return Optional.of(
+          new Blame(
+              CAUSE,
+              gates,
+              "",
+              "has the scheduling gates " + gates + ".",
+              "Check the controller that is meant to lift these gates, or take them out of the template."));
+    }
+    String scheduler = pod.getSpec().getSchedulerName();
+    Optional<Instant> lastBinding = facts.lastBindingBy(scheduler);
+    boolean unheardOf = lastBinding.isEmpty() && !scheduler.equals("default-scheduler");
+    // A scheduler that still binds other pods is only behind.
+    boolean silent =
+        facts.overdue(Facts.createdAt(pod)) && lastBinding.map(facts::overdue).orElse(true);
+    return !unheardOf && !silent
+        ? Optional.empty()
+        : Optional.of(
+            new Blame(
+                CAUSE,
+                scheduler,
+                "",
+                "has waited "
+                    + Words.age(facts.since(Facts.createdAt(pod)))
+                    + " for the scheduler "
+                    + scheduler
+                    + ", which has neither bound nor refused it, and "
+                    + lastBinding
+                        .map(time -> "last bound a pod " + Words.age(facts.since(time)) + " ago.")
+                        .orElse("has bound no pod at all."),
+                "Start a scheduler named "
+                    + scheduler
+                    + " and check that it holds its Lease, or correct schedulerName."));
+  }
+}

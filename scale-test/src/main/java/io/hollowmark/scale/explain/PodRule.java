@@ -1,0 +1,13 @@
+package io.hollowmark.scale.explain;
+
+import io.hollowmark.k8s.core.v1.Pod;
+import java.util.Optional;
+
+/**
+ * Looks for one cause in one pod that is not Ready, or is being deleted. The first rule to answer
+ * has the pod.
+ */
+@FunctionalInterface
+interface PodRule {
+  Optional<Blame> blame(Pod pod);
+}

@@ -1,0 +1,124 @@
+package io.hollowmark.scale.explain;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.apps.v1.StatefulSet;
+import io.hollowmark.k8s.batch.v1.Job;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.Times;
+import io.hollowmark.scale.workload.Words;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** A deletion that the workload waits for does not end. */
+final class StuckTerminating implements PodRule {
+  private static final String CAUSE = "stuck-terminating";
+  private static final String FINALIZER_ADVICE =
+      "Get the controller that owns the finalizer working again or, if its work is not needed, remove the finalizer.";
+
+  private final Workload workload;
+  private final Facts facts;
+
+  StuckTerminating(Workload workload, Facts facts) {
+    this.workload = workload;
+    this.facts = facts;
+  }
+
+  /**
+   * A StatefulSet needs the name back. The others wait, if at all, only until the pod has ended.
+   */
+  static boolean blocks(Pod pod, Workload workload) {
+    Message owner = workload.object();
+    if (owner == null || owner instanceof StatefulSet || workload.deleted()) {
+      return true;
+    }
+    return !Pods.finished(pod)
+        && (owner instanceof DaemonSet
+            || owner instanceof Job
+            || (owner instanceof Deployment deployment
+                && deployment.getSpec().getStrategy().getType().equals("Recreate")));
+  }
+
+  /** For a workload that is itself being deleted. */
+  static Optional<Finding> find(Workload workload, Facts facts) {
+    ObjectMeta meta = Metas.of(requireNonNull(workload.object()));
+    return meta.getFinalizersCount() == 0
+            || !facts.overdue(Times.instant(meta.getDeletionTimestamp()))
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                CAUSE,
+                workload.ref().toString(),
+                workload.pods().size(),
+                List.of(),
+                "It was deleted, but has the finalizers "
+                    + String.join(", ", meta.getFinalizersList())
+                    + ".",
+                FINALIZER_ADVICE));
+  }
+
+  @Override
+  public Optional<Blame> blame(Pod pod) {
+    if (!blocks(pod, workload)) {
+      return Optional.empty();
+    }
+    Instant deadline = Times.instant(pod.getMetadata().getDeletionTimestamp());
+    String finalizers =
+        pod.getMetadata().getFinalizersList().stream()
+            .filter(
+                name -> facts.overdue(deadline) || !name.equals("batch.kubernetes.io/job-tracking"))
+            .collect(joining(", "));
+    String node = pod.getSpec().getNodeName();
+    if (!finalizers.isEmpty() && (Pods.finished(pod) || node.isEmpty())) {
+      return Optional.of(
+          new Blame(
+              CAUSE,
+              finalizers,
+              "",
+              "was deleted and has ended, but its finalizers keep it: " + finalizers + ".",
+              FINALIZER_ADVICE));
+    }
+    if (facts.overdue(deadline)) {
+      return Optional.of(
+          new Blame(
+              CAUSE,
+              "",
+              node,
+              "should have stopped "
+                  + Words.age(facts.since(deadline))
+                  + " ago, but "
+                  + node
+                  + " has not reported that."
+                  + (finalizers.isEmpty() ? "" : " It has the finalizers " + finalizers + ".")
+                  + facts
+                      .warning(pod, "FailedKillPod", "FailedPreStopHook")
+                      .map(event -> "\n" + Facts.quote(event))
+                      .orElse(""),
+              "Look at the kubelet and the container runtime there. Once the containers are really gone, delete the pod with --force."));
+    }
+    long grace = pod.getMetadata().getDeletionGracePeriodSeconds();
+    Duration stopping = facts.since(deadline.minusSeconds(grace));
+    return stopping.compareTo(facts.patience().multipliedBy(6)) < 0
+        ? Optional.empty()
+        : Optional.of(
+            new Blame(
+                CAUSE,
+                "grace",
+                "",
+                "has been stopping for "
+                    + Words.age(stopping)
+                    + " of a grace period of "
+                    + grace
+                    + "s.",
+                "Make the containers exit on SIGTERM, or lower terminationGracePeriodSeconds."));
+  }
+}

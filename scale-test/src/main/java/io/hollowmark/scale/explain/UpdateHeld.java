@@ -1,0 +1,64 @@
+package io.hollowmark.scale.explain;
+
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.apps.v1.StatefulSet;
+import io.hollowmark.k8s.batch.v1.Job;
+import io.hollowmark.scale.workload.Words;
+import java.util.List;
+import java.util.Optional;
+
+/** The workload's own spec tells its controller not to go on. */
+final class UpdateHeld {
+  private UpdateHeld() {}
+
+  static Optional<Finding> find(Workload workload) {
+    Message object = workload.object();
+    if (object instanceof Job job && job.getSpec().getSuspend() && !workload.rollout().complete()) {
+      return held(workload, "spec.suspend is true", "Set spec.suspend to false.");
+    }
+    if (workload.behind() == 0) {
+      return Optional.empty();
+    }
+    if (object instanceof Deployment deployment && deployment.getSpec().getPaused()) {
+      return held(workload, "spec.paused is true", "Run kubectl rollout resume.");
+    }
+    String byHand = "Delete the old pods, or change the strategy to RollingUpdate.";
+    if (object instanceof DaemonSet set
+        && set.getSpec().getUpdateStrategy().getType().equals("OnDelete")
+        && set.getStatus().getCurrentNumberScheduled() > workload.rollout().updated()) {
+      return held(workload, "the update strategy is OnDelete", byHand);
+    }
+    if (object instanceof StatefulSet set
+        && set.getStatus().getReplicas() > workload.rollout().updated()) {
+      int partition = set.getSpec().getUpdateStrategy().getRollingUpdate().getPartition();
+      if (set.getSpec().getUpdateStrategy().getType().equals("OnDelete")) {
+        return held(workload, "the update strategy is OnDelete", byHand);
+      }
+      if (partition >= workload.behind()) {
+        return held(
+            workload,
+            "rollingUpdate.partition is " + partition,
+            "Lower the partition to let the update go on.");
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<Finding> held(Workload workload, String why, String advice) {
+    return Optional.of(
+        new Finding(
+            "update-held",
+            workload.ref().toString(),
+            workload.behind(),
+            List.of(),
+            workload.rollout().updated()
+                + " of "
+                + Words.count(workload.rollout().wanted(), "pod")
+                + " have the present template, and "
+                + why
+                + ".",
+            advice));
+  }
+}

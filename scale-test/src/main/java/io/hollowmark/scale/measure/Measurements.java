@@ -1,0 +1,139 @@
+package io.hollowmark.scale.measure;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CaseFormat;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The instruments of one run, from its first step on. Confined to its loop. */
+public final class Measurements {
+  private static final Duration SAMPLE_PERIOD = Duration.ofMillis(100);
+
+  private final Engine engine;
+  private final Loop loop;
+  private final StartupTimes startups = new StartupTimes();
+  private final ObjectSizes sizes = new ObjectSizes();
+  private final ClientRequests clients = new ClientRequests();
+  private final Timeline timeline = new Timeline();
+  private final double cpuSecondsBefore = SelfCheck.cpuSeconds();
+  private final PodLedger pods;
+  private ServerRequests servers = new ServerRequests(List.of());
+  private SelfCheck selfCheck = new SelfCheck(List.of());
+  private Cancellable sampling = Cancellable.NOTHING;
+  private long start;
+  private int readyNodes;
+  private int lapses;
+
+  public Measurements(Engine engine, Loop loop) {
+    this.engine = engine;
+    this.loop = loop;
+    pods = new PodLedger(loop, startups, sizes);
+    start = loop.nanos();
+  }
+
+  public Future<Void> start(List<ApiClient> apiServers) {
+    servers = new ServerRequests(apiServers);
+    return servers
+        .start()
+        .onSuccess(
+            scraped -> {
+              engine.observe(clients);
+              selfCheck =
+                  new SelfCheck(Stream.generate(engine::newLoop).limit(engine.threads()).toList());
+              start = loop.nanos();
+              sampling =
+                  loop.every(
+                      SAMPLE_PERIOD, () -> timeline.offer(seconds(), pods.all(), readyNodes));
+            });
+  }
+
+  public PodLedger pods() {
+    return pods;
+  }
+
+  public StartupTimes startups() {
+    return startups;
+  }
+
+  public ObjectSizes sizes() {
+    return sizes;
+  }
+
+  /** Since the start, to the millisecond. */
+  public double seconds() {
+    return Duration.ofNanos(loop.nanos() - start).toMillis() / 1e3;
+  }
+
+  public void nodeChanged(@Nullable Node before, @Nullable Node after) {
+    boolean was = before != null && Nodes.ready(before);
+    boolean is = after != null && Nodes.ready(after);
+    readyNodes += Boolean.compare(is, was);
+    lapses += was && !is && after != null ? 1 : 0;
+  }
+
+  /** Stops the instruments, and says how the emulator did while they ran. */
+  public EmulatorHealth stop(long lateLeases) {
+    engine.observe(null);
+    selfCheck.close();
+    sampling.cancel();
+    timeline.add(seconds(), pods.all(), readyNodes);
+    return selfCheck.health(cpuSecondsBefore, lateLeases);
+  }
+
+  /** Never fails: what cannot be had becomes a note. */
+  public Future<Figures> figures() {
+    return servers
+        .gained()
+        .map(
+            server -> {
+              NavigableMap<String, Number> metrics = new TreeMap<>(server.metrics());
+              clients.addTo(metrics);
+              sizes.addTo(metrics);
+              metrics.put("nodes.becameNotReady", lapses);
+              Map<String, Latency> phases = new LinkedHashMap<>();
+              startups
+                  .latencies()
+                  .forEach(
+                      (phase, latency) -> {
+                        phases.put(Ascii.toLowerCase(phase.name()), latency);
+                        latency.addTo(
+                            metrics,
+                            phase == StartupTimes.Phase.POD_STARTUP
+                                ? "podStartup"
+                                : "podStartup."
+                                    + CaseFormat.UPPER_UNDERSCORE.to(
+                                        CaseFormat.LOWER_CAMEL, phase.name()));
+                      });
+              Optional<BindingRate.Throughput> throughput = startups.bindings().throughput();
+              throughput.ifPresent(
+                  rate -> metrics.put("scheduling.podsPerSecond", rate.podsPerSecond()));
+              List<Requests> sent = clients.rows();
+              return new Figures(
+                  pods.totals(),
+                  metrics,
+                  Objective.all(requireNonNull(phases.get("pod_startup")), server.rows(), sent),
+                  phases,
+                  throughput.orElse(null),
+                  server.rows(),
+                  sent,
+                  timeline.points(),
+                  server.problem().isEmpty() ? List.of() : List.of(server.problem()));
+            });
+  }
+}

@@ -1,0 +1,56 @@
+package io.hollowmark.scale.measure;
+
+import static java.util.Comparator.comparingDouble;
+
+import com.google.common.collect.Streams;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** One of upstream's objectives, held against one 99th percentile. */
+public record Objective(
+    String metric, String detail, double p99Millis, long limitMillis, boolean met) {
+  private static final Duration POD_STARTUP = Duration.ofSeconds(5);
+
+  /** The closest to its limit first. */
+  static List<Objective> all(Latency podStartup, List<Requests> server, List<Requests> clients) {
+    Stream<Objective> pods =
+        Stream.of(podStartup)
+            .filter(latency -> latency.count() > 0)
+            .map(latency -> of("podStartup", "pods", latency, POD_STARTUP));
+    return Streams.concat(
+            pods,
+            server.stream().flatMap(row -> of("api", row.by() + " scope", row)),
+            clients.stream().flatMap(row -> of("client", "sent by " + row.by(), row)))
+        .sorted(comparingDouble(objective -> -objective.p99Millis / objective.limitMillis))
+        .toList();
+  }
+
+  private static Stream<Objective> of(String side, String detail, Requests row) {
+    return Requests.objective(row.verb())
+        .map(
+            limit ->
+                of(side + "." + row.verb() + "." + row.resource(), detail, row.latency(), limit))
+        .stream();
+  }
+
+  private static Objective of(String name, String detail, Latency latency, Duration limit) {
+    return new Objective(
+        name + ".p99Millis",
+        detail,
+        latency.p99Millis(),
+        limit.toMillis(),
+        latency.p99Millis() <= limit.toMillis());
+  }
+
+  public String complaint() {
+    return String.format(
+        Locale.ROOT,
+        "%s (%s) is %,.0f ms; the objective is %,d ms.",
+        metric,
+        detail,
+        p99Millis,
+        limitMillis);
+  }
+}

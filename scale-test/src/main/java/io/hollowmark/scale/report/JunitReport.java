@@ -1,0 +1,70 @@
+package io.hollowmark.scale.report;
+
+import io.hollowmark.scale.explain.Explanation;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * A report as JUnit XML: a case for each step and one for the verdict, which carries the findings.
+ */
+final class JunitReport {
+  private JunitReport() {}
+
+  static String of(Report report) {
+    List<Map<String, Object>> cases = new ArrayList<>();
+    report
+        .steps()
+        .forEach(
+            step ->
+                cases.add(
+                    testCase(step.name(), step.seconds(), step.verdict(), step.message(), "")));
+    cases.add(
+        testCase(
+            "verdict",
+            0,
+            report.verdict(),
+            String.join(" ", report.reasons()),
+            new Explanation(report.findings(), List.of()).text()));
+    Function<String, Long> count =
+        sort -> cases.stream().filter(each -> Boolean.TRUE.equals(each.get(sort))).count();
+    return Templates.fill(
+        "junit.xml.mustache",
+        Map.of(
+            "scenario",
+            report.scenario(),
+            "startedAt",
+            report.startedAt(),
+            "cases",
+            cases,
+            "tests",
+            cases.size(),
+            "failures",
+            count.apply("failure"),
+            "errors",
+            count.apply("error"),
+            "skips",
+            count.apply("skipped")));
+  }
+
+  private static Map<String, Object> testCase(
+      String name, double seconds, String verdict, String message, String detail) {
+    return Map.of(
+        "name",
+        name,
+        "time",
+        String.format(Locale.ROOT, "%.3f", seconds),
+        "message",
+        message,
+        "detail",
+        detail,
+        "failure",
+        verdict.equals(Report.FAILED),
+        "skipped",
+        verdict.equals("skipped"),
+        "error",
+        verdict.equals(Report.INVALID) || verdict.equals("interrupted"));
+  }
+}

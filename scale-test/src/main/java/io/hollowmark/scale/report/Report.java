@@ -1,0 +1,63 @@
+package io.hollowmark.scale.report;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hollowmark.scale.explain.Finding;
+import io.hollowmark.scale.measure.BindingRate;
+import io.hollowmark.scale.measure.EmulatorHealth;
+import io.hollowmark.scale.measure.Latency;
+import io.hollowmark.scale.measure.Objective;
+import io.hollowmark.scale.measure.PodLedger;
+import io.hollowmark.scale.measure.Requests;
+import io.hollowmark.scale.measure.Timeline;
+import io.hollowmark.scale.steps.StepResult;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a run found. Its components are the keys of {@code report.json}, which outside scripts
+ * rely on.
+ *
+ * @param reasons why the verdict is not {@code passed}
+ */
+public record Report(
+    int formatVersion,
+    String scenario,
+    String verdict,
+    List<String> reasons,
+    boolean interrupted,
+    String runId,
+    String startedAt,
+    long seed,
+    Map<String, JsonNode> params,
+    Setting cluster,
+    List<StepResult> steps,
+    PodLedger.Totals pods,
+    NavigableMap<String, Number> metrics,
+    List<Finding> findings,
+    EmulatorHealth emulator,
+    List<String> notes,
+    boolean objectivesDecide,
+    List<Objective> objectives,
+    Map<String, Latency> podStartup,
+    BindingRate.@Nullable Throughput scheduling,
+    List<Requests> serverRequests,
+    List<Requests> clientRequests,
+    List<Timeline.Point> timeline) {
+  public static final int FORMAT_VERSION = 1;
+  public static final String PASSED = "passed";
+  public static final String FAILED = "failed";
+  public static final String INVALID = "invalid";
+
+  /** The cluster of a run. A version that is not known is empty. */
+  public record Setting(
+      String controlPlane,
+      int nodes,
+      String traffic,
+      String scheduler,
+      int schedulerQps,
+      int controllerQps,
+      String kubernetesVersion,
+      String etcdVersion) {}
+}

@@ -1,0 +1,93 @@
+package io.hollowmark.scale.run;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.scale.cluster.ClusterPlan;
+import io.hollowmark.scale.cluster.Layout;
+import io.hollowmark.scale.scenario.Action;
+import io.hollowmark.scale.scenario.Scenario;
+import io.hollowmark.scale.steps.Progress;
+import io.hollowmark.scale.workload.Words;
+import java.time.Duration;
+import java.util.SplittableRandom;
+
+/** The nodes of a run that shards in other processes provide. */
+final class ExternalNodes {
+  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final Duration POLL = Duration.ofSeconds(1);
+
+  private ExternalNodes() {}
+
+  /** Refuses a scenario that needs a hold on the nodes. */
+  static void check(Scenario scenario, ClusterPlan plan) {
+    if (plan.given() == null) {
+      throw new BadInput(
+          "--external-nodes needs --kubeconfig: the shards must be able to reach the cluster");
+    }
+    scenario
+        .allSteps()
+        .filter(step -> step.action() instanceof Action.ChangeNodes)
+        .findFirst()
+        .ifPresent(
+            step -> {
+              throw new BadInput(
+                  step.location()
+                      + ": the step "
+                      + step.name()
+                      + " adds or stops nodes, which --external-nodes leaves to the shards");
+            });
+    Layout layout = scenario.layout();
+    if (!layout.autoscaling().isEmpty() || !layout.behaviours().isEmpty() || layout.sharedPodIp()) {
+      throw new BadInput(
+          "--external-nodes: the scenario's autoscale, pods and sharedPodIp cannot reach the shards; use annotations and the shards' own flags");
+    }
+  }
+
+  /**
+   * Blocks until so many hollow nodes are Ready, or their number has not grown for five minutes.
+   */
+  static ShardWatch await(ApiClient client, int count, Progress progress) {
+    progress.say("Waiting for " + Words.count(count, "node") + " from shards");
+    Loop loop = client.loop();
+    Caches caches = new Caches(client, new SplittableRandom());
+    Cache<Node> nodes =
+        caches.add(
+            Kinds.NODE, Query.ALL.withLabels(Marks.NODE + "=true"), Caches::withoutManagedFields);
+    try {
+      loop.await(caches::start);
+      long most = -1;
+      for (long grew = loop.nanos(); most < count; ) {
+        long ready =
+            loop.await(() -> succeededFuture(nodes.all().stream().filter(Nodes::ready).count()));
+        progress.advance("nodes", ready, count);
+        grew = ready > most ? loop.nanos() : grew;
+        most = Math.max(most, ready);
+        if (loop.nanos() - grew > PATIENCE.toNanos()) {
+          throw new CannotRun(
+              "only "
+                  + ready
+                  + " of "
+                  + count
+                  + " hollow nodes are Ready; start the shards with hollow nodes --shard I/N");
+        }
+        if (most < count) {
+          loop.await(() -> loop.sleep(POLL));
+        }
+      }
+    } finally {
+      loop.run(caches::stop);
+    }
+    return ShardWatch.start(client);
+  }
+}

@@ -1,0 +1,154 @@
+package io.hollowmark.scale.run;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
+import io.hollowmark.scale.cluster.ClusterPlan;
+import io.hollowmark.scale.explain.Explanation;
+import io.hollowmark.scale.explain.Finding;
+import io.hollowmark.scale.measure.EmulatorHealth;
+import io.hollowmark.scale.measure.Figures;
+import io.hollowmark.scale.measure.Objective;
+import io.hollowmark.scale.report.Report;
+import io.hollowmark.scale.scenario.Scenario;
+import io.hollowmark.scale.steps.StepResult;
+import io.hollowmark.scale.upstream.KubeBin;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Collects what happens in a run, and draws the verdict from it. One thread uses it at a time. */
+final class Minutes {
+  private final Scenario scenario;
+  private final ClusterPlan plan;
+  private final String id;
+  private final Instant started;
+  private final List<String> failures = new ArrayList<>();
+  private final List<String> invalidities = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+  private Map<String, StepResult> results = Map.of();
+  private Figures figures = Figures.NONE;
+  private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0);
+  private List<Finding> findings = List.of();
+  private String version = "";
+  private boolean interrupted;
+
+  Minutes(Scenario scenario, ClusterPlan plan, String id, Instant started) {
+    this.scenario = scenario;
+    this.plan = plan;
+    this.id = id;
+    this.started = started;
+  }
+
+  void version(String kubernetes) {
+    version = kubernetes;
+  }
+
+  void failed(String why) {
+    failures.add(why);
+  }
+
+  void invalid(String why) {
+    invalidities.add(why);
+  }
+
+  void note(String text) {
+    notes.add(text);
+  }
+
+  void interrupted() {
+    interrupted = true;
+  }
+
+  void ended(Map<String, StepResult> steps, EmulatorHealth emulator) {
+    results = steps;
+    health = emulator;
+  }
+
+  void measured(Figures all) {
+    figures = all;
+  }
+
+  void explained(Explanation explanation) {
+    findings = explanation.findings();
+    notes.addAll(explanation.notes());
+  }
+
+  Report report() {
+    List<String> missed =
+        figures.objectives().stream()
+            .filter(objective -> scenario.objectivesDecide() && !objective.met())
+            .map(Objective::complaint)
+            .toList();
+    List<String> invalid =
+        Streams.concat(
+                Stream.of("The run was interrupted.").filter(reason -> interrupted),
+                invalidities.stream(),
+                health.complaint().stream())
+            .toList();
+    String verdict =
+        !invalid.isEmpty()
+            ? Report.INVALID
+            : failures.isEmpty() && missed.isEmpty() ? Report.PASSED : Report.FAILED;
+    List<StepResult> steps =
+        scenario
+            .allSteps()
+            .filter(step -> step.named() || scenario.steps().contains(step))
+            .map(
+                step ->
+                    results.getOrDefault(
+                        step.name(), new StepResult(step.name(), "skipped", 0, 0, "")))
+            .toList();
+    NavigableMap<String, Number> metrics = new TreeMap<>(figures.metrics());
+    steps.stream()
+        .filter(step -> step.verdict().equals(Report.PASSED))
+        .forEach(step -> metrics.put("step." + step.name() + ".seconds", step.seconds()));
+    String etcd =
+        plan.controlPlane() == ClusterPlan.ControlPlane.UPSTREAM ? KubeBin.etcdVersion() : "";
+    Report.Setting setting =
+        new Report.Setting(
+            plan.given() == null ? Ascii.toLowerCase(plan.controlPlane().name()) : "kubeconfig",
+            scenario.layout().nodeCount(),
+            plan.nodes().traffic().toString(),
+            Ascii.toLowerCase(plan.scheduler().name()),
+            plan.schedulerQps(),
+            plan.controllerQps(),
+            version,
+            etcd);
+    return new Report(
+        Report.FORMAT_VERSION,
+        scenario.name(),
+        verdict,
+        ImmutableList.copyOf(Iterables.concat(invalid, failures, missed)),
+        interrupted,
+        id,
+        started.truncatedTo(ChronoUnit.SECONDS).toString(),
+        plan.seed(),
+        scenario.params(),
+        setting,
+        steps,
+        figures.pods(),
+        metrics,
+        findings,
+        health,
+        ImmutableList.copyOf(
+            Iterables.concat(
+                scenario.notes(),
+                notes,
+                figures.notes(),
+                Caveats.of(scenario.layout(), plan, etcd))),
+        scenario.objectivesDecide(),
+        figures.objectives(),
+        figures.startup(),
+        figures.throughput(),
+        figures.serverRequests(),
+        figures.clientRequests(),
+        figures.timeline());
+  }
+}

@@ -1,0 +1,234 @@
+package io.hollowmark.scale.run;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableMap;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Interrupted;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.node.Cleanup;
+import io.hollowmark.node.Fleet;
+import io.hollowmark.scale.autoscale.Autoscaler;
+import io.hollowmark.scale.cluster.Cluster;
+import io.hollowmark.scale.cluster.ClusterPlan;
+import io.hollowmark.scale.cluster.Partition;
+import io.hollowmark.scale.measure.Measurements;
+import io.hollowmark.scale.report.Report;
+import io.hollowmark.scale.scenario.Scenario;
+import io.hollowmark.scale.steps.Progress;
+import io.hollowmark.scale.steps.Sight;
+import io.hollowmark.scale.steps.Stamp;
+import io.hollowmark.scale.steps.StepFailed;
+import io.hollowmark.scale.steps.StepRunner;
+import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.scale.workload.Words;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Runs a scenario once. It blocks its caller's thread, and an interrupt ends it with a report. */
+public final class Run {
+  private final Engine engine;
+  private final Scenario scenario;
+  private final ClusterPlan plan;
+  private final RunOptions options;
+  private final Progress progress;
+  private final String id = Metas.randomSuffix(8, new SecureRandom());
+  private final Loop loop;
+  private final Measurements measurements;
+  private final Minutes minutes;
+
+  public Run(
+      Engine engine, Scenario scenario, ClusterPlan plan, RunOptions options, Progress progress) {
+    this.engine = engine;
+    this.scenario = scenario;
+    this.plan = plan;
+    this.options = options;
+    this.progress = progress;
+    loop = engine.newLoop();
+    measurements = new Measurements(engine, loop);
+    minutes = new Minutes(scenario, plan, id, loop.now());
+    if (options.externalNodes()) {
+      ExternalNodes.check(scenario, plan);
+    }
+  }
+
+  /**
+   * @throws CannotRun if the cluster cannot be started or reached
+   */
+  public Report execute() {
+    try (Teardown teardown = new Teardown()) {
+      progress.say(
+          plan.given() == null
+              ? "Starting the " + Ascii.toLowerCase(plan.controlPlane().name()) + " control plane"
+              : "Using " + plan.given().server());
+      Cluster cluster =
+          teardown.add(Cluster.startWithoutScheduler(engine, plan, scenario.layout()));
+      drive(cluster, teardown);
+    } catch (Interrupted e) {
+      minutes.interrupted();
+    }
+    return minutes.report();
+  }
+
+  private void drive(Cluster cluster, Teardown teardown) {
+    Map<ClusterAccess, ApiClient> clients = new HashMap<>();
+    teardown.add(
+        () -> loop.run(() -> clients.values().forEach(client -> client.transport().close())));
+    Function<ClusterAccess, ApiClient> clientOf =
+        access ->
+            clients.computeIfAbsent(
+                access, unused -> new ApiClient(engine.connect(access, loop, "hollow-run"), loop));
+    ApiClient client = clientOf.apply(cluster.admin());
+    ApiClient nodeServer = clientOf.apply(cluster.nodePartition().access());
+    Map<String, ApiClient> partitions =
+        cluster.podPartitions().stream()
+            .collect(
+                ImmutableMap.toImmutableMap(
+                    Partition::name, partition -> clientOf.apply(partition.access())));
+    List<ApiClient> podServers = List.copyOf(partitions.values());
+
+    List<Node> real = loop.await(() -> RealNodes.list(nodeServer));
+    if (!plan.nodes().allowRealNodes()) {
+      RealNodes.refuseUntainted(real);
+    }
+    minutes.version(
+        Json.parse(
+                loop.await(
+                        () -> Retries.patiently(loop, () -> nodeServer.send(Call.path("/version"))))
+                    .body())
+            .path("gitVersion")
+            .asText());
+    boolean sweeps = plan.given() != null && !options.keep();
+    if (sweeps && !options.externalNodes()) {
+      teardown.add(() -> removeNodes(nodeServer));
+    }
+    ShardWatch shards =
+        options.externalNodes()
+            ? teardown.add(ExternalNodes.await(nodeServer, scenario.layout().nodeCount(), progress))
+            : null;
+    Fleet fleet = shards == null ? startNodes(cluster, teardown) : null;
+    cluster.startScheduler();
+
+    Sight sight = new Sight(podServers, nodeServer, id, measurements);
+    teardown.add(() -> loop.run(sight::stop));
+    StepRunner runner =
+        new StepRunner(
+            client,
+            sight,
+            measurements,
+            new Stamp(id, !real.isEmpty()),
+            fleet,
+            plan.seed(),
+            progress);
+    if (sweeps) {
+      teardown.add(() -> sweep(runner));
+    }
+    Optional<Autoscaler> autoscaler =
+        Optional.ofNullable(fleet)
+            .map(
+                own ->
+                    new Autoscaler(
+                        scenario.layout().autoscaling(),
+                        own,
+                        client,
+                        podServers,
+                        measurements.pods(),
+                        sight.own().labels(),
+                        plan.seed()));
+    long lateBefore = fleet == null ? 0 : fleet.lateLeases();
+    try {
+      loop.await(
+          () ->
+              measurements
+                  .start(
+                      Stream.concat(Stream.of(nodeServer), podServers.stream()).distinct().toList())
+                  .compose(started -> sight.start())
+                  .compose(
+                      seen -> {
+                        autoscaler.ifPresent(Autoscaler::start);
+                        return unlessFirst(cluster.failed(), runner.run(scenario.steps()));
+                      }));
+    } catch (StepFailed e) {
+      minutes.failed(String.valueOf(e.getMessage()));
+    } catch (CannotRun e) {
+      minutes.invalid("The run could not go on: " + e.getMessage());
+    } catch (Interrupted e) {
+      minutes.interrupted();
+    }
+    List<StepRunner.Stall> stalls =
+        loop.await(
+            () -> {
+              runner.stop();
+              autoscaler.ifPresent(Autoscaler::stop);
+              minutes.ended(
+                  runner.results(),
+                  measurements.stop(fleet == null ? 0 : fleet.lateLeases() - lateBefore));
+              return measurements.figures().onSuccess(minutes::measured).map(runner.stalls());
+            });
+    if (shards != null) {
+      loop.await(() -> succeededFuture(shards.complaints())).forEach(minutes::invalid);
+    }
+    minutes.explained(Diagnosis.of(stalls, partitions, nodeServer));
+  }
+
+  private Fleet startNodes(Cluster cluster, Teardown teardown) {
+    progress.say("Starting " + Words.count(scenario.layout().nodeCount(), "node"));
+    // Closed before the Nodes are removed, so that no kubelet writes its Lease again.
+    return teardown.add(
+        cluster.startNodes(
+            id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
+  }
+
+  private static Future<Void> unlessFirst(Future<Void> failure, Future<Void> work) {
+    Promise<Void> first = Promise.promise();
+    failure.onFailure(first::tryFail);
+    work.onComplete(first::tryComplete, first::tryFail);
+    return first.future();
+  }
+
+  private void sweep(StepRunner runner) {
+    progress.say("Removing what the run made");
+    tidily(runner::sweep);
+  }
+
+  private void removeNodes(ApiClient nodeServer) {
+    tidily(
+        () ->
+            Cleanup.nodesOfRun(nodeServer, id)
+                .compose(
+                    result ->
+                        result.problems().isEmpty()
+                            ? Future.succeededFuture()
+                            : Future.failedFuture(new CannotRun(Words.some(result.problems())))));
+  }
+
+  private void tidily(Supplier<Future<Void>> removal) {
+    try {
+      loop.await(removal);
+    } catch (StepFailed | CannotRun | ApiException e) {
+      minutes.note(
+          "Not everything could be removed ("
+              + e.getMessage()
+              + "); hollow cleanup removes the rest.");
+    }
+  }
+}

@@ -1,0 +1,9 @@
+package io.hollowmark.scale.run;
+
+/**
+ * @param keep whether to leave the run's objects in a user's cluster
+ * @param externalNodes whether shards elsewhere provide the nodes
+ */
+public record RunOptions(boolean keep, boolean externalNodes) {
+  public static final RunOptions DEFAULT = new RunOptions(false, false);
+}

@@ -1,0 +1,228 @@
+package io.hollowmark.scale.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.google.protobuf.ByteString;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.wire.FromJson;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.scale.workload.Words;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.io.input.XmlStreamReader;
+import org.yaml.snakeyaml.LoaderOptions;
+
+/**
+ * Reads what {@code kubectl get -o json|yaml} and {@code kubectl cluster-info dump} write, one
+ * object at a time.
+ */
+public final class DumpReader {
+  private static final int LOOK_AHEAD = 4096;
+  private static final Pattern DUMP_FILE = Pattern.compile("[^.].*\\.(json|ya?ml)");
+  private static final Set<String> BUILT_IN_GROUPS =
+      Set.of("", "apps", "extensions", "batch", "scheduling.k8s.io", "events.k8s.io");
+  private static final Map<String, String> EVENT_KEYS =
+      Map.of(
+          "regarding",
+          "involvedObject",
+          "note",
+          "message",
+          "deprecatedCount",
+          "count",
+          "deprecatedLastTimestamp",
+          "lastTimestamp",
+          "deprecatedSource",
+          "source");
+
+  private final Snapshot snapshot;
+  private final Set<Kind<?>> wanted;
+  private boolean recognised;
+
+  private DumpReader(Snapshot snapshot, Set<Kind<?>> wanted) {
+    this.snapshot = snapshot;
+    this.wanted = wanted;
+  }
+
+  /** Reads a file, or every JSON and YAML file in a folder and below. */
+  public static Snapshot read(Path dump, Collection<Kind<?>> kinds) {
+    DumpReader reader = new DumpReader(new Snapshot(), Set.copyOf(kinds));
+    try (Stream<Path> files = Files.walk(dump, FileVisitOption.FOLLOW_LINKS)) {
+      files
+          .filter(
+              file ->
+                  !Files.isDirectory(file)
+                      && (file.equals(dump)
+                          || DUMP_FILE.matcher(file.getFileName().toString()).matches()))
+          .sorted()
+          .forEach(reader::readFile);
+    } catch (IOException e) {
+      throw BadInput.of(dump, e);
+    } catch (UncheckedIOException e) {
+      throw BadInput.of(dump, e.getCause());
+    }
+    if (!reader.recognised) {
+      throw foreign(dump);
+    }
+    return reader.snapshot;
+  }
+
+  private void readFile(Path file) {
+    try (BufferedReader text =
+            new BufferedReader(
+                XmlStreamReader.builder().setInputStream(Files.newInputStream(file)).get(),
+                1 << 16);
+        JsonParser parser = factoryFor(text).createParser(new WithoutLogs(text))) {
+      for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+        if (token == JsonToken.START_OBJECT) {
+          readDocument(parser, file);
+        } else if (!parser.getText().isEmpty()) {
+          throw foreign(file);
+        }
+      }
+    } catch (JsonProcessingException e) {
+      boolean cut =
+          e instanceof JsonEOFException || e.getOriginalMessage().contains("end-of-input");
+      throw new BadInput(
+          file
+              + (cut
+                  ? ": it ends in the middle of an object, so it was cut short"
+                  : ": not a kubectl dump in JSON or YAML: "
+                      + Words.printable(
+                          e.getOriginalMessage()
+                              .lines()
+                              .filter(line -> !line.startsWith(" "))
+                              .collect(joining("; ")))),
+          e);
+    } catch (IOException e) {
+      throw BadInput.of(file, e);
+    }
+  }
+
+  private static JsonFactory factoryFor(BufferedReader text) throws IOException {
+    text.mark(LOOK_AHEAD);
+    int first = ' ';
+    for (int i = 0; i < LOOK_AHEAD && Character.isWhitespace(first); i++) {
+      first = text.read();
+    }
+    text.reset();
+    if (first == '{') {
+      return Json.MAPPER.getFactory();
+    }
+    LoaderOptions options = new LoaderOptions();
+    options.setCodePointLimit(Integer.MAX_VALUE);
+    return YAMLFactory.builder()
+        .loaderOptions(options)
+        .streamReadConstraints(
+            StreamReadConstraints.builder().maxNestingDepth(Json.MAX_DEPTH).build())
+        .build();
+  }
+
+  /**
+   * Items may lack a kind, and their list may give its own only after them; those wait in compact
+   * form.
+   */
+  private void readDocument(JsonParser parser, Path file) throws IOException {
+    ObjectNode document = Json.object();
+    List<ByteString> untyped = new ArrayList<>();
+    boolean list = false;
+    for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
+      if (parser.nextToken() != JsonToken.START_ARRAY || !key.equals("items")) {
+        document.set(key, value(parser));
+        continue;
+      }
+      list = true;
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        JsonNode item = value(parser);
+        if (item.has("kind") || document.has("kind")) {
+          add(item.has("kind") ? item : document, item, file);
+        } else {
+          untyped.add(Json.bytes(item));
+        }
+      }
+    }
+    if (!document.path("kind").isTextual() || !document.has("apiVersion")) {
+      // kubectl writes a list's kind last, so this is how YAML that was cut short looks.
+      throw list && document.has("apiVersion")
+          ? new BadInput(file + ": its list has no \"kind\" at the end, so it was cut short")
+          : foreign(file);
+    }
+    recognised |= document.has("items") || list || kindOf(document).isPresent();
+    untyped.forEach(item -> add(document, Json.parse(item), file));
+    kindOf(document).ifPresent(snapshot::include);
+    if (!document.path("kind").asText().endsWith("List")) {
+      add(document, document, file);
+    }
+  }
+
+  private void add(JsonNode type, JsonNode item, Path file) {
+    kindOf(type)
+        .filter(wanted::contains)
+        .ifPresent(
+            kind -> {
+              if (item instanceof ObjectNode event && event.has("regarding")) {
+                EVENT_KEYS.forEach((newer, core) -> event.set(core, event.remove(newer)));
+              }
+              try {
+                snapshot.add(kind, FromJson.LENIENT.object(kind, item));
+              } catch (BadInput e) {
+                throw new BadInput(
+                    file
+                        + ": "
+                        + kind.name()
+                        + " "
+                        + Words.printable(
+                            item.at("/metadata/name").asText() + ": " + e.getMessage()),
+                    e);
+              }
+            });
+  }
+
+  /**
+   * The kind of an object, or of a list's items. Any version will do: the fields that matter have
+   * kept their names.
+   */
+  private static Optional<Kind<?>> kindOf(JsonNode type) {
+    String apiVersion = type.path("apiVersion").asText();
+    String name = type.path("kind").asText();
+    String item = name.endsWith("List") ? name.substring(0, name.length() - "List".length()) : name;
+    return BUILT_IN_GROUPS.contains(apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/'))))
+        ? Snapshot.KINDS.stream().filter(kind -> kind.name().equals(item)).findFirst()
+        : Optional.empty();
+  }
+
+  private static JsonNode value(JsonParser parser) throws IOException {
+    return Json.MAPPER
+        .reader()
+        .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+        .readTree(parser);
+  }
+
+  private static BadInput foreign(Path file) {
+    return new BadInput(
+        file
+            + ": holds no Kubernetes nodes, pods or workloads; expected the output of kubectl get -o json or -o yaml, or of kubectl cluster-info dump");
+  }
+}

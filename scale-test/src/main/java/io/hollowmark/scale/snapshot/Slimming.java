@@ -1,0 +1,96 @@
+package io.hollowmark.scale.snapshot;
+
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.ControllerRevision;
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.k8s.core.v1.Toleration;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import java.util.stream.Stream;
+
+/**
+ * Cuts objects down to what explanations read, and shares the parts that the pods of a workload
+ * repeat.
+ */
+final class Slimming {
+  private final Interner<Message> shared = Interners.newStrongInterner();
+
+  Message of(Message object) {
+    if (object instanceof Pod pod) {
+      return pod(pod);
+    }
+    if (object instanceof Node node) {
+      return Metas.edit(
+          node.toBuilder()
+              .setStatus(
+                  node.getStatus().toBuilder().clearImages().clearNodeInfo().clearAddresses())
+              .build(),
+          meta -> meta.clearManagedFields().clearAnnotations());
+    }
+    if (object instanceof ControllerRevision revision) {
+      return Caches.withoutManagedFields(revision.toBuilder().clearData().build());
+    }
+    return Metas.edit(
+        object,
+        meta ->
+            meta.clearManagedFields()
+                .removeAnnotations("kubectl.kubernetes.io/last-applied-configuration"));
+  }
+
+  private Pod pod(Pod pod) {
+    PodSpec.Builder spec =
+        pod.getSpec().toBuilder()
+            .clearVolumes()
+            .clearContainers()
+            .clearInitContainers()
+            .clearTolerations()
+            .clearSecurityContext();
+    pod.getSpec()
+        .getContainersList()
+        .forEach(container -> spec.addContainers(container(container)));
+    pod.getSpec()
+        .getInitContainersList()
+        .forEach(container -> spec.addInitContainers(container(container)));
+    pod.getSpec()
+        .getTolerationsList()
+        .forEach(toleration -> spec.addTolerations((Toleration) shared.intern(toleration)));
+    PodStatus status = pod.getStatus();
+    if (Pods.ready(pod) && !Pods.terminating(pod)) {
+      status =
+          PodStatus.newBuilder()
+              .setPhase(status.getPhase())
+              .setStartTime(status.getStartTime())
+              .addAllConditions(
+                  Stream.of("PodScheduled", "Ready")
+                      .flatMap(type -> Pods.condition(pod, type).stream())
+                      .toList())
+              .build();
+    }
+    return Pod.newBuilder()
+        .setMetadata(pod.getMetadata().toBuilder().clearManagedFields().clearAnnotations())
+        .setSpec(spec)
+        .setStatus(status)
+        .build();
+  }
+
+  private Container container(Container container) {
+    return (Container)
+        shared.intern(
+            container.toBuilder()
+                .clearEnv()
+                .clearEnvFrom()
+                .clearVolumeMounts()
+                .clearCommand()
+                .clearArgs()
+                .clearSecurityContext()
+                .clearLifecycle()
+                .build());
+  }
+}

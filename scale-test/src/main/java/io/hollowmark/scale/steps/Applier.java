@@ -1,0 +1,169 @@
+package io.hollowmark.scale.steps;
+
+import static io.vertx.core.Future.failedFuture;
+import static io.vertx.core.Future.succeededFuture;
+import static java.util.Comparator.comparingInt;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.wire.FromJson;
+import io.hollowmark.scale.scenario.Copies;
+import io.hollowmark.scale.workload.Ref;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Creates the objects of an {@code apply} step. It updates one that the run made before, and
+ * refuses to touch any other.
+ */
+final class Applier {
+  private static final List<String> FIRST =
+      List.of(
+          "CustomResourceDefinition",
+          "Namespace",
+          "PriorityClass",
+          "RuntimeClass",
+          "ServiceAccount",
+          "ConfigMap",
+          "Secret");
+
+  private final ApiClient client;
+  private final Sight sight;
+  private final Inventory inventory;
+  private final Namespaces namespaces;
+  private final Stamp stamp;
+  private final CustomKinds kinds;
+
+  Applier(ApiClient client, Sight sight, Inventory inventory, Namespaces namespaces, Stamp stamp) {
+    this.client = client;
+    this.sight = sight;
+    this.inventory = inventory;
+    this.namespaces = namespaces;
+    this.stamp = stamp;
+    kinds = new CustomKinds(client);
+  }
+
+  /** One job for each copy. What the jobs write is added to the list. */
+  Iterator<Pacer.Job> jobs(Copies copies, String step, List<Target> written) {
+    Map<Ref, Future<Void>> once = new HashMap<>();
+    return IntStream.range(0, copies.count())
+        .mapToObj(
+            index -> {
+              List<ObjectNode> objects =
+                  copies.copy(index).stream()
+                      .sorted(
+                          comparingInt(
+                              object ->
+                                  Math.floorMod(
+                                      FIRST.indexOf(object.path("kind").asText()),
+                                      FIRST.size() + 1)))
+                      .toList();
+              return new Pacer.Job(
+                  objects.size(),
+                  objects.stream().mapToInt(this::pods).sum(),
+                  () -> {
+                    Future<Void> chain = succeededFuture();
+                    for (ObjectNode object : objects) {
+                      chain =
+                          chain
+                              .compose(previous -> kinds.of(object))
+                              .compose(kind -> apply(kind, object, step, once, written));
+                    }
+                    return chain;
+                  });
+            })
+        .iterator();
+  }
+
+  private int pods(JsonNode object) {
+    return switch (object.path("kind").asText()) {
+      case "Pod" -> 1;
+      case "DaemonSet" -> sight.nodes().size();
+      case "Job" -> object.at("/spec/parallelism").asInt(1);
+      default -> object.at("/spec/template").isObject() ? object.at("/spec/replicas").asInt(1) : 0;
+    };
+  }
+
+  private <T extends Message> Future<Void> apply(
+      Kind<T> kind,
+      ObjectNode manifest,
+      String step,
+      Map<Ref, Future<Void>> once,
+      List<Target> written) {
+    if (!kind.namespaced()) {
+      manifest.withObjectProperty("metadata").remove("namespace");
+    }
+    stamp.apply(manifest);
+    T object = FromJson.LENIENT.object(kind, manifest);
+    ObjectMeta meta = Metas.of(object);
+    if (kind.equals(Kinds.NAMESPACE)) {
+      return namespaces.ensure(meta);
+    }
+    Future<Void> place =
+        kind.namespaced()
+            ? namespaces.ensure(Metas.named("", meta.getNamespace()))
+            : succeededFuture();
+    return once.computeIfAbsent(
+        Ref.of(kind, meta),
+        ref ->
+            place
+                .compose(there -> sight.follow(kind))
+                .compose(
+                    watched -> {
+                      boolean ours = inventory.holds(ref);
+                      Target target = inventory.expect(kind, meta, step);
+                      return Retries.patiently(
+                              client.loop(),
+                              () ->
+                                  ours
+                                      ? client.patch(kind, meta, PatchType.MERGE, manifest)
+                                      : create(kind, object, target))
+                          .recover(
+                              refusal ->
+                                  failedFuture(new StepFailed(ref + ": " + refusal.getMessage())))
+                          .onSuccess(stored -> written.add(target.wrote(stored)))
+                          .mapEmpty();
+                    }));
+  }
+
+  /** An object that exists with the run's label is from an attempt whose answer was lost. */
+  private <T extends Message> Future<T> create(Kind<T> kind, T object, Target target) {
+    return client
+        .create(kind, object)
+        .recover(
+            refusal ->
+                ApiException.code(refusal) != 409
+                    ? failedFuture(refusal)
+                    : client
+                        .get(kind, target.meta().getNamespace(), target.meta().getName())
+                        .map(
+                            existing -> {
+                              String run = Metas.of(existing).getLabelsOrDefault(Marks.RUN, "");
+                              if (run.equals(stamp.runId())
+                                  && !Metas.of(existing).hasDeletionTimestamp()) {
+                                return existing;
+                              }
+                              inventory.disown(target);
+                              throw new StepFailed(
+                                  run.equals(stamp.runId())
+                                      ? "it is still being deleted; wait for that first"
+                                      : run.isEmpty()
+                                          ? "it exists already, and a run changes only what it has made"
+                                          : "an earlier run left it; hollow cleanup removes that");
+                            }));
+  }
+}

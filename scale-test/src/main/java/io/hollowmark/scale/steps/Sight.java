@@ -1,0 +1,171 @@
+package io.hollowmark.scale.steps;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.cache.Reflector;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.scale.measure.Measurements;
+import io.hollowmark.scale.measure.PodLedger;
+import io.hollowmark.scale.workload.Rollout;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.random.RandomGenerator;
+
+/** What the run's watches show of its own objects, on every partition, and of the nodes. */
+public final class Sight {
+  private final List<ApiClient> partitions;
+  private final ApiClient nodeServer;
+  private final Query own;
+  private final Measurements measurements;
+  private final RandomGenerator random = new SplittableRandom(1);
+  private final List<Caches> caches;
+  private final Caches nodeCaches;
+  private final Cache<Node> nodes;
+  private final List<Reflector<Pod>> podWatches = new ArrayList<>();
+  private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
+
+  public Sight(
+      List<ApiClient> partitions, ApiClient nodeServer, String runId, Measurements measurements) {
+    this.partitions = partitions;
+    this.nodeServer = nodeServer;
+    this.measurements = measurements;
+    own = Query.ALL.withLabels(Marks.RUN + "=" + runId);
+    caches = partitions.stream().map(partition -> new Caches(partition, random)).toList();
+    nodeCaches = new Caches(nodeServer, random);
+    nodes = nodeCaches.add(Kinds.NODE, Query.ALL, node -> trimmed(Kinds.NODE, node));
+    nodes.listen(
+        (before, after) -> {
+          measurements.nodeChanged(before, after);
+          changed();
+        });
+    measurements.pods().onChange(this::changed);
+  }
+
+  public Future<Void> start() {
+    List<Future<Void>> synced = new ArrayList<>(List.of(nodeCaches.start()));
+    caches.forEach(Caches::start);
+    for (ApiClient partition : partitions) {
+      Promise<Void> listed = Promise.promise();
+      podWatches.add(
+          new Reflector<>(partition, Kinds.POD, own, measurements.pods().sink(listed), random));
+      synced.add(listed.future());
+    }
+    podWatches.forEach(Reflector::start);
+    return Future.all(synced).mapEmpty();
+  }
+
+  public void stop() {
+    podWatches.forEach(Reflector::stop);
+    caches.forEach(Caches::stop);
+    nodeCaches.stop();
+  }
+
+  /** Selects what the run has made. */
+  public Query own() {
+    return own;
+  }
+
+  Collection<Node> nodes() {
+    return nodes.all();
+  }
+
+  PodLedger pods() {
+    return measurements.pods();
+  }
+
+  Cancellable listen(Runnable listener) {
+    listeners.add(listener);
+    return () -> listeners.remove(listener);
+  }
+
+  /** Watches one more kind. A Service brings its endpoints with it, for their sizes. */
+  <T extends Message> Future<Void> follow(Kind<T> kind) {
+    if (kind.equals(Kinds.POD) || kind.equals(Kinds.NODE)) {
+      return succeededFuture();
+    }
+    if (kind.equals(Kinds.SERVICE)) {
+      follow(Kinds.ENDPOINTS);
+      follow(Kinds.ENDPOINT_SLICE);
+    }
+    caches.stream()
+        .filter(each -> !each.has(kind))
+        .forEach(
+            each ->
+                each.add(kind, own, object -> trimmed(kind, object))
+                    .listen((before, after) -> changed()));
+    return Future.any(caches.stream().map(each -> each.of(kind).synced()).toList()).mapEmpty();
+  }
+
+  /** Not for pods, which the ledger has. */
+  Optional<Message> find(Target target) {
+    String key = Metas.key(target.meta().getNamespace(), target.meta().getName());
+    return target.kind().equals(Kinds.NODE)
+        ? Optional.ofNullable(nodes.get(key))
+        : caches.stream()
+            .filter(each -> each.has(target.kind()))
+            .<Message>map(each -> each.of(target.kind()).get(key))
+            .filter(Objects::nonNull)
+            .findFirst();
+  }
+
+  /** Asks the servers themselves. */
+  <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
+    List<Future<List<T>>> lists =
+        (kind.equals(Kinds.NODE) ? List.of(nodeServer) : partitions)
+            .stream()
+                .map(server -> Retries.patiently(server.loop(), () -> server.list(kind, query)))
+                .toList();
+    return Future.all(lists)
+        .map(done -> lists.stream().flatMap(list -> list.result().stream()).toList());
+  }
+
+  private void changed() {
+    listeners.forEach(Runnable::run);
+  }
+
+  private <T extends Message> T trimmed(Kind<T> kind, T object) {
+    measurements.sizes().saw(kind, object);
+    if (object instanceof Node node) {
+      return kind.cast(
+          Caches.withoutManagedFields(
+              node.toBuilder()
+                  .setStatus(
+                      NodeStatus.newBuilder()
+                          .addAllConditions(Nodes.condition(node, "Ready").stream().toList()))
+                  .build()));
+    }
+    if (object instanceof Deployment deployment) {
+      return kind.cast(
+          Caches.withoutManagedFields(
+              deployment.toBuilder()
+                  .setSpec(deployment.getSpec().toBuilder().clearTemplate())
+                  .build()));
+    }
+    return Rollout.KINDS.contains(kind)
+        ? Caches.withoutManagedFields(object)
+        : Metas.with(kind.prototype(), Metas.of(Caches.withoutManagedFields(object)));
+  }
+}

@@ -1,0 +1,62 @@
+package io.hollowmark.scale.steps;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.scale.workload.Ref;
+import io.hollowmark.scale.workload.Rollout;
+
+/** An object that the run has made or found, with what its last write returned. */
+final class Target {
+  private final Kind<?> kind;
+  private final String step;
+  private ObjectMeta meta;
+  private int replicas;
+
+  Target(Kind<?> kind, ObjectMeta meta, String step) {
+    this.kind = kind;
+    this.meta = essentials(meta);
+    this.step = step;
+  }
+
+  Kind<?> kind() {
+    return kind;
+  }
+
+  /** Its name, labels, uid and generation. */
+  ObjectMeta meta() {
+    return meta;
+  }
+
+  Ref ref() {
+    return Ref.of(kind, meta);
+  }
+
+  /** The step that applied it. */
+  String step() {
+    return step;
+  }
+
+  int replicas() {
+    return replicas;
+  }
+
+  @CanIgnoreReturnValue
+  Target wrote(Message object) {
+    meta = essentials(Metas.of(object));
+    replicas = Rollout.of(object).map(Rollout::wanted).orElse(0);
+    return this;
+  }
+
+  private static ObjectMeta essentials(ObjectMeta full) {
+    return ObjectMeta.newBuilder()
+        .setNamespace(full.getNamespace())
+        .setName(full.getName())
+        .setUid(full.getUid())
+        .setGeneration(full.getGeneration())
+        .putAllLabels(full.getLabelsMap())
+        .build();
+  }
+}
