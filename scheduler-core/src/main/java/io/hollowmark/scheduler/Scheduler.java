@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.guard.LeaderLease;
@@ -10,6 +11,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.SplittableRandom;
 
@@ -18,6 +20,8 @@ import java.util.SplittableRandom;
  * allow.
  */
 public final class Scheduler implements AutoCloseable {
+  private static final Duration LONGEST_DRAIN = Duration.ofSeconds(3);
+
   private final ApiClient client;
   private final Optional<LeaderLease> lease;
   private final ServerOutbox outbox;
@@ -27,7 +31,7 @@ public final class Scheduler implements AutoCloseable {
   private Scheduler(ApiClient client, SchedulerConfig config, MeterRegistry metrics) {
     this.client = client;
     lease = config.settings().lease().map(name -> new LeaderLease(client, name));
-    outbox = new ServerOutbox(client, config.rate(), metrics);
+    outbox = new ServerOutbox(client.transport(), client.loop(), config.rate(), metrics);
     SplittableRandom random = new SplittableRandom(config.seed());
     feeds = new Feeds(client.limitedTo(config.rate()), random.split());
     dispatcher = config.settings().dispatcher(client.loop(), outbox, random);
@@ -61,15 +65,20 @@ public final class Scheduler implements AutoCloseable {
     return lease.map(LeaderLease::lost).orElseGet(() -> Promise.<Void>promise().future());
   }
 
+  /**
+   * Lets the bindings under way end first, since a successor that lists the pods before then would
+   * not count them.
+   */
   @Override
   public void close() {
     client
         .loop()
         .await(
-            () -> {
-              stop();
-              return lease.map(LeaderLease::release).orElse(Future.succeededFuture());
-            });
+            () ->
+                Future.any(stop(), client.loop().sleep(LONGEST_DRAIN))
+                    .compose(
+                        drained ->
+                            lease.map(LeaderLease::release).orElse(Future.succeededFuture())));
     client.loop().run(client.transport()::close);
   }
 
@@ -82,9 +91,10 @@ public final class Scheduler implements AutoCloseable {
         .onSuccess(seen -> dispatcher.start());
   }
 
-  private void stop() {
+  @CanIgnoreReturnValue
+  private Future<Void> stop() {
     feeds.stop();
     dispatcher.stop();
-    outbox.stop();
+    return outbox.stop();
   }
 }

@@ -27,7 +27,10 @@ public interface PodView {
    */
   Amounts requests();
 
-  /** The same, where a container that states no CPU or memory counts for 100m and 200Mi. */
+  /**
+   * The same, where a container that states no CPU or memory counts for 100m and 200Mi. Pod-level
+   * requests count only once the pod is placed.
+   */
   Amounts scoringRequests();
 
   /**

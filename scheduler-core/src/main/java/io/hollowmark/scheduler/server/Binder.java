@@ -24,7 +24,6 @@ final class Binder {
       new Backoff(Duration.ofMillis(50), Duration.ofSeconds(5), 0);
 
   private final ApiClient client;
-  private boolean stopped;
 
   Binder(ApiClient client) {
     this.client = client;
@@ -53,10 +52,6 @@ final class Binder {
                         bound -> bound ? Future.succeededFuture() : Future.failedFuture(refusal)));
   }
 
-  void stop() {
-    stopped = true;
-  }
-
   private Future<Boolean> isOn(ObjectMeta pod, String node) {
     return repeat(
             () -> client.get(Kinds.POD, pod.getNamespace(), pod.getName()), ApiException::temporary)
@@ -78,9 +73,7 @@ final class Binder {
       Predicate<Throwable> unsettled,
       int failures,
       Promise<T> settled) {
-    if (stopped) {
-      return;
-    }
+
     request
         .get()
         .onComplete(

@@ -44,7 +44,6 @@ final class EventWriter {
   private final Queue<Call> backlog = new ArrayDeque<>();
   private Instant latest = Instant.EPOCH;
   private int writes;
-  private boolean stopped;
 
   EventWriter(ApiClient client) {
     this.client = client;
@@ -111,10 +110,6 @@ final class EventWriter {
     }
   }
 
-  void stop() {
-    stopped = true;
-  }
-
   private Event.Builder event(String profile, ObjectMeta pod, String note) {
     // An Event's name comes from its time, so no two may share one.
     Instant now = client.loop().now();
@@ -162,7 +157,7 @@ final class EventWriter {
   }
 
   private void drain() {
-    while (!stopped && writes < MOST_WRITES && !backlog.isEmpty()) {
+    while (writes < MOST_WRITES && !backlog.isEmpty()) {
       Call call = backlog.remove();
       writes++;
       Retries.patiently(client.loop(), () -> client.send(call))

@@ -1,16 +1,20 @@
 package io.hollowmark.scheduler.server;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scheduler.dispatch.Outbox;
+import io.hollowmark.scheduler.dispatch.Outbox.Setback;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,6 +25,7 @@ import java.util.Map;
 
 /** Sends the scheduler's writes as kube-scheduler does. Confined to its client's loop. */
 public final class ServerOutbox implements Outbox {
+  private final Gate gate;
   private final ApiClient client;
   private final Binder binder;
   private final StatusWriter statuses;
@@ -29,7 +34,9 @@ public final class ServerOutbox implements Outbox {
   private final MeterRegistry metrics;
 
   /** As upstream, Events get an allowance of their own, so that they never hold up a binding. */
-  public ServerOutbox(ApiClient unlimited, RateLimit rate, MeterRegistry metrics) {
+  public ServerOutbox(Transport transport, Loop loop, RateLimit rate, MeterRegistry metrics) {
+    gate = new Gate(transport);
+    ApiClient unlimited = new ApiClient(gate, loop);
     client = unlimited.limitedTo(rate);
     binder = new Binder(client);
     statuses = new StatusWriter(client);
@@ -93,11 +100,10 @@ public final class ServerOutbox implements Outbox {
     events.endSeries(pod.uid());
   }
 
-  /** Drops what is not yet sent. */
-  public void stop() {
-    binder.stop();
-    statuses.stop();
-    events.stop();
+  /** Drops what is not yet sent. Succeeds once all that was sent has been answered. */
+  @CanIgnoreReturnValue
+  public Future<Void> stop() {
+    return gate.shut();
   }
 
   private void count(String profile, String result) {

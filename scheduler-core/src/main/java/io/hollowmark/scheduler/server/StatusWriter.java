@@ -73,11 +73,6 @@ final class StatusWriter {
     due.remove(wishes.remove(uid));
   }
 
-  void stop() {
-    wishes.clear();
-    due.clear();
-  }
-
   private void consider(Wish wish) {
     if (!wish.busy && wish.equals(wishes.get(wish.pod.uid()))) {
       due.add(wish);

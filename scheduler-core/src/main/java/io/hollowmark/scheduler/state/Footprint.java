@@ -15,6 +15,7 @@ import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The part of a pod's spec that matters once it is placed. Equal ones are one object, so replicas
@@ -29,10 +30,26 @@ final class Footprint {
   final Amounts requests;
   final Amounts scoringRequests;
 
+  /** As upstream, a pod's own attempt is scored without its pod-level requests. */
+  final Amounts scoringRequestsWhileWaiting;
+
   private Footprint(PodSpec spec) {
     this.spec = spec;
     requests = Amounts.requestedBy(spec);
-    scoringRequests = Amounts.requestedBy(spec, Footprint::withAssumedRequests);
+    scoringRequestsWhileWaiting =
+        Amounts.requestedBy(
+            spec.toBuilder().clearResources().build(), Footprint::withAssumedRequests);
+    scoringRequests =
+        spec.getResources().getRequestsCount() == 0
+            ? scoringRequestsWhileWaiting
+            : new Amounts(
+                states(spec, Amounts.CPU)
+                    ? requests.milliCpu()
+                    : scoringRequestsWhileWaiting.milliCpu(),
+                states(spec, Amounts.MEMORY)
+                    ? requests.memory()
+                    : scoringRequestsWhileWaiting.memory(),
+                requests.others());
   }
 
   static Footprint of(Pod pod) {
@@ -103,5 +120,15 @@ final class Footprint {
         stated.containsKey(Amounts.CPU) ? amounts.milliCpu() : ASSUMED_MILLI_CPU,
         stated.containsKey(Amounts.MEMORY) ? amounts.memory() : ASSUMED_MEMORY,
         amounts.others());
+  }
+
+  /**
+   * Beside pod-level requests, a size is assumed only for a resource that nothing in the pod names.
+   */
+  private static boolean states(PodSpec spec, String resource) {
+    return spec.getResources().containsRequests(resource)
+        || spec.containsOverhead(resource)
+        || Stream.concat(spec.getInitContainersList().stream(), spec.getContainersList().stream())
+            .anyMatch(container -> container.getResources().containsRequests(resource));
   }
 }

@@ -55,11 +55,6 @@ abstract class KnownPod implements PodView {
   }
 
   @Override
-  public final Amounts scoringRequests() {
-    return traits.footprint().scoringRequests;
-  }
-
-  @Override
   public final String toString() {
     return Metas.key(namespace(), name);
   }

@@ -8,6 +8,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,11 @@ public final class PlacedPod extends KnownPod {
   void noteStatus(Pod pod) {
     startSeconds = startSeconds(pod);
     disruption = disruption(pod);
+  }
+
+  @Override
+  public Amounts scoringRequests() {
+    return traits.footprint().scoringRequests;
   }
 
   @Override

@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.placement.Amounts;
 import java.lang.ref.WeakReference;
 
 /**
@@ -18,6 +19,11 @@ public final class WaitingPod extends KnownPod {
     super(Traits.of(pod), pod.getMetadata().getName(), pod.getMetadata().getUid());
     bytes = pod.toByteString();
     decoded = new WeakReference<>(pod);
+  }
+
+  @Override
+  public Amounts scoringRequests() {
+    return traits.footprint().scoringRequestsWhileWaiting;
   }
 
   @Override
