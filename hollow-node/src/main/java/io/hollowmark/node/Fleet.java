@@ -10,7 +10,9 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
@@ -96,7 +98,8 @@ public final class Fleet implements AutoCloseable {
             name ->
                 members.put(
                     name,
-                    launcher.member(name, slots.of(name), requireNonNull(planned.get(name)))));
+                    launcher.member(
+                        name, slots.of(name), requireNonNull(planned.get(name)), List.of())));
   }
 
   /** Blocks until every node is registered and Ready. */
@@ -127,8 +130,14 @@ public final class Fleet implements AutoCloseable {
     StartChecks.checkPlan(config);
   }
 
+  /** Succeeds once every node is registered and Ready. Call it on the network's first loop. */
+  public static Future<Fleet> launch(Network network, FleetConfig config) {
+    return plan(network, config)
+        .compose(fleet -> fleet.startAll().map(fleet).onFailure(refused -> fleet.stopAll()));
+  }
+
   /** Looks at the cluster and decides each node's addresses. Call it on the first loop. */
-  static Future<Fleet> plan(Network network, FleetConfig config) {
+  private static Future<Fleet> plan(Network network, FleetConfig config) {
     Loop loop = network.loops().get(0);
     ApiClient operator = new ApiClient(network.connect(config.access(), loop, USER_AGENT), loop);
     return Retries.patiently(loop, () -> operator.list(Kinds.NODE, Query.ALL))
@@ -136,7 +145,7 @@ public final class Fleet implements AutoCloseable {
         .onFailure(refused -> operator.transport().close());
   }
 
-  Future<Void> startAll() {
+  private Future<Void> startAll() {
     boolean numa = config.pools().stream().anyMatch(pool -> pool.numa() != null);
     return (numa ? NumaZones.define(operator, config.marks()) : Future.<Void>succeededFuture())
         .compose(defined -> startInTurn(List.copyOf(members.keySet())));
@@ -157,6 +166,14 @@ public final class Fleet implements AutoCloseable {
 
   /** Succeeds with the new nodes' names once they are Ready. A name is never used twice. */
   public Future<List<String>> add(String pool, int count) {
+    return add(pool, count, List.of());
+  }
+
+  /**
+   * The new Nodes are created with these taints beside the pool's, until they are {@link #lift
+   * lifted}.
+   */
+  public Future<List<String>> add(String pool, int count, List<Taint> startupTaints) {
     return command(
         () -> {
           NodePool shape =
@@ -178,9 +195,16 @@ public final class Fleet implements AutoCloseable {
           StartChecks.checkRealNodes(config, realNodes, names);
           slots.assign(names);
           numbered.add(pool, count);
-          names.forEach(name -> members.put(name, launcher.member(name, slots.of(name), shape)));
+          names.forEach(
+              name ->
+                  members.put(name, launcher.member(name, slots.of(name), shape, startupTaints)));
           return startInTurn(names).map(names);
         });
+  }
+
+  /** Takes the start-up taints off these nodes, as the kubeconfig's user. Other taints stay. */
+  public Future<Void> lift(Collection<String> names) {
+    return each(names, Launcher.Member::lift);
   }
 
   /** Stops the nodes, and deletes their Nodes and what belongs to those. */
@@ -236,22 +260,23 @@ public final class Fleet implements AutoCloseable {
   /** Stops the nodes. Their Nodes stay. Not for a loop, since it waits until they are silent. */
   @Override
   public void close() {
-    loop.await(
-        () -> {
-          if (closed) {
-            return succeededFuture();
-          }
-          closed = true;
-          return Future.join(
-                  members.values().stream()
-                      .map(member -> on(member, Launcher.Member::stop))
-                      .toList())
-              .onComplete(
-                  stopped -> {
-                    launcher.close();
-                    operator.transport().close();
-                  });
-        });
+    loop.await(this::stopAll);
+  }
+
+  @CanIgnoreReturnValue
+  private Future<Void> stopAll() {
+    if (closed) {
+      return succeededFuture();
+    }
+    closed = true;
+    return Future.join(
+            members.values().stream().map(member -> on(member, Launcher.Member::stop)).toList())
+        .onComplete(
+            stopped -> {
+              launcher.close();
+              operator.transport().close();
+            })
+        .mapEmpty();
   }
 
   /** Only where one thread runs every loop. */

@@ -2,6 +2,7 @@ package io.hollowmark.node;
 
 import static io.vertx.core.Future.succeededFuture;
 
+import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.time.Loop;
@@ -64,9 +65,14 @@ final class Launcher {
     loopbackEndpoints = new LoopbackEndpoints(servers, first, random.split());
   }
 
-  Member member(String name, int slot, NodePool pool) {
+  Member member(String name, int slot, NodePool pool, List<Taint> startupTaints) {
     return new Member(
-        name, slot, pool, operators.get(launched++ % operators.size()), random.split());
+        name,
+        slot,
+        pool,
+        new StartupTaints(startupTaints),
+        operators.get(launched++ % operators.size()),
+        random.split());
   }
 
   /** Comes after each member's stop. */
@@ -88,6 +94,7 @@ final class Launcher {
     private final int slot;
     private final ApiClient operator;
     private final RandomGenerator own;
+    private StartupTaints startupTaints;
     private @Nullable Future<UnaryOperator<ClusterAccess>> identity;
     private @Nullable Kubelet kubelet;
     private @Nullable KubeProxy proxy;
@@ -95,7 +102,14 @@ final class Launcher {
     private boolean configured;
     private int stops;
 
-    private Member(String name, int slot, NodePool pool, ApiClient operator, RandomGenerator own) {
+    private Member(
+        String name,
+        int slot,
+        NodePool pool,
+        StartupTaints startupTaints,
+        ApiClient operator,
+        RandomGenerator own) {
+      this.startupTaints = startupTaints;
       this.name = name;
       this.slot = slot;
       this.pool = pool;
@@ -131,6 +145,13 @@ final class Launcher {
       return succeededFuture();
     }
 
+    /** A Node that is registered again afterwards does not get them back. */
+    Future<Void> lift() {
+      return startupTaints
+          .lift(operator, name)
+          .onSuccess(lifted -> startupTaints = StartupTaints.NONE);
+    }
+
     int heldAddresses() {
       return kubelet == null ? 0 : kubelet.heldAddresses();
     }
@@ -149,7 +170,7 @@ final class Launcher {
     private Future<Void> run(Uplink uplink) {
       kubelet =
           new Kubelet(
-              Machines.of(name, slot, pool, config),
+              Machines.of(name, slot, pool, startupTaints.beside(pool.taints()), config),
               uplink,
               vitals,
               loopbackEndpoints.listenerFor(config.options().addresses().nodeAddress(slot)),

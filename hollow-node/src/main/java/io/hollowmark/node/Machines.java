@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeRuntimeHandlerFeatures;
 import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
@@ -30,7 +31,7 @@ final class Machines {
 
   private Machines() {}
 
-  static Machine of(String name, int slot, NodePool pool, FleetConfig config) {
+  static Machine of(String name, int slot, NodePool pool, List<Taint> taints, FleetConfig config) {
     AddressPlan plan = config.options().addresses();
     List<IpRange> ranges = plan.podRanges(slot);
     String os = pool.labels().getOrDefault("kubernetes.io/os", "linux");
@@ -52,7 +53,7 @@ final class Machines {
         .putAllLabels(pool.labels())
         .putLabels("kubernetes.io/hostname", name)
         .putLabels(Marks.NODE, "true");
-    node.getSpecBuilder().addAllTaints(pool.taints());
+    node.getSpecBuilder().addAllTaints(taints);
     if (plan.stated() || config.authority() != null) {
       node.getSpecBuilder()
           .setPodCIDR(ranges.get(0).toString())

@@ -45,6 +45,10 @@ final class StatusWriter implements Follower {
    */
   private long agreed;
 
+  /** The watch has told of the last patch once it reaches this version. */
+  private long echo;
+
+  private long watched;
   private @Nullable Pod seenMeanwhile;
   private Cancellable retry = Cancellable.NOTHING;
   private int refusals;
@@ -73,11 +77,13 @@ final class StatusWriter implements Follower {
   /** Puts right what another client has changed, such as a Ready condition or a readiness gate. */
   @Override
   public void observe(Pod seen) {
+    watched = Metas.version(seen.getMetadata());
+    if (!unsent && watched >= echo) {
+      retry.cancel();
+    }
     if (busy) {
       seenMeanwhile = seen;
-    } else if (!unsent
-        && Metas.version(seen.getMetadata()) > agreed
-        && (awaitsDeletion(seen) || !difference(seen, report).isEmpty())) {
+    } else if (!unsent && watched > agreed && (awaitsDeletion(seen) || contradicts(seen))) {
       changed();
     }
   }
@@ -121,8 +127,15 @@ final class StatusWriter implements Follower {
                 send();
               } else if (result.failed()) {
                 failed(result.cause());
-              } else if (seen != null) {
-                observe(seen);
+              } else {
+                if (watched < echo && !closed) {
+                  // Like a kubelet, it reads the pod again and again while the watch shows an older
+                  // status.
+                  retry = server.client().loop().after(RETRY_DELAY, this::send);
+                }
+                if (seen != null) {
+                  observe(seen);
+                }
               }
             });
   }
@@ -138,6 +151,7 @@ final class StatusWriter implements Follower {
         .compose(
             written -> {
               agreed = read;
+              echo = difference.isEmpty() ? echo : read + 1;
               if (!delete || closed) {
                 return succeededFuture();
               }
@@ -179,6 +193,11 @@ final class StatusWriter implements Follower {
             .client()
             .loop()
             .after(code == 403 ? AUTHORIZER_LAG.delay(refusals++) : RETRY_DELAY, this::send);
+  }
+
+  /** A condition that another client has appended only changes their order, which is no cause. */
+  private boolean contradicts(Pod seen) {
+    return !difference(seen, report).without("$setElementOrder/conditions").isEmpty();
   }
 
   private boolean awaitsDeletion(Pod current) {

@@ -1,0 +1,76 @@
+package io.hollowmark.node;
+
+import static io.vertx.core.Future.failedFuture;
+import static io.vertx.core.Future.succeededFuture;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Taints that a new Node has only until they are lifted. Like the API, it knows a taint by its key
+ * and effect.
+ */
+record StartupTaints(List<Taint> taints) {
+  static final StartupTaints NONE = new StartupTaints(List.of());
+
+  StartupTaints {
+    taints = List.copyOf(taints);
+  }
+
+  /** All that the Node is created with. */
+  List<Taint> beside(List<Taint> lasting) {
+    return Stream.concat(without(lasting).stream(), taints.stream()).toList();
+  }
+
+  /** Succeeds also if the Node is gone. */
+  Future<Void> lift(ApiClient operator, String name) {
+    return taints.isEmpty()
+        ? succeededFuture()
+        : Retries.patiently(
+                operator.loop(),
+                () -> operator.get(Kinds.NODE, "", name).compose(node -> liftFrom(node, operator)))
+            .recover(ApiException.ignoring(404))
+            .recover(
+                failure ->
+                    ApiException.code(failure) == 409
+                        ? lift(operator, name)
+                        : failedFuture(failure));
+  }
+
+  private Future<Void> liftFrom(Node node, ApiClient operator) {
+    Node.Builder lifted = node.toBuilder();
+    lifted.getSpecBuilder().clearTaints().addAllTaints(without(node.getSpec().getTaintsList()));
+    ObjectNode patch = StrategicDiff.between(node, lifted.build());
+    if (patch.isEmpty() || !Marks.hollow(node)) {
+      return succeededFuture();
+    }
+    // Taints are replaced as a whole, so one that a controller adds meanwhile would be lost.
+    patch
+        .withObjectProperty("metadata")
+        .put("resourceVersion", node.getMetadata().getResourceVersion());
+    return operator.patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch).mapEmpty();
+  }
+
+  private List<Taint> without(List<Taint> all) {
+    return all.stream()
+        .filter(
+            each ->
+                taints.stream()
+                    .noneMatch(
+                        own ->
+                            own.getKey().equals(each.getKey())
+                                && own.getEffect().equals(each.getEffect())))
+        .toList();
+  }
+}
