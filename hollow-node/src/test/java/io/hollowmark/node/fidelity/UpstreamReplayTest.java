@@ -1,0 +1,79 @@
+package io.hollowmark.node.fidelity;
+
+import static java.util.Comparator.comparing;
+
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.node.network.Network;
+import io.hollowmark.node.scripted.Sent;
+import io.vertx.core.Future;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Plays the recordings of up to two minutes against kube-apiserver, side by side and each on a node
+ * of its own, and judges its audit log.
+ */
+@Tag("full")
+class UpstreamReplayTest {
+  private static final Duration LONGEST = Duration.ofSeconds(125);
+
+  /** Keeps one case's burst of requests from delaying another's. */
+  private static final Duration STAGGER = Duration.ofMillis(1300);
+
+  @TestFactory
+  Stream<DynamicTest> nodeSendsWhatTheKubeletSent(@TempDir Path folder) throws IOException {
+    CertificateAuthority authority = CertificateAuthority.create();
+    Map<Recording, Replay> replays = new LinkedHashMap<>();
+    List<Sent> log;
+    try (AuditedServer server = new AuditedServer(folder, authority);
+        Engine engine = new Engine()) {
+      server.awaitReady(engine);
+      Network network = Network.of(engine);
+      Loop loop = network.loops().get(0);
+      Recording.all().stream()
+          .filter(
+              recording ->
+                  recording.until().compareTo(LONGEST) < 0
+                      && !recording.name().equals("pod-authorizer-race"))
+          .sorted(comparing(Recording::until).reversed())
+          .forEach(
+              recording ->
+                  replays.put(
+                      recording,
+                      new Replay(recording, network, server.admin(), authority, Map.of())));
+      loop.await(
+          () -> {
+            List<Future<?>> plays = new ArrayList<>();
+            replays
+                .values()
+                .forEach(
+                    replay ->
+                        plays.add(
+                            loop.sleep(STAGGER.multipliedBy(plays.size()))
+                                .compose(due -> replay.play(1).mapEmpty())));
+            return Future.all(plays);
+          });
+      log = server.log();
+    }
+    return replays.entrySet().stream()
+        .map(
+            played ->
+                DynamicTest.dynamicTest(
+                    played.getKey().name(),
+                    () ->
+                        new Comparison(played.getKey())
+                            .check(Tally.of(played.getValue().requestsIn(log)))));
+  }
+}
