@@ -114,23 +114,38 @@ public final class ApiClient {
         .map(items);
   }
 
-  /** Sends a list call and follows its continue tokens. Returns the list's resource version. */
+  /**
+   * Sends a list call and follows its continue tokens. Returns the list's resource version. A later
+   * page is asked for again after a passing failure, or a long list would never end on a server
+   * that fails now and then.
+   */
   public <T extends Message> Future<String> pages(
       Kind<T> kind, Query query, Call first, Consumer<T> each) {
-    return send(first)
-        .compose(
-            response -> {
-              Page<T> page = Page.decode(kind, response.body());
-              page.items().forEach(each);
-              String next = page.metadata().getContinue();
-              return next.isEmpty()
-                  ? Future.succeededFuture(page.metadata().getResourceVersion())
-                  : pages(
-                      kind,
-                      query,
-                      query.call(Verb.LIST, kind).param("continue", next).param("limit", PAGE_SIZE),
-                      each);
-            });
+    return follow(kind, query, send(first), each);
+  }
+
+  private <T extends Message> Future<String> follow(
+      Kind<T> kind, Query query, Future<Response> answer, Consumer<T> each) {
+    return answer.compose(
+        response -> {
+          Page<T> page = Page.decode(kind, response.body());
+          page.items().forEach(each);
+          String next = page.metadata().getContinue();
+          return next.isEmpty()
+              ? Future.succeededFuture(page.metadata().getResourceVersion())
+              : follow(
+                  kind,
+                  query,
+                  Retries.patiently(
+                      loop,
+                      () ->
+                          send(
+                              query
+                                  .call(Verb.LIST, kind)
+                                  .param("continue", next)
+                                  .param("limit", PAGE_SIZE))),
+                  each);
+        });
   }
 
   private Future<Response> throttled(Call call, int retries) {
