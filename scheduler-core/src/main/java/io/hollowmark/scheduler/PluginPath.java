@@ -8,10 +8,13 @@ import io.hollowmark.scheduler.plugin.PluginFactory;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
 
 /** Finds the plugins that jars or folders of classes offer. */
 public final class PluginPath {
@@ -52,7 +55,13 @@ public final class PluginPath {
 
   private static URL url(Path entry) {
     try {
+      if (Files.isRegularFile(entry)) {
+        // A class loader would pass over a broken jar in silence.
+        new ZipFile(entry.toFile()).close();
+      }
       return entry.toRealPath().toUri().toURL();
+    } catch (ZipException e) {
+      throw new BadInput(entry + ": not a jar: " + e.getMessage(), e);
     } catch (IOException e) {
       throw BadInput.of(entry, e);
     }

@@ -46,11 +46,13 @@ public final class Scheduler implements AutoCloseable {
 
   /** Blocks until it leads and has seen the cluster. */
   public static Scheduler start(Engine engine, SchedulerConfig config) {
-    ApiClient client = engine.client(config.access(), "hollow-scheduler");
+    return start(engine.client(config.access(), "hollow-scheduler"), config, engine.metrics());
+  }
+
+  /** The same on a given client, which closes with the scheduler. */
+  public static Scheduler start(ApiClient client, SchedulerConfig config, MeterRegistry metrics) {
     Scheduler scheduler =
-        client
-            .loop()
-            .await(() -> Future.succeededFuture(new Scheduler(client, config, engine.metrics())));
+        client.loop().await(() -> Future.succeededFuture(new Scheduler(client, config, metrics)));
     try {
       client.loop().await(scheduler::lead);
     } catch (RuntimeException e) {

@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,6 +40,9 @@ public final class SchedulerSettings {
   private static final Logger LOG = LoggerFactory.getLogger(SchedulerSettings.class);
   private static final String API_VERSION = "kubescheduler.config.k8s.io/v1";
   private static final String KIND = "KubeSchedulerConfiguration";
+  private static final Pattern OBJECT_NAME =
+      Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
+  private static final int LONGEST_NAME = 253;
 
   /**
    * Settings with no counterpart here. Each may stand at the value that {@code kube-scheduler
@@ -99,7 +103,7 @@ public final class SchedulerSettings {
     }
     readProfiles(file, factories(outside), defaults);
     backoff = readBackoff(file);
-    lease = readLease(file.get("leaderElection"));
+    lease = readLease(file);
     Value connection = file.get("clientConnection");
     allow(connection, FIXED_CONNECTION, "qps", "burst", "kubeconfig");
     if (!connection.get("kubeconfig").text("").isEmpty()) {
@@ -189,13 +193,24 @@ public final class SchedulerSettings {
     }
   }
 
-  private Optional<String> readLease(Value election) {
+  private Optional<String> readLease(Value file) {
+    Value election = file.get("leaderElection");
     allow(election, FIXED_ELECTION, "leaderElect", "resourceName");
     boolean standsIn =
         profiles.stream().anyMatch(profile -> profile.name().equals(ProfileSettings.DEFAULT_NAME));
     String name =
         election.get("resourceName").text(standsIn ? "kube-scheduler" : profiles.get(0).name());
-    return election.get("leaderElect").bool(true) ? Optional.of(name) : Optional.empty();
+    if (!election.get("leaderElect").bool(true)) {
+      return Optional.empty();
+    }
+    if (name.length() > LONGEST_NAME || !OBJECT_NAME.matcher(name).matches()) {
+      throw (election.present() ? election : file.get("profiles"))
+          .error(
+              "\""
+                  + name
+                  + "\" cannot name a Lease; set leaderElection.resourceName to a name of lower-case letters, digits, '-' and '.'");
+    }
+    return Optional.of(name);
   }
 
   private static Backoff readBackoff(Value file) {

@@ -12,6 +12,7 @@ import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.PostFilter;
 import io.hollowmark.scheduler.plugin.Verdict;
 import io.hollowmark.scheduler.plugin.Watched;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,6 +27,7 @@ import java.util.Set;
  */
 final class DefaultPreemption implements PostFilter, Observer {
   private static final String PREFIX = "preemption: ";
+  private static final Duration AFTER_FAILED_EVICTION = Duration.ofSeconds(1);
 
   private final ClusterHandle cluster;
   private final Watched<Budget> budgets;
@@ -153,7 +155,7 @@ final class DefaultPreemption implements PostFilter, Observer {
         .exceptionally(
             failure -> {
               doomed.remove(victim.uid());
-              cluster.retry(pod);
+              cluster.after(AFTER_FAILED_EVICTION, () -> cluster.retry(pod));
               return null;
             });
   }

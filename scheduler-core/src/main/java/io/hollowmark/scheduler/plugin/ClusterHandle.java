@@ -44,6 +44,8 @@ public interface ClusterHandle {
   /** Marks a placed pod as preempted by another, and deletes it. */
   CompletionStage<Void> preempt(PodView victim, PodView preemptor, String node);
 
-  /** Tries a pod that was turned away again, after its back-off. */
+  /**
+   * Tries a pod that was turned away again: after its back-off, or sooner if no other pod waits.
+   */
   void retry(PodView pod);
 }

@@ -26,10 +26,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One entry of a configuration's {@code profiles}, from which a {@link Profile} is built. */
 public final class ProfileSettings {
   public static final String DEFAULT_NAME = "default-scheduler";
+  private static final Logger LOG = LoggerFactory.getLogger(ProfileSettings.class);
   private static final String MULTI_POINT = "multiPoint";
   private static final String POST_BIND = "postBind";
 
@@ -85,6 +88,12 @@ public final class ProfileSettings {
       if (arguments.put(plugin, entry.get("args")) != null) {
         throw entry.error("the plugin " + plugin + " is configured twice");
       }
+      if (choices().noneMatch(choice -> choice.name().equals(plugin))) {
+        LOG.warn(
+            "{}: the plugin {} is configured, but the profile does not enable it",
+            entry.location(),
+            plugin);
+      }
     }
   }
 
@@ -98,9 +107,7 @@ public final class ProfileSettings {
    */
   public Profile build(ClusterHandle cluster) {
     Map<String, Plugin> made = new LinkedHashMap<>();
-    Stream.concat(
-            multiPoint.stream(),
-            points.values().stream().flatMap(set -> set.enabled().values().stream()))
+    choices()
         .forEach(choice -> made.computeIfAbsent(choice.name(), plugin -> create(choice, cluster)));
     points.forEach(
         (point, set) ->
@@ -113,6 +120,8 @@ public final class ProfileSettings {
                             .error("the plugin " + plugin + " does not run at " + point.key);
                       }
                     }));
+    refuseSplit(ExtensionPoint.PRE_FILTER, ExtensionPoint.FILTER, made);
+    refuseSplit(ExtensionPoint.PRE_SCORE, ExtensionPoint.SCORE, made);
     List<Enabled<QueueSort>> sorts = at(ExtensionPoint.QUEUE_SORT, QueueSort.class, made);
     List<Enabled<Bind>> binders = at(ExtensionPoint.BIND, Bind.class, made);
     if (sorts.size() != 1) {
@@ -143,6 +152,37 @@ public final class ProfileSettings {
         at(ExtensionPoint.PRE_BIND, PreBind.class, made),
         binders,
         observers);
+  }
+
+  private Stream<Choice> choices() {
+    return Stream.concat(
+        multiPoint.stream(),
+        points.values().stream().flatMap(set -> set.enabled().values().stream()));
+  }
+
+  /** Filters and scores prepare their own work, so that part cannot be switched off alone. */
+  private void refuseSplit(
+      ExtensionPoint preparation, ExtensionPoint work, Map<String, Plugin> made) {
+    PluginSet prepared = requireNonNull(points.get(preparation));
+    for (Enabled<? extends Plugin> each : at(work, work.type, made)) {
+      boolean separable =
+          preparation.type != work.type && preparation.type.isInstance(each.plugin());
+      if (!separable
+          && prepared.disabled().contains(each.name())
+          && !prepared.enabled().containsKey(each.name())) {
+        throw source
+            .get("plugins")
+            .get(preparation.key)
+            .error(
+                "the plugin "
+                    + each.name()
+                    + " cannot be disabled at "
+                    + preparation.key
+                    + " alone; disable it at "
+                    + work.key
+                    + " too");
+      }
+    }
   }
 
   private Plugin create(Choice choice, ClusterHandle cluster) {

@@ -6,6 +6,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.time.Backoff;
 import io.vertx.core.Future;
@@ -36,13 +37,12 @@ final class Binder {
             .setMetadata(pod)
             .setTarget(ObjectReference.newBuilder().setKind("Node").setName(node))
             .build();
+    Call call =
+        Call.to(Call.Verb.POST, Kinds.POD, pod).subresource("binding").body(Kinds.BINDING, binding);
     // A request that timed out may still be running, so looking at the pod would settle nothing.
+    // A 500 may hide a write that etcd is late with, but may also be a webhook's last word.
     return repeat(
-            () ->
-                client.send(
-                    Call.to(Call.Verb.POST, Kinds.POD, pod)
-                        .subresource("binding")
-                        .body(Kinds.BINDING, binding)),
+            () -> Retries.patiently(client.loop(), () -> client.send(call)),
             failure -> failure instanceof IOException || ApiException.code(failure) == 504)
         .<Void>mapEmpty()
         .recover(

@@ -20,6 +20,7 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
@@ -39,11 +40,15 @@ final class EventWriter {
   private static final int LONGEST_NAME = 253;
   private static final String INSTANCE = "-hollowmark";
 
+  /** Events that go out together wake the loop less often, which saves CPU time. */
+  private static final Duration GATHERING = Duration.ofMillis(100);
+
   private final ApiClient client;
   private final Map<String, Event> lastFailures = new HashMap<>();
   private final Queue<Call> backlog = new ArrayDeque<>();
   private Instant latest = Instant.EPOCH;
   private int writes;
+  private boolean gathering;
 
   EventWriter(ApiClient client) {
     this.client = client;
@@ -153,10 +158,21 @@ final class EventWriter {
     if (backlog.size() < LONGEST_BACKLOG) {
       backlog.add(call);
     }
-    drain();
+    if (!gathering) {
+      gathering = true;
+      client
+          .loop()
+          .after(
+              GATHERING,
+              () -> {
+                gathering = false;
+                drain();
+              });
+    }
   }
 
-  private void drain() {
+  /** Sends what waits, as far as the limit on writes under way allows. */
+  void drain() {
     while (writes < MOST_WRITES && !backlog.isEmpty()) {
       Call call = backlog.remove();
       writes++;
@@ -164,7 +180,9 @@ final class EventWriter {
           .onComplete(
               ended -> {
                 writes--;
-                drain();
+                if (!gathering || backlog.size() >= MOST_WRITES) {
+                  drain();
+                }
               });
     }
   }

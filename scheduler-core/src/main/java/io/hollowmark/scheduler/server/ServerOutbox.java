@@ -103,6 +103,7 @@ public final class ServerOutbox implements Outbox {
   /** Drops what is not yet sent. Succeeds once all that was sent has been answered. */
   @CanIgnoreReturnValue
   public Future<Void> stop() {
+    events.drain();
     return gate.shut();
   }
 
