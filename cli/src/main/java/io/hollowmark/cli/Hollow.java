@@ -34,6 +34,7 @@ import picocli.CommandLine.Command;
       SchedulerCommand.class,
       ControllersCommand.class,
       ApiServerCommand.class,
+      ProxyCommand.class,
       CleanupCommand.class,
     })
 public final class Hollow {

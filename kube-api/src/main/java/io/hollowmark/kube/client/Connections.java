@@ -33,7 +33,9 @@ final class Connections {
   private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(30);
   private static final Duration PING_AFTER = Duration.ofSeconds(30);
   private static final Duration PING_TIMEOUT = Duration.ofSeconds(15);
-  private static final int WINDOW_BYTES = 8 << 20;
+
+  /** Far above a stream's window, so that streams that nobody reads cannot stall the others. */
+  private static final int WINDOW_BYTES = 1 << 30;
 
   /** One connection. Whoever takes a stream on it releases the stream. */
   final class Link {

@@ -88,6 +88,11 @@ public final class Engine implements AutoCloseable {
     return new HttpTransport(agent, access, loop, userAgent, this::finished);
   }
 
+  /** Returns a way to pass other callers' requests on, with connections of its own. */
+  public Tunnel tunnel(ClusterAccess access, Loop loop) {
+    return new Tunnel(new Connections(agent, access, loop), access, loop);
+  }
+
   /** Tells the observer, in place of any earlier one, of the requests of every client. */
   public void observe(@Nullable TrafficObserver other) {
     observer = other;

@@ -7,6 +7,8 @@ package io.hollowmark.kube.client;
 @FunctionalInterface
 public interface TrafficObserver {
   /**
+   * Hears of one request.
+   *
    * @param caller the first word of the client's user agent
    * @param nanos until the answer or the failure, without the client's own rate limiting
    */

@@ -182,8 +182,8 @@ public final class Autoscaler {
             () -> {
               if (!stopped) {
                 // They count as coming until the scheduler has had time to use them.
-                fleet
-                    .add(pool, count)
+                new Arrival(fleet, client, partitions)
+                    .of(pool, count)
                     .onFailure(
                         failure ->
                             LOG.warn("cannot grow the pool {}: {}", pool, failure.getMessage()))
@@ -191,13 +191,7 @@ public final class Autoscaler {
                         added ->
                             client
                                 .loop()
-                                .execute(
-                                    () ->
-                                        client
-                                            .loop()
-                                            .after(
-                                                Duration.ofSeconds(2),
-                                                () -> coming.remove(pool, count))));
+                                .after(Duration.ofSeconds(2), () -> coming.remove(pool, count)));
               }
             });
   }

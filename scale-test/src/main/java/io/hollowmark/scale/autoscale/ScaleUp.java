@@ -66,7 +66,10 @@ record ScaleUp(int nodes, List<Pod> helped, Map<Pod, List<String>> refused) {
             NodeSpec.newBuilder()
                 .addAllTaints(
                     sample.getSpec().getTaintsList().stream()
-                        .filter(taint -> !taint.getKey().startsWith("node.kubernetes.io/"))
+                        .filter(
+                            taint ->
+                                !taint.getKey().startsWith("node.kubernetes.io/")
+                                    && !taint.getKey().equals(Arrival.STARTING.getKey()))
                         .toList()))
         .build();
   }

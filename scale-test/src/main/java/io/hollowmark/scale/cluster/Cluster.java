@@ -1,6 +1,5 @@
 package io.hollowmark.scale.cluster;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -20,6 +19,11 @@ import io.hollowmark.node.FleetConfig;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.node.address.AddressPlan;
+import io.hollowmark.node.identity.NodeIdentity;
+import io.hollowmark.proxy.Fault;
+import io.hollowmark.proxy.Proxy;
+import io.hollowmark.proxy.ProxyConfig;
+import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamComponent;
 import io.hollowmark.scale.upstream.UpstreamServer;
@@ -32,7 +36,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** A running cluster. Closing stops everything that starting it started. */
 public final class Cluster implements AutoCloseable {
@@ -41,16 +44,24 @@ public final class Cluster implements AutoCloseable {
   private final Layout layout;
   private final Teardown teardown;
   private final List<Future<Void>> failures = new ArrayList<>();
-  private final @Nullable CertificateAuthority authority;
-  private final ClusterAccess admin;
+  private final CertificateAuthority authority = CertificateAuthority.create();
+  private final Wiring wiring;
 
   private Cluster(Engine engine, ClusterPlan plan, Layout layout, Teardown teardown) {
     this.engine = engine;
     this.plan = plan;
     this.layout = layout;
     this.teardown = teardown;
-    authority = plan.given() == null ? CertificateAuthority.create() : null;
-    admin = authority == null ? requireNonNull(plan.given()) : startControlPlane(authority);
+    Wiring plain =
+        plan.given() != null
+            ? Wiring.direct(plan.given(), plan.givenPodServers())
+            : layout.tenants().isEmpty()
+                ? Wiring.direct(startServer(), List.of())
+                : Wiring.partitioned(layout.tenants(), this::startServer, this::startProxy);
+    wiring = layout.faults() ? plain.proxied(this::startProxy) : plain;
+    if (plan.given() == null) {
+      wiring.controlDoors().forEach(this::startControllers);
+    }
   }
 
   /** Blocks until the control plane and the scheduler work. */
@@ -71,34 +82,43 @@ public final class Cluster implements AutoCloseable {
     if (layout.scheduler() != null && plan.scheduler() != ClusterPlan.SchedulerChoice.HOLLOW) {
       throw new BadInput("this scenario configures the scheduler, so it needs --scheduler hollow");
     }
+    if (layout.faults() && !(plan.nodes().identity() instanceof NodeIdentity.Plain)) {
+      throw new BadInput(
+          "this scenario sends the nodes through a proxy, which does not know their certificates: use --node-identity impersonate");
+    }
     Teardown teardown = new Teardown();
     return teardown.unlessItFails(() -> new Cluster(engine, plan, layout, teardown));
   }
 
   /** The cluster's front door. */
   public ClusterAccess admin() {
-    return admin;
+    return wiring.front();
   }
 
   /** The server that holds the Nodes. */
   public Partition nodePartition() {
-    return new Partition("default", admin);
+    return wiring.nodes();
   }
 
   /** The servers that hold workloads and pods. */
   public List<Partition> podPartitions() {
-    return plan.givenPodServers().isEmpty()
-        ? List.of(nodePartition())
-        : plan.givenPodServers().stream()
-            .map(server -> new Partition(server.server().toString(), server))
-            .toList();
+    return wiring.pods();
+  }
+
+  /** Replaces the faults of every proxy. */
+  public void setFaults(List<Fault> faults) {
+    wiring.proxies().forEach(proxy -> proxy.setFaults(faults));
+  }
+
+  /** What has gone through its proxies; nothing if it has none. Blocks. */
+  public List<Traffic.Row> proxiedTraffic() {
+    return wiring.proxies().stream().flatMap(proxy -> proxy.traffic().stream()).toList();
   }
 
   /** Blocks until the nodes are registered. They stop with the cluster. */
   @CanIgnoreReturnValue
   public Fleet startNodes(List<NodePool> pools) {
-    return startNodes(
-        new FleetConfig(admin, authority, pools, plan.nodes(), plan.seed(), CallObserver.NONE));
+    return teardown.add(Fleet.start(engine, fleet(pools, plan.nodes())));
   }
 
   /** Starts the layout's nodes, which carry this run's label. */
@@ -113,31 +133,37 @@ public final class Cluster implements AutoCloseable {
                     addresses.stated(),
                     addresses.nodeRange(),
                     addresses.sharedPodIp() || layout.sharedPodIp()));
-    return startNodes(
-        new FleetConfig(admin, authority, layout.pools(), options, plan.seed(), CallObserver.NONE)
-            .withBehaviours(layout.behaviours())
-            .withRunId(runId)
-            .withStarted(started));
+    return teardown.add(
+        Fleet.start(
+            engine,
+            fleet(layout.pools(), options)
+                .withBehaviours(layout.behaviours())
+                .withRunId(runId)
+                .withStarted(started)));
   }
 
+  /** Starts one for each partition that holds pods. */
   public void startScheduler() {
     RateLimit rate = new RateLimit(plan.schedulerQps(), plan.schedulerQps());
-    switch (plan.scheduler()) {
-      case HOLLOW ->
-          failures.add(
-              teardown
-                  .add(
-                      Scheduler.start(
-                          engine,
-                          new SchedulerConfig(admin, rate, plan.seed())
-                              .withSettings(
-                                  requireNonNullElse(
-                                      layout.scheduler(), SchedulerSettings.DEFAULT))))
-                  .failed());
-      case UPSTREAM ->
-          failures.add(
-              teardown.add(UpstreamComponent.scheduler(admin, rate, List.of())).process().failed());
-      case NONE -> {}
+    SchedulerSettings settings = requireNonNullElse(layout.scheduler(), SchedulerSettings.DEFAULT);
+    for (ClusterAccess door : wiring.controlDoors()) {
+      switch (plan.scheduler()) {
+        case HOLLOW ->
+            failures.add(
+                teardown
+                    .add(
+                        Scheduler.start(
+                            engine,
+                            new SchedulerConfig(door, rate, plan.seed()).withSettings(settings)))
+                    .failed());
+        case UPSTREAM ->
+            failures.add(
+                teardown
+                    .add(UpstreamComponent.scheduler(door, rate, List.of()))
+                    .process()
+                    .failed());
+        case NONE -> {}
+      }
     }
   }
 
@@ -151,46 +177,58 @@ public final class Cluster implements AutoCloseable {
     teardown.close();
   }
 
-  private Fleet startNodes(FleetConfig config) {
-    return teardown.add(Fleet.start(engine, config.withPodAccess(plan.givenPodServers())));
+  private FleetConfig fleet(List<NodePool> pools, FleetOptions options) {
+    return new FleetConfig(
+            wiring.front(),
+            plan.given() == null ? authority : null,
+            pools,
+            options,
+            plan.seed(),
+            CallObserver.NONE)
+        .withPodAccess(wiring.podDoors());
   }
 
-  private ClusterAccess startControlPlane(CertificateAuthority signer) {
+  private ClusterAccess startServer() {
+    if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
+      return teardown
+          .add(ApiServer.start(engine, new ApiServer.Config(Listening.LOOPBACK, authority)))
+          .admin();
+    }
+    UpstreamServer server = teardown.add(UpstreamServer.start(engine, authority, List.of()));
+    failures.add(server.failed());
+    return server.admin();
+  }
+
+  private Proxy startProxy(ProxyConfig config) {
+    return teardown.add(Proxy.start(engine, config, Proxy.Front.local(authority, plan.seed())));
+  }
+
+  private void startControllers(ClusterAccess door) {
     RateLimit rate = new RateLimit(plan.controllerQps(), plan.controllerQps());
     Duration grace =
         requireNonNullElse(layout.gracePeriod(), ControllersConfig.DEFAULT_GRACE_PERIOD);
-    if (plan.controlPlane() == ClusterPlan.ControlPlane.UPSTREAM) {
-      UpstreamServer server = teardown.add(UpstreamServer.start(engine, signer, List.of()));
-      failures.add(server.failed());
-      failures.add(
-          teardown
-              .add(
-                  UpstreamComponent.controllers(
-                      server.admin(),
-                      signer,
-                      rate,
-                      List.of("--node-monitor-grace-period=" + GoDuration.format(grace))))
-              .process()
-              .failed());
-      return server.admin();
-    }
-    ClusterAccess access =
-        teardown
-            .add(ApiServer.start(engine, new ApiServer.Config(Listening.LOOPBACK, signer)))
-            .admin();
     failures.add(
-        teardown
-            .add(
-                Controllers.start(
-                    engine,
-                    new ControllersConfig(
-                        access,
+        plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED
+            ? teardown
+                .add(
+                    Controllers.start(
+                        engine,
+                        new ControllersConfig(
+                            door,
+                            rate,
+                            List.of("*"),
+                            grace,
+                            layout.mergeEqualAddresses(),
+                            plan.seed())))
+                .failed()
+            : teardown
+                .add(
+                    UpstreamComponent.controllers(
+                        door,
+                        authority,
                         rate,
-                        List.of("*"),
-                        grace,
-                        layout.mergeEqualAddresses(),
-                        plan.seed())))
-            .failed());
-    return access;
+                        List.of("--node-monitor-grace-period=" + GoDuration.format(grace))))
+                .process()
+                .failed());
   }
 }

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param autoscaling by the name of the pool
  * @param scheduler null for the default profile
  * @param gracePeriod how long a node may be silent; null for the usual time
+ * @param tenants empty if one server holds everything
+ * @param faults whether a step injects faults, for which the traffic must pass a proxy
  */
 public record Layout(
     List<NodePool> pools,
@@ -28,7 +30,9 @@ public record Layout(
     boolean sharedPodIp,
     @Nullable SchedulerSettings scheduler,
     @Nullable Duration gracePeriod,
-    boolean mergeEqualAddresses) {
+    boolean mergeEqualAddresses,
+    List<Tenant> tenants,
+    boolean faults) {
   /** The bounds of a pool that grows for pending pods and shrinks when nodes are idle. */
   public record Autoscaling(
       int min, int max, Duration provisioningDelay, Duration scanInterval, Duration idleTime) {}
@@ -58,16 +62,35 @@ public record Layout(
   public static final Form FORM =
       new Form()
           .list("pools", POOL, "The nodes")
+          .list(
+              "partitions",
+              Tenant.FORM,
+              "Servers for workloads, each with controllers and a scheduler; the Nodes get one more")
           .list("pods", BehaviourRule.FORM, "How pods behave, by selector")
           .key("sharedPodIp", Form.Type.BOOLEAN, "All pods have one address")
           .key("scheduler", Form.Type.ANY, "A KubeSchedulerConfiguration")
           .key("controllers", CONTROLLERS, "Settings of the controllers");
 
   public static Layout of(List<NodePool> pools) {
-    return new Layout(pools, Map.of(), List.of(), false, null, null, false);
+    return new Layout(pools, Map.of(), List.of(), false, null, null, false, List.of(), false);
+  }
+
+  public Layout withFaults() {
+    return new Layout(
+        pools,
+        autoscaling,
+        behaviours,
+        sharedPodIp,
+        scheduler,
+        gracePeriod,
+        mergeEqualAddresses,
+        tenants,
+        true);
   }
 
   /**
+   * Reads the keys that describe the cluster.
+   *
    * @param keys gives the value of each key of {@link #FORM}
    * @param given pools from the command line which, if there are any, take the place of the
    *     scenario's
@@ -96,7 +119,9 @@ public record Layout(
         keys.apply("sharedPodIp").bool(false),
         keys.apply("scheduler").optional().map(SchedulerSettings::read).orElse(null),
         controllers.get("nodeMonitorGracePeriod").optional().map(Value::duration).orElse(null),
-        controllers.get("mergeEqualAddresses").bool(false));
+        controllers.get("mergeEqualAddresses").bool(false),
+        Tenant.readAll(keys.apply("partitions")),
+        false);
   }
 
   public List<String> poolNames() {

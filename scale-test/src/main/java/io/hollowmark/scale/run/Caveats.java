@@ -22,6 +22,13 @@ final class Caveats {
       notes.add(
           "The scenario's nodeMonitorGracePeriod was not applied: the cluster's own controllers decide that.");
     }
+    if (plan.controlPlane() == ClusterPlan.ControlPlane.GIVEN && !layout.tenants().isEmpty()) {
+      notes.add("The scenario's partitions were not made: the cluster is used as it is.");
+    }
+    if (plan.controlPlane() == ClusterPlan.ControlPlane.GIVEN && layout.faults()) {
+      notes.add(
+          "The faults struck this run's nodes, steps and scheduler, but not the cluster's own components.");
+    }
     if (etcdVersion.startsWith("3.4.")
         && Integer.parseInt(etcdVersion.substring("3.4.".length())) < 31) {
       notes.add(

@@ -48,9 +48,12 @@ final class ExternalNodes {
                       + " adds or stops nodes, which --external-nodes leaves to the shards");
             });
     Layout layout = scenario.layout();
-    if (!layout.autoscaling().isEmpty() || !layout.behaviours().isEmpty() || layout.sharedPodIp()) {
+    if (!layout.autoscaling().isEmpty()
+        || !layout.behaviours().isEmpty()
+        || layout.sharedPodIp()
+        || layout.faults()) {
       throw new BadInput(
-          "--external-nodes: the scenario's autoscale, pods and sharedPodIp cannot reach the shards; use annotations and the shards' own flags");
+          "--external-nodes: the scenario's autoscale, faults, pods and sharedPodIp cannot reach the shards; use annotations and the shards' own flags");
     }
   }
 

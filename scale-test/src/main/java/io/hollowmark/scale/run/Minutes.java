@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Streams;
+import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.explain.Explanation;
 import io.hollowmark.scale.explain.Finding;
@@ -36,6 +37,7 @@ final class Minutes {
   private Figures figures = Figures.NONE;
   private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0);
   private List<Finding> findings = List.of();
+  private List<Traffic.Row> proxied = List.of();
   private String version = "";
   private boolean interrupted;
 
@@ -75,6 +77,11 @@ final class Minutes {
     figures = all;
   }
 
+  void proxied(List<Traffic.Row> rows) {
+    proxied = rows;
+    ProxiedTraffic.note(rows).ifPresent(notes::add);
+  }
+
   void explained(Explanation explanation) {
     findings = explanation.findings();
     notes.addAll(explanation.notes());
@@ -106,6 +113,7 @@ final class Minutes {
                         step.name(), new StepResult(step.name(), "skipped", 0, 0, "")))
             .toList();
     NavigableMap<String, Number> metrics = new TreeMap<>(figures.metrics());
+    metrics.putAll(ProxiedTraffic.metrics(proxied));
     steps.stream()
         .filter(step -> step.verdict().equals(Report.PASSED))
         .forEach(step -> metrics.put("step." + step.name() + ".seconds", step.seconds()));

@@ -26,6 +26,7 @@ import io.hollowmark.scale.cluster.Partition;
 import io.hollowmark.scale.measure.Measurements;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.scenario.Scenario;
+import io.hollowmark.scale.steps.Doors;
 import io.hollowmark.scale.steps.Progress;
 import io.hollowmark.scale.steps.Sight;
 import io.hollowmark.scale.steps.Stamp;
@@ -72,6 +73,8 @@ public final class Run {
   }
 
   /**
+   * Starts the cluster, runs the steps and stops it again.
+   *
    * @throws CannotRun if the cluster cannot be started or reached
    */
   public Report execute() {
@@ -132,7 +135,7 @@ public final class Run {
     teardown.add(() -> loop.run(sight::stop));
     StepRunner runner =
         new StepRunner(
-            client,
+            new Doors(client, podServers, cluster::setFaults),
             sight,
             measurements,
             new Stamp(id, !real.isEmpty()),
@@ -184,6 +187,8 @@ public final class Run {
                   measurements.stop(fleet == null ? 0 : fleet.lateLeases() - lateBefore));
               return measurements.figures().onSuccess(minutes::measured).map(runner.stalls());
             });
+    minutes.proxied(cluster.proxiedTraffic());
+    cluster.setFaults(List.of());
     if (shards != null) {
       loop.await(() -> succeededFuture(shards.complaints())).forEach(minutes::invalid);
     }

@@ -3,6 +3,7 @@ package io.hollowmark.scale.scenario;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.k8s.intstr.IntOrString;
 import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,7 @@ import java.util.Map;
 /** What a step does. */
 public sealed interface Action {
   /** Creates objects, or updates those that the run made before. */
-  record Apply(Copies copies, Pace pace) implements Action {}
+  record Apply(Copies copies, boolean everywhere, Pace pace) implements Action {}
 
   record Patch(Selection targets, PatchType type, JsonNode body, Pace pace) implements Action {}
 
@@ -19,6 +20,9 @@ public sealed interface Action {
   record Delete(Selection targets, Pace pace) implements Action {}
 
   record Pause(Duration length) implements Action {}
+
+  /** Replaces the API's faults. */
+  record SetFaults(List<Fault> faults) implements Action {}
 
   /** Acts on the named nodes or, if none is named, on so many of the pool's. */
   record ChangeNodes(Change change, String pool, IntOrString amount, List<String> names)

@@ -33,6 +33,10 @@ public final class Copies {
               Form.Type.ANY,
               "A name, a list, or {prefix, count}. Default: each object's own")
           .key("copies", Form.Type.INTEGER, "How many in all. Default: one for each namespace")
+          .key(
+              "everyPartition",
+              Form.Type.BOOLEAN,
+              "Write objects that have no namespace to every partition that holds pods")
           .and(Pace.FORM);
   private static final String COPY_LABEL = "hollowmark.io/copy";
   private static final Set<String> PLAIN_SELECTORS = Set.of("Service", "ReplicationController");

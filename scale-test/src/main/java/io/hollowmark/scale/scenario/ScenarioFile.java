@@ -134,7 +134,17 @@ public final class ScenarioFile {
             .filter(note -> StepReader.enabled(NOTE.check(note), params))
             .map(note -> params.resolve(note.get("text")).text())
             .toList();
-    return new Scenario(name, values, layout, objectivesDecide(params), notes, steps);
+    boolean faults =
+        steps.stream()
+            .flatMap(Step::andNested)
+            .anyMatch(step -> step.action() instanceof Action.SetFaults);
+    return new Scenario(
+        name,
+        values,
+        faults ? layout.withFaults() : layout,
+        objectivesDecide(params),
+        notes,
+        steps);
   }
 
   private boolean objectivesDecide(Params params) {

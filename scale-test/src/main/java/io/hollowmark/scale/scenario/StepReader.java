@@ -13,6 +13,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.yaml.Form;
 import io.hollowmark.kube.yaml.Value;
+import io.hollowmark.proxy.Fault;
 import io.hollowmark.scale.cluster.Layout;
 import io.hollowmark.scale.scenario.Action.ChangeNodes.Change;
 import io.hollowmark.scale.scenario.WaitSpec.Goal;
@@ -92,6 +93,7 @@ final class StepReader {
           .key("delete", DELETE, "Deletes objects of this run")
           .key("pause", Form.Type.DURATION, "Lets time pass")
           .key("nodes", NODES, "Adds, removes, stops, resumes or restarts nodes")
+          .list("faults", Fault.FORM, "Replaces the faults of the API; an empty list ends them")
           .key("assert", ASSERT, "Checks a metric, or counts and checks objects")
           .listOf("steps", REFERENCE, "Steps in order")
           .listOf("parallel", REFERENCE, "Steps side by side");
@@ -133,6 +135,7 @@ final class StepReader {
   private static void checkKeys(Value step) {
     FORM.check(step);
     FORMS.forEach((key, form) -> form.check(step.get(key)));
+    step.get("faults").list().forEach(Fault.FORM::check);
     Stream.of("steps", "parallel")
         .flatMap(key -> step.get(key).list().stream())
         .forEach(StepReader::checkKeys);
@@ -174,12 +177,14 @@ final class StepReader {
       kinds.addAll(copies.kinds());
       return new Action.Apply(
           copies,
+          params.resolve(raw.get("everyPartition")).bool(false),
           Pace.read(
               params.resolve(raw.get("perSecond")), params.resolve(raw.get("podsPerSecond"))));
     }
     Value keys = params.resolve(raw);
     return switch (verb) {
       case "pause" -> new Action.Pause(keys.duration());
+      case "faults" -> new Action.SetFaults(Fault.readAll(keys));
       case "patch" -> patch(keys);
       case "scale" -> scale(keys);
       case "delete" -> new Action.Delete(selection(keys), pace(keys));
@@ -268,6 +273,7 @@ final class StepReader {
     boolean touches =
         action != null
             && !(action instanceof Action.Pause
+                || action instanceof Action.SetFaults
                 || action instanceof Action.AssertMetric
                 || action instanceof Action.AssertObjects);
     boolean selects = !Collections.disjoint(keys.map().keySet(), Selection.FORM.names());

@@ -10,13 +10,13 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.FromJson;
+import io.hollowmark.scale.scenario.Action;
 import io.hollowmark.scale.scenario.Copies;
 import io.hollowmark.scale.workload.Ref;
 import io.vertx.core.Future;
@@ -41,24 +41,25 @@ final class Applier {
           "ConfigMap",
           "Secret");
 
-  private final ApiClient client;
+  private final Doors doors;
   private final Sight sight;
   private final Inventory inventory;
   private final Namespaces namespaces;
   private final Stamp stamp;
   private final CustomKinds kinds;
 
-  Applier(ApiClient client, Sight sight, Inventory inventory, Namespaces namespaces, Stamp stamp) {
-    this.client = client;
+  Applier(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces, Stamp stamp) {
+    this.doors = doors;
     this.sight = sight;
     this.inventory = inventory;
     this.namespaces = namespaces;
     this.stamp = stamp;
-    kinds = new CustomKinds(client);
+    kinds = new CustomKinds(doors.front());
   }
 
   /** One job for each copy. What the jobs write is added to the list. */
-  Iterator<Pacer.Job> jobs(Copies copies, String step, List<Target> written) {
+  Iterator<Pacer.Job> jobs(Action.Apply action, String step, List<Target> written) {
+    Copies copies = action.copies();
     Map<Ref, Future<Void>> once = new HashMap<>();
     return IntStream.range(0, copies.count())
         .mapToObj(
@@ -81,7 +82,10 @@ final class Applier {
                       chain =
                           chain
                               .compose(previous -> kinds.of(object))
-                              .compose(kind -> apply(kind, object, step, once, written));
+                              .compose(
+                                  kind ->
+                                      apply(
+                                          kind, object, step, action.everywhere(), once, written));
                     }
                     return chain;
                   });
@@ -102,6 +106,7 @@ final class Applier {
       Kind<T> kind,
       ObjectNode manifest,
       String step,
+      boolean everywhere,
       Map<Ref, Future<Void>> once,
       List<Target> written) {
     if (!kind.namespaced()) {
@@ -126,12 +131,16 @@ final class Applier {
                     watched -> {
                       boolean ours = inventory.holds(ref);
                       Target target = inventory.expect(kind, meta, step);
-                      return Retries.patiently(
-                              client.loop(),
-                              () ->
+                      if (everywhere && !ours && !kind.namespaced()) {
+                        target.spread();
+                      }
+                      return doors
+                          .write(
+                              target,
+                              server ->
                                   ours
-                                      ? client.patch(kind, meta, PatchType.MERGE, manifest)
-                                      : create(kind, object, target))
+                                      ? server.patch(kind, meta, PatchType.MERGE, manifest)
+                                      : create(server, kind, object, target))
                           .recover(
                               refusal ->
                                   failedFuture(new StepFailed(ref + ": " + refusal.getMessage())))
@@ -141,7 +150,8 @@ final class Applier {
   }
 
   /** An object that exists with the run's label is from an attempt whose answer was lost. */
-  private <T extends Message> Future<T> create(Kind<T> kind, T object, Target target) {
+  private <T extends Message> Future<T> create(
+      ApiClient client, Kind<T> kind, T object, Target target) {
     return client
         .create(kind, object)
         .recover(

@@ -41,6 +41,7 @@ public final class StepRunner {
   /** Workloads that a wait gave up on, and how long it had seen no progress at most. */
   public record Stall(Set<Ref> workloads, Duration stallAfter) {}
 
+  private final Doors doors;
   private final ApiClient client;
   private final Sight sight;
   private final Measurements measurements;
@@ -55,25 +56,24 @@ public final class StepRunner {
   private final Map<String, String> remarks = new HashMap<>();
   private boolean stopped;
 
-  /**
-   * @param fleet null if the nodes are not this process's
-   */
+  /** The fleet is null if the nodes are not this process's. */
   public StepRunner(
-      ApiClient client,
+      Doors doors,
       Sight sight,
       Measurements measurements,
       Stamp stamp,
       @Nullable Fleet fleet,
       long seed,
       Progress progress) {
-    this.client = client;
+    this.doors = doors;
+    client = doors.front();
     this.sight = sight;
     this.measurements = measurements;
     this.progress = progress;
     inventory = new Inventory(sight);
     Namespaces namespaces = new Namespaces(client, inventory, stamp.runId());
-    applier = new Applier(client, sight, inventory, namespaces, stamp);
-    changer = new Changer(client, sight, inventory, namespaces);
+    applier = new Applier(doors, sight, inventory, namespaces, stamp);
+    changer = new Changer(doors, sight, inventory, namespaces);
     nodes = fleet == null ? null : new NodeChanges(client.loop(), fleet, seed);
   }
 
@@ -187,11 +187,7 @@ public final class StepRunner {
   private Future<List<Target>> act(String step, Action action) {
     if (action instanceof Action.Apply apply) {
       List<Target> written = new ArrayList<>();
-      return paced(
-              step,
-              apply.pace(),
-              applier.jobs(apply.copies(), step, written),
-              apply.copies().count())
+      return paced(step, apply.pace(), applier.jobs(apply, step, written), apply.copies().count())
           .map(written);
     }
     if (action instanceof Action.Patch patch) {
@@ -207,6 +203,10 @@ public final class StepRunner {
     }
     if (action instanceof Action.Delete delete) {
       return change(step, delete.targets(), delete.pace(), changer::delete);
+    }
+    if (action instanceof Action.SetFaults set) {
+      doors.faults().accept(set.faults());
+      return succeededFuture(List.of());
     }
     if (action instanceof Action.Pause pause) {
       return client.loop().sleep(pause.length()).map(List.of());

@@ -14,6 +14,7 @@ final class Target {
   private final String step;
   private ObjectMeta meta;
   private int replicas;
+  private boolean everywhere;
 
   Target(Kind<?> kind, ObjectMeta meta, String step) {
     this.kind = kind;
@@ -43,9 +44,19 @@ final class Target {
     return replicas;
   }
 
+  /** Whether each partition holds a copy. It then has no one uid. */
+  boolean everywhere() {
+    return everywhere;
+  }
+
+  void spread() {
+    everywhere = true;
+  }
+
   @CanIgnoreReturnValue
   Target wrote(Message object) {
-    meta = essentials(Metas.of(object));
+    meta =
+        essentials(everywhere ? Metas.of(object).toBuilder().clearUid().build() : Metas.of(object));
     replicas = Rollout.of(object).map(Rollout::wanted).orElse(0);
     return this;
   }

@@ -1,0 +1,130 @@
+package io.hollowmark.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Strings;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import com.google.common.hash.Hashing;
+import io.hollowmark.front.Authenticator;
+import io.hollowmark.front.Caller;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.failure.BadInput;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Decides who a caller is, and as whom a backend sees it. The proxy's own users have tokens, so no
+ * certificate can pass for one of them. Confined to the proxy's loop.
+ */
+final class Callers {
+  static final String ADMINISTRATOR = "admin";
+
+  private static final String IMPERSONATE = "impersonate-";
+  private static final Set<String> PUBLIC_PATHS =
+      Set.of("/healthz", "/livez", "/readyz", "/version", "/version/");
+
+  /**
+   * One caller.
+   *
+   * @param kind what it is counted as; there are few
+   * @param impersonation headers for the backend; empty to act as the backend's own user
+   * @param anonymous whether it must reach the backend without any credentials
+   */
+  record Known(
+      String user, String kind, List<Map.Entry<String, String>> impersonation, boolean anonymous) {}
+
+  private static final Known ANONYMOUS =
+      new Known("system:anonymous", "anonymous", List.of(), true);
+
+  private final Map<String, String> tokens;
+  private final Set<Caller> own = Sets.newIdentityHashSet();
+  private final Authenticator authenticator;
+
+  /** The tokens follow from the secret, so they last as long as it does. */
+  Callers(List<String> users, byte[] secret) {
+    tokens =
+        Maps.toMap(
+            Iterables.concat(List.of(ADMINISTRATOR), users),
+            user -> Hashing.hmacSha256(secret).hashString("proxy user " + user, UTF_8).toString());
+    tokens.keySet().forEach(user -> own.add(new Caller(user, List.of())));
+    authenticator = new Authenticator(this::holderOf);
+  }
+
+  String token(String user) {
+    return requireNonNull(tokens.get(user), user);
+  }
+
+  /**
+   * Refuses an anonymous caller all but health and version, and impersonation by anyone but the
+   * administrator.
+   */
+  Known of(HttpServerRequest request) {
+    Caller sender = authenticator.sender(request).orElse(null);
+    if (sender == null || sender.user().isEmpty()) {
+      if (request.method().equals(HttpMethod.GET) && PUBLIC_PATHS.contains(request.path())) {
+        return ANONYMOUS;
+      }
+      throw new ApiException(401, "Unauthorized", "Unauthorized");
+    }
+    List<Map.Entry<String, String>> asked = new ArrayList<>(0);
+    for (Map.Entry<String, String> header : request.headers()) {
+      if (header.getKey().regionMatches(true, 0, IMPERSONATE, 0, IMPERSONATE.length())) {
+        asked.add(header);
+      }
+    }
+    if (asked.isEmpty()) {
+      return own.contains(sender)
+          ? new Known(sender.user(), sender.user(), List.of(), false)
+          : impersonated(sender);
+    }
+    if (!own.contains(sender) || !sender.user().equals(ADMINISTRATOR)) {
+      throw new ApiException(
+          403,
+          "Forbidden",
+          "User \""
+              + sender.user()
+              + "\" cannot impersonate: the proxy allows that only to its written kubeconfig");
+    }
+    String user = request.getHeader("impersonate-user");
+    if (Strings.isNullOrEmpty(user)) {
+      throw new BadInput("impersonation needs the header Impersonate-User");
+    }
+    return new Known(user, kind(user), asked, false);
+  }
+
+  /** Whether a header says who the caller is, so that a backend must never get it as it came. */
+  static boolean namesIdentity(String lowerCaseHeader) {
+    return lowerCaseHeader.equals("authorization")
+        || lowerCaseHeader.startsWith(IMPERSONATE)
+        || lowerCaseHeader.startsWith("x-remote-");
+  }
+
+  private Optional<Caller> holderOf(String token) {
+    byte[] given = token.getBytes(UTF_8);
+    return own.stream()
+        .filter(user -> MessageDigest.isEqual(given, token(user.user()).getBytes(UTF_8)))
+        .findFirst();
+  }
+
+  private static Known impersonated(Caller caller) {
+    List<Map.Entry<String, String>> headers = new ArrayList<>();
+    headers.add(Map.entry("impersonate-user", caller.user()));
+    caller.groups().forEach(group -> headers.add(Map.entry("impersonate-group", group)));
+    return new Known(caller.user(), kind(caller.user()), headers, false);
+  }
+
+  private static String kind(String user) {
+    return user.startsWith("system:node:")
+        ? "node"
+        : user.startsWith("system:") ? "system" : "other";
+  }
+}

@@ -1,0 +1,104 @@
+package io.hollowmark.proxy;
+
+import io.hollowmark.front.Listening;
+import io.hollowmark.front.TlsServer;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.kube.time.Loop;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A proxy inside this process. All its state belongs to one loop; any other thread may call it. */
+public final class Proxy implements AutoCloseable {
+  /**
+   * How it meets its callers.
+   *
+   * @param authority signs its certificate, and is the secret behind its users' tokens
+   * @param clients callers whose certificates these have signed are impersonated
+   * @param seed decides which requests the faults strike
+   */
+  public record Front(
+      Listening listening,
+      CertificateAuthority authority,
+      Trust clients,
+      long seed,
+      MeterRegistry meters) {
+    /** On loopback, for the clients of its own authority, with meters of its own. */
+    public static Front local(CertificateAuthority authority, long seed) {
+      return new Front(
+          Listening.LOOPBACK, authority, authority.trust(), seed, new SimpleMeterRegistry());
+    }
+  }
+
+  private final Loop loop;
+  private final Trust trust;
+  private final Callers callers;
+  private final Map<String, Backend> backends = new HashMap<>();
+  private final Traffic traffic;
+  private final Dispatcher dispatcher;
+  private final TlsServer server;
+
+  private Proxy(Engine engine, ProxyConfig config, Front front) {
+    loop = engine.newLoop();
+    trust = front.authority().trust();
+    callers = new Callers(config.users(), front.authority().identity().key().getEncoded());
+    config
+        .backends()
+        .forEach((name, access) -> backends.put(name, new Backend(name, access, engine, loop)));
+    traffic = new Traffic(front.meters());
+    Dispatcher requests =
+        new Dispatcher(loop, callers, backends, config.routes(), traffic, front.seed());
+    requests.setFaults(config.faults());
+    dispatcher = requests;
+    server =
+        loop.await(
+            () ->
+                TlsServer.start(
+                    engine,
+                    front.listening(),
+                    front.authority(),
+                    front.clients(),
+                    requests::handle));
+  }
+
+  /** Blocks until it listens. Backends are dialled at first use, so they need not be up. */
+  public static Proxy start(Engine engine, ProxyConfig config, Front front) {
+    return new Proxy(engine, config, front);
+  }
+
+  /** The way in that acts with each backend's rights, and may impersonate. */
+  public ClusterAccess admin() {
+    return access(Callers.ADMINISTRATOR);
+  }
+
+  /** The way in of one of the configured users. */
+  public ClusterAccess access(String user) {
+    return ClusterAccess.of(server.address(), trust, Credentials.ofToken(callers.token(user)));
+  }
+
+  /** Replaces the faults. Requests that are sent after the call meet the new ones. */
+  public void setFaults(List<Fault> faults) {
+    loop.execute(() -> dispatcher.setFaults(faults));
+  }
+
+  /** Blocks, so it is not for a loop. */
+  public List<Traffic.Row> traffic() {
+    return loop.await(() -> Future.succeededFuture(traffic.rows()));
+  }
+
+  @Override
+  public void close() {
+    loop.await(
+        () -> {
+          backends.values().forEach(Backend::close);
+          return server.stop();
+        });
+  }
+}

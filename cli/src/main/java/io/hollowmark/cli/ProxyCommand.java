@@ -1,0 +1,183 @@
+package io.hollowmark.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import io.hollowmark.front.CertificateFolder;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.config.PrivateFiles;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.kube.time.Interrupted;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.proxy.Fault;
+import io.hollowmark.proxy.Proxy;
+import io.hollowmark.proxy.ProxyConfig;
+import io.hollowmark.proxy.Traffic;
+import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.scale.workload.Words;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "proxy",
+    description =
+        "Forwards to one API server or routes among several, counting and disturbing the traffic, until Ctrl-C.")
+final class ProxyCommand extends EngineCommand {
+  private static final Duration RELOAD_PERIOD = Duration.ofMillis(500);
+  private static final int ROWS_SHOWN = 20;
+
+  @Mixin private KubeconfigFlags kubeconfig;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description =
+          "Backends, users, routes and faults. Edits to the faults take effect while it runs.")
+  private @Nullable Path file;
+
+  @Option(
+      names = "--client-ca-file",
+      paramLabel = "FILE",
+      description =
+          "Accept callers whose certificates this has signed, and impersonate them at the backends.")
+  private @Nullable Path clientCa;
+
+  @Option(
+      names = "--cert-dir",
+      paramLabel = "DIR",
+      description =
+          "Keep the certificate authority here, so that the written kubeconfigs outlast a restart.")
+  private @Nullable Path certDir;
+
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      description = "Decides which requests the faults strike. Default: ${DEFAULT-VALUE}.")
+  private long seed = 1;
+
+  @Mixin private ListenFlags listen;
+  @Mixin private KubeconfigOutput output;
+
+  @Override
+  int run(Engine engine, Teardown teardown) {
+    if ((file == null) == (kubeconfig.file() == null)) {
+      throw new BadInput("give either --kubeconfig or --config");
+    }
+    output.check();
+    long read = file == null ? 0 : file.toFile().lastModified();
+    ProxyConfig config =
+        kubeconfig
+            .optional()
+            .map(server -> ProxyConfig.forwardingTo("default", server))
+            .orElseGet(() -> ProxyConfig.read(requireNonNull(file)));
+    CertificateAuthority authority =
+        certDir == null ? CertificateAuthority.create() : CertificateFolder.open(certDir);
+    // Without the flag, an authority that has signed nothing and is thrown away.
+    Trust clients = clientCa == null ? CertificateAuthority.create().trust() : trustIn(clientCa);
+    Proxy proxy =
+        teardown.add(
+            Proxy.start(
+                engine,
+                config,
+                new Proxy.Front(listen.listening(), authority, clients, seed, engine.metrics())));
+    for (String user : config.users()) {
+      PrivateFiles.writeKubeconfig(
+          Path.of(output.place(teardown) + "." + user), proxy.access(user));
+    }
+    output.publish(proxy.admin(), teardown, out());
+    err().println("The proxy is at " + proxy.admin().server() + ". Ctrl-C stops it.");
+    int code = file == null ? untilStopped(engine) : follow(file, read, proxy, engine.newLoop());
+    print(proxy.traffic());
+    return code;
+  }
+
+  /** Until Ctrl-C, takes the faults from the file whenever it is saved. */
+  private int follow(Path config, long firstRead, Proxy proxy, Loop loop) {
+    try {
+      for (long read = firstRead; ; ) {
+        loop.await(() -> loop.sleep(RELOAD_PERIOD));
+        long saved = config.toFile().lastModified();
+        if (saved != read) {
+          read = saved;
+          reload(config, proxy);
+        }
+      }
+    } catch (Interrupted stop) {
+      return Hollow.PASSED;
+    }
+  }
+
+  private void reload(Path config, Proxy proxy) {
+    try {
+      List<Fault> faults = ProxyConfig.read(config).faults();
+      proxy.setFaults(faults);
+      err()
+          .println(
+              "Now with " + Words.count(faults.size(), "fault") + ". Other edits need a restart.");
+    } catch (BadInput e) {
+      err().println("The faults stay as they were: " + e.getMessage());
+    }
+  }
+
+  private void print(List<Traffic.Row> rows) {
+    String line = "%-12s %-14s %-7s %-28s %4s %9s %12s %12s %9s";
+    out()
+        .println(
+            String.format(
+                Locale.ROOT,
+                line,
+                "BACKEND",
+                "CALLER",
+                "VERB",
+                "RESOURCE",
+                "CODE",
+                "COUNT",
+                "BYTES IN",
+                "BYTES OUT",
+                "MEAN MS"));
+    for (Traffic.Row row : Iterables.limit(rows, ROWS_SHOWN)) {
+      Traffic.Sort sort = row.sort();
+      out()
+          .println(
+              Words.printable(
+                  String.format(
+                      Locale.ROOT,
+                      line,
+                      sort.backend(),
+                      sort.caller(),
+                      sort.verb(),
+                      sort.resource(),
+                      sort.code(),
+                      row.count(),
+                      row.requestBytes(),
+                      row.responseBytes(),
+                      String.format(Locale.ROOT, "%.1f", row.meanMillis()))));
+    }
+    Traffic.created(rows)
+        .forEach(
+            (backend, resources) ->
+                out()
+                    .println(
+                        Words.printable(
+                            "Created on " + backend + ": " + String.join(", ", resources))));
+  }
+
+  private static Trust trustIn(Path pem) {
+    try {
+      return new Trust(Pem.certificates(Files.readString(pem), pem.toString()));
+    } catch (IOException e) {
+      throw BadInput.of(pem, e);
+    }
+  }
+}
