@@ -5,6 +5,7 @@ import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.scheduler.builtin.PluginArguments.Weighted;
 import io.hollowmark.scheduler.plugin.Score;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -51,18 +52,20 @@ final class AllocationStrategy {
         resources.stream()
             .filter(resource -> matters(resource.name(), wanted))
             .toArray(Weighted[]::new);
+    long[] needed =
+        Arrays.stream(counted).mapToLong(resource -> wanted.get(resource.name())).toArray();
     return node -> {
+      Amounts allocatable = node.allocatable();
+      Amounts requested = node.scoringRequested();
       long sum = 0;
       long weights = 0;
-      for (Weighted resource : counted) {
-        long capacity = node.allocatable().get(resource.name());
+      for (int i = 0; i < counted.length; i++) {
+        Weighted resource = counted[i];
+        long capacity = allocatable.get(resource.name());
         long score =
             capacity == 0
                 ? 0
-                : score(
-                    LongMath.saturatedAdd(
-                        node.scoringRequested().get(resource.name()), wanted.get(resource.name())),
-                    capacity);
+                : score(LongMath.saturatedAdd(requested.get(resource.name()), needed[i]), capacity);
         if (capacity > 0 && (type != Type.SHAPED || score > 0)) {
           sum += score * resource.weight();
           weights += resource.weight();

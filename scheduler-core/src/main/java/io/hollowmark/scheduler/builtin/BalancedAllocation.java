@@ -6,6 +6,7 @@ import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,16 +33,19 @@ final class BalancedAllocation implements Score {
             .filter(name -> AllocationStrategy.matters(name, wanted))
             .toArray(String[]::new);
     double[] shares = new double[counted.length];
+    long[] needed = Arrays.stream(counted).mapToLong(wanted::get).toArray();
     return Optional.of(
         node -> {
+          Amounts allocatable = node.allocatable();
+          Amounts requested = node.requested();
           int count = 0;
-          for (String name : counted) {
-            long capacity = node.allocatable().get(name);
+          for (int i = 0; i < counted.length; i++) {
+            long capacity = allocatable.get(counted[i]);
             if (capacity > 0) {
               shares[count++] =
                   Math.min(
                       1,
-                      (double) LongMath.saturatedAdd(node.requested().get(name), wanted.get(name))
+                      (double) LongMath.saturatedAdd(requested.get(counted[i]), needed[i])
                           / capacity);
             }
           }

@@ -103,7 +103,7 @@ final class NodeResourcesFit implements Filter, Score {
     public Verdict check(NodeView node) {
       Amounts allocatable = node.allocatable();
       Amounts requested = node.requested();
-      boolean full = node.pods().size() >= allocatable.get(Amounts.PODS);
+      boolean full = node.podCount() >= allocatable.get(Amounts.PODS);
       boolean fits =
           !full
               && fits(wanted.milliCpu(), allocatable.milliCpu(), requested.milliCpu())
@@ -111,7 +111,7 @@ final class NodeResourcesFit implements Filter, Score {
       for (String name : others) {
         fits &= fits(wanted.get(name), allocatable.get(name), requested.get(name));
       }
-      return fits ? Verdict.PASS : shortfall(full, allocatable, requested);
+      return fits ? Verdict.PASS : shortfall(full, allocatable, node.requested());
     }
 
     private Verdict shortfall(boolean full, Amounts allocatable, Amounts requested) {

@@ -19,7 +19,7 @@ final class NodeUnschedulable implements Filter {
   public Optional<Check> checkFor(PodView pod) {
     return Taints.tolerated(pod.spec().getTolerationsList(), CORDON)
         ? Optional.empty()
-        : Optional.of(node -> node.node().getSpec().getUnschedulable() ? CORDONED : Verdict.PASS);
+        : Optional.of(node -> node.spec().getUnschedulable() ? CORDONED : Verdict.PASS);
   }
 
   @Override

@@ -25,14 +25,17 @@ final class TaintToleration implements Filter, Score {
   @Override
   public Optional<Check> checkFor(PodView pod) {
     PodSpec spec = pod.spec();
-    return Optional.of(node -> tolerates(spec, node.node()) ? Verdict.PASS : TAINTED);
+    return Optional.of(
+        node ->
+            node.spec().getTaintsCount() == 0 || tolerates(spec, node.node())
+                ? Verdict.PASS
+                : TAINTED);
   }
 
   @Override
   public Optional<Scorer> preScore(PodView pod, List<NodeView> feasible) {
     List<Toleration> tolerations = pod.spec().getTolerationsList();
-    return Optional.of(
-        Normalizing.lessIsBetter(node -> objections(node.node().getSpec(), tolerations)));
+    return Optional.of(Normalizing.lessIsBetter(node -> objections(node.spec(), tolerations)));
   }
 
   @Override
@@ -41,8 +44,7 @@ final class TaintToleration implements Filter, Score {
   }
 
   private static boolean tolerates(PodSpec pod, Node node) {
-    return node.getSpec().getTaintsCount() == 0
-        || Taints.barring(node, pod.getTolerationsList()).isEmpty();
+    return Taints.barring(node, pod.getTolerationsList()).isEmpty();
   }
 
   private static int objections(NodeSpec node, List<Toleration> tolerations) {

@@ -64,8 +64,12 @@ public final class Cycle {
         profile.score().isEmpty() ? 1 : enough(nodes.size(), profile.percentageOfNodesToScore());
     List<NodeView> feasible = new ArrayList<>(wanted);
     int seen = 0;
-    while (seen < nodes.size() && feasible.size() < wanted) {
-      NodeState node = nodes.get((nextStart + seen++) % nodes.size());
+    int count = nodes.size();
+    int index = count == 0 ? 0 : nextStart % count;
+    while (seen < count && feasible.size() < wanted) {
+      NodeState node = nodes.get(index);
+      index = index + 1 == count ? 0 : index + 1;
+      seen++;
       if (filtering.passes(node)) {
         feasible.add(node);
       }

@@ -18,13 +18,14 @@ public record Ranking(List<NodeView> nodes, Map<String, long[]> scores) {
   static Ranking of(PodView pod, List<NodeView> nodes, List<Enabled<Score>> plugins) {
     Map<String, long[]> scores = new HashMap<>();
     if (nodes.size() > 1) {
+      NodeView[] all = nodes.toArray(NodeView[]::new);
       for (Enabled<Score> plugin : plugins) {
         plugin
             .call(
                 score ->
                     score
                         .preScore(pod, nodes)
-                        .map(scorer -> weighted(scorer, nodes, plugin.weight())))
+                        .map(scorer -> weighted(scorer, all, plugin.weight())))
             .ifPresent(each -> scores.put(plugin.name(), each));
       }
     }
@@ -57,10 +58,10 @@ public record Ranking(List<NodeView> nodes, Map<String, long[]> scores) {
     return nodes.get(leaders[random.nextInt(count)]);
   }
 
-  private static long[] weighted(Score.Scorer scorer, List<NodeView> nodes, int weight) {
-    long[] scores = new long[nodes.size()];
+  private static long[] weighted(Score.Scorer scorer, NodeView[] nodes, int weight) {
+    long[] scores = new long[nodes.length];
     for (int i = 0; i < scores.length; i++) {
-      scores[i] = scorer.score(nodes.get(i));
+      scores[i] = scorer.score(nodes[i]);
     }
     scorer.normalize(scores);
     for (int i = 0; i < scores.length; i++) {

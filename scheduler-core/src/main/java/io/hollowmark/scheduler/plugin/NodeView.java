@@ -1,6 +1,7 @@
 package io.hollowmark.scheduler.plugin;
 
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.kube.placement.Amounts;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,9 @@ public interface NodeView {
   /** Its labels, annotations, taints, {@code unschedulable}, capacity, allocatable and images. */
   Node node();
 
+  /** The taints and {@code unschedulable} of {@link #node}, and cheaper to reach. */
+  NodeSpec spec();
+
   Amounts allocatable();
 
   /** The sum of its pods' {@link PodView#requests}. */
@@ -26,6 +30,9 @@ public interface NodeView {
   Amounts scoringRequested();
 
   List<PodView> pods();
+
+  /** The size of {@link #pods}, and cheaper to reach. */
+  int podCount();
 
   /**
    * The pods that are only supposed to be here. A filter that has counted pods across the cluster

@@ -28,9 +28,18 @@ public final class NodeState implements NodeView {
   private List<PodView> nominated = List.of();
   private Node node = Node.getDefaultInstance();
   private Map<String, String> labels = Map.of();
+
+  // Every attempt reads these of hundreds of nodes, and its time goes to cache misses. So they lie
+  // in this object, or in one that nodes share.
+  private NodeSpec spec = NodeSpec.getDefaultInstance();
   private Amounts allocatable = Amounts.NONE;
-  private Amounts requested = Amounts.NONE;
-  private Amounts scoringRequested = Amounts.NONE;
+  private int podCount;
+  private long milliCpu;
+  private long memory;
+  private Map<String, Long> others = Map.of();
+  private long scoringMilliCpu;
+  private long scoringMemory;
+  private Map<String, Long> scoringOthers = Map.of();
 
   NodeState(String name) {
     this.name = name;
@@ -89,6 +98,7 @@ public final class NodeState implements NodeView {
 
   void set(Node current) {
     node = current;
+    spec = current.getSpec();
     // Interned keys are shared by all nodes, so a look-up finds them in the processor's cache.
     Map<String, String> shared = new HashMap<>();
     current
@@ -101,18 +111,39 @@ public final class NodeState implements NodeView {
 
   void add(PodView pod) {
     pods.add(pod);
-    requested = requested.plus(pod.requests());
-    scoringRequested = scoringRequested.plus(pod.scoringRequests());
+    setSums(requested().plus(pod.requests()), scoringRequested().plus(pod.scoringRequests()));
   }
 
   /** Sums afresh, because a sum that has saturated cannot be subtracted from. */
   void remove(PodView pod) {
-    List<PodView> others = new ArrayList<>(pods);
-    others.remove(pod);
-    pods.clear();
-    requested = Amounts.NONE;
-    scoringRequested = Amounts.NONE;
-    others.forEach(this::add);
+    pods.remove(pod);
+    Amounts requested = Amounts.NONE;
+    Amounts scoring = Amounts.NONE;
+    for (PodView other : pods) {
+      requested = requested.plus(other.requests());
+      scoring = scoring.plus(other.scoringRequests());
+    }
+    setSums(requested, scoring);
+  }
+
+  private void setSums(Amounts requested, Amounts scoring) {
+    podCount = pods.size();
+    milliCpu = requested.milliCpu();
+    memory = requested.memory();
+    others = requested.others();
+    scoringMilliCpu = scoring.milliCpu();
+    scoringMemory = scoring.memory();
+    scoringOthers = scoring.others();
+  }
+
+  @Override
+  public NodeSpec spec() {
+    return spec;
+  }
+
+  @Override
+  public int podCount() {
+    return podCount;
   }
 
   @Override
@@ -137,12 +168,12 @@ public final class NodeState implements NodeView {
 
   @Override
   public Amounts requested() {
-    return requested;
+    return new Amounts(milliCpu, memory, others);
   }
 
   @Override
   public Amounts scoringRequested() {
-    return scoringRequested;
+    return new Amounts(scoringMilliCpu, scoringMemory, scoringOthers);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.hollowmark.scheduler.state;
 
 import com.google.common.collect.ImmutableList;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -37,6 +38,16 @@ record SupposedNode(
   @Override
   public Node node() {
     return real.node();
+  }
+
+  @Override
+  public NodeSpec spec() {
+    return real.spec();
+  }
+
+  @Override
+  public int podCount() {
+    return pods.size();
   }
 
   @Override
