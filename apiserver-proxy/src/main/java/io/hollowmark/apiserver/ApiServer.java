@@ -95,7 +95,7 @@ public final class ApiServer implements AutoCloseable {
 
   /** Blocks until the server answers. */
   public static ApiServer start(Engine engine, Config config) {
-    Loop loop = engine.newLoop();
+    Loop loop = engine.newServerLoop();
     Store store =
         config.etcdServers().isEmpty()
             ? new MemoryStore()

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.apply;
 
+import org.jspecify.annotations.Nullable;
+
 import com.google.common.collect.Maps;
 import io.hollowmark.k8s.meta.v1.FieldsV1;
 import io.hollowmark.k8s.meta.v1.ManagedFieldsEntry;
@@ -92,19 +94,15 @@ final class Managers {
     return Maps.transformValues(Maps.filterKeys(shares, other -> !id.equals(other)), Share::places);
   }
 
-  void set(Id id, String apiVersion, Set<Place> places, Instant now) {
-    shares.put(
-        id,
-        new Share(
-            ManagedFieldsEntry.newBuilder()
-                .setManager(id.name)
-                .setOperation(id.operation)
-                .setApiVersion(apiVersion)
-                .setSubresource(id.subresource)
-                .setTime(Times.of(now))
-                .setFieldsType("FieldsV1")
-                .build(),
-            new HashSet<>(places)));
+  /** Without a time, the manager keeps the one it has, if any. */
+  void set(Id id, String apiVersion, Set<Place> places, @Nullable Instant now) {
+    Share earlier = shares.get(id);
+    ManagedFieldsEntry.Builder entry = (earlier == null ? ManagedFieldsEntry.newBuilder() : earlier.entry.toBuilder())
+        .setManager(id.name).setOperation(id.operation).setApiVersion(apiVersion).setSubresource(id.subresource).setFieldsType("FieldsV1");
+    if (now != null) {
+      entry.setTime(Times.of(now));
+    }
+    shares.put(id, new Share(entry.build(), new HashSet<>(places)));
   }
 
   /** Takes places away from everyone. */

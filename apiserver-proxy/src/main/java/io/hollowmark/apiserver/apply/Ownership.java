@@ -128,11 +128,8 @@ public record Ownership<T extends Message>(
               Sets.intersection(changed, claimed),
               stillAsApplied(layout, lastApplied, was, decode)));
     }
-    boolean news = !changed.isEmpty() || !managers.of(id).equals(claimed);
     managers.release(changed);
-    if (news) {
-      managers.set(id, apiVersion(), claimed, now);
-    }
+    managers.set(id, apiVersion(), claimed, changed.isEmpty() ? null : now);
     return with(
         lastApplied.isEmpty()
             ? after

@@ -71,6 +71,7 @@ public final class BuiltIn {
           .alias("svc")
           .namedAs(Syntax.HOST_LABEL)
           .ruledBy(new ServiceRules())
+.unheededWithout("load balancer", service -> service.getSpec().getType().equals("LoadBalancer"))
           .keptField("spec.clusterIP", service -> service.getSpec().getClusterIP())
           .keptField("spec.type", service -> service.getSpec().getType());
   public static final Resource<Event> EVENTS =
@@ -166,7 +167,7 @@ public final class BuiltIn {
     add(Kinds.CSI_NODE, RETURN_DELETED);
     add(Kinds.CSI_STORAGE_CAPACITY);
     add(Kinds.STORAGE_CLASS, RETURN_DELETED).alias("sc").ruledBy(StorageRules.CLASS);
-    add(Kinds.VOLUME_ATTACHMENT, STATUS, RETURN_DELETED);
+    add(Kinds.VOLUME_ATTACHMENT, STATUS, RETURN_DELETED).unheededWithout("volume attacher");
     add(Kinds.VOLUME_ATTRIBUTES_CLASS, RETURN_DELETED).alias("vac");
     add(Kinds.DEVICE_CLASS, GENERATION, RETURN_DELETED);
     add(Kinds.RESOURCE_CLAIM, STATUS, RETURN_DELETED);

@@ -84,7 +84,11 @@ final class DaemonSetRules implements Rules<DaemonSet> {
   }
 
   @Override
-  public void validateChange(DaemonSet before, DaemonSet after, Problems problems) {
+  public void validateStatus(DaemonSet object, Problems problems) {
+    StatusChecks.counts(object.getStatus(), problems.at("status"));
+  }
+
+  @Override public void validateChange(DaemonSet before, DaemonSet after, Problems problems) {
     problems
         .at("spec.selector")
         .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.builtin;
 
+import io.hollowmark.k8s.apps.v1.DeploymentStatus;
+
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.apps.v1.Deployment;
@@ -95,7 +97,13 @@ final class DeploymentRules implements Rules<Deployment> {
   }
 
   @Override
-  public void validateChange(Deployment before, Deployment after, Problems problems) {
+  public void validateStatus(Deployment object, Problems problems) {
+    DeploymentStatus status = object.getStatus();
+    StatusChecks.counts(status, problems.at("status"));
+    StatusChecks.replicas(status, problems.at("status"));
+  }
+
+  @Override public void validateChange(Deployment before, Deployment after, Problems problems) {
     problems
         .at("spec.selector")
         .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());

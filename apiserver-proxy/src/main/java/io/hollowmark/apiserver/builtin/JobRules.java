@@ -75,7 +75,11 @@ final class JobRules implements Rules<Job> {
   }
 
   @Override
-  public void validateChange(Job before, Job after, Problems problems) {
+  public void validateStatus(Job object, Problems problems) {
+    StatusChecks.counts(object.getStatus(), problems.at("status"));
+  }
+
+  @Override public void validateChange(Job before, Job after, Problems problems) {
     JobSpec old = before.getSpec();
     JobSpec spec = after.getSpec();
     problems.at("spec.selector").immutable(old.getSelector(), spec.getSelector());

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.builtin;
 
+import java.util.List;
+
 import com.google.common.primitives.Ints;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.apiserver.resource.Problems;
@@ -26,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses the pod specs that nodes, schedulers and controllers could not act on. */
 final class PodChecks {
-  private PodChecks() {}
+  private static final Set<String> STANDARD_RESOURCES = Set.of("cpu", "memory", "ephemeral-storage");
+ private static final String HUGE_PAGES = "hugepages-";
+
+ private PodChecks() {}
 
   static void spec(PodSpec spec, Problems problems) {
     Set<String> volumes = new HashSet<>();
@@ -42,6 +47,7 @@ final class PodChecks {
     }
     for (int i = 0; i < spec.getInitContainersCount(); i++) {
       container(spec.getInitContainers(i), names, volumes, problems.at("initContainers", i));
+      initContainer(spec.getInitContainers(i), problems.at("initContainers", i));
     }
     problems.at("restartPolicy").oneOf(spec.getRestartPolicy(), "Always", "OnFailure", "Never");
     problems
@@ -94,6 +100,9 @@ final class PodChecks {
     problems.at("labels").labels(template.getMetadata().getLabelsMap());
     spec(template.getSpec(), problems.at("spec"));
     problems.at("spec.restartPolicy").oneOf(template.getSpec().getRestartPolicy(), restartPolicies);
+    if (template.getSpec().hasActiveDeadlineSeconds() && List.of(restartPolicies).contains("Always")) {
+      problems.at("spec.activeDeadlineSeconds").forbidden("is not supported for pods that are kept running");
+    }
   }
 
   /** Returns whether it is zero. */
@@ -145,6 +154,9 @@ final class PodChecks {
     for (int i = 0; i < container.getPortsCount(); i++) {
       ContainerPort port = container.getPorts(i);
       Problems here = problems.at("ports", i);
+      if (!port.getName().isEmpty()) {
+        here.at("name").syntax(Syntax.PORT_NAME, port.getName());
+      }
       if (port.getContainerPort() == 0) {
         here.at("containerPort").required("");
       } else {
@@ -170,30 +182,58 @@ final class PodChecks {
       }
     }
     if (container.hasLivenessProbe()) {
-      probe(container.getLivenessProbe(), problems.at("livenessProbe"));
+      decisiveProbe(container.getLivenessProbe(), problems.at("livenessProbe"));
     }
     if (container.hasReadinessProbe()) {
       probe(container.getReadinessProbe(), problems.at("readinessProbe"));
     }
     if (container.hasStartupProbe()) {
-      probe(container.getStartupProbe(), problems.at("startupProbe"));
+      decisiveProbe(container.getStartupProbe(), problems.at("startupProbe"));
     }
-    ResourceRequirements resources = container.getResources();
+    resources(container.getResources(), problems);
+  }
+
+  private static void initContainer(Container container, Problems problems) {
+    if (container.getRestartPolicy().equals("Always")) {
+      return;
+    }
+    Map.of("lifecycle", container.hasLifecycle(), "livenessProbe", container.hasLivenessProbe(), "readinessProbe", container.hasReadinessProbe(), "startupProbe", container.hasStartupProbe())
+        .forEach((field, set) -> {
+          if (set) {
+            problems.at(field).forbidden("may not be set for init containers without restartPolicy=Always");
+          }
+        });
+  }
+
+  private static void resources(ResourceRequirements resources, Problems problems) {
     quantities(resources.getLimitsMap(), problems, "resources.limits");
     quantities(resources.getRequestsMap(), problems, "resources.requests");
-    resources
-        .getLimitsMap()
-        .forEach(
-            (name, limit) -> {
-              Quantity request = resources.getRequestsOrDefault(name, limit);
-              if (Quantities.amount(request).compareTo(Quantities.amount(limit)) > 0) {
-                problems
-                    .at("resources.requests")
-                    .invalid(
-                        request,
-                        "must be less than or equal to " + name + " limit of " + limit.getString());
-              }
-            });
+    resources.getLimitsMap().keySet().forEach(name -> resourceName(name, problems, "resources.limits"));
+    resources.getRequestsMap().forEach((name, request) -> {
+      resourceName(name, problems, "resources.requests");
+      Quantity limit = resources.getLimitsOrDefault(name, request);
+      int excess = Quantities.amount(request).compareTo(Quantities.amount(limit));
+      boolean exact = name.startsWith(HUGE_PAGES) || (name.contains("/") && !name.contains("kubernetes.io/"));
+      if (exact && !resources.containsLimits(name)) {
+        problems.at("resources.limits").required("Limit must be set for non overcommitable resources");
+      } else if (exact ? excess != 0 : excess > 0) {
+        problems.at("resources.requests").invalid(request, "must be " + (exact ? "" : "less than or ") + "equal to " + name + " limit of " + limit.getString());
+      }
+    });
+  }
+
+  private static void resourceName(String name, Problems problems, String key) {
+    if (!STANDARD_RESOURCES.contains(name) && !name.startsWith(HUGE_PAGES) && !name.contains("/")) {
+      problems.at(key + "[" + name + "]").invalid(name, "must be a standard resource for containers");
+    }
+  }
+
+  /** A probe on which a restart depends. */
+  private static void decisiveProbe(Probe probe, Problems problems) {
+    probe(probe, problems);
+    if (probe.getSuccessThreshold() != 1) {
+      problems.at("successThreshold").invalid(probe.getSuccessThreshold(), "must be 1");
+    }
   }
 
   private static void probe(Probe probe, Problems problems) {

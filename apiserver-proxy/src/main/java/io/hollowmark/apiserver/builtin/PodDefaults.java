@@ -1,5 +1,9 @@
 package io.hollowmark.apiserver.builtin;
 
+import java.util.function.Consumer;
+import io.hollowmark.kube.object.Quantities;
+import io.hollowmark.k8s.quantity.Quantity;
+
 import com.google.common.collect.Iterables;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerPort;
@@ -79,6 +83,8 @@ final class PodDefaults {
   }
 
   private static void fill(Container.Builder container) {
+    container.getResources().getLimitsMap().forEach((name, limit) -> roundUp(limit, rounded -> container.getResourcesBuilder().putLimits(name, rounded)));
+    container.getResources().getRequestsMap().forEach((name, request) -> roundUp(request, rounded -> container.getResourcesBuilder().putRequests(name, rounded)));
     if (container.getImagePullPolicy().isEmpty()) {
       container.setImagePullPolicy(floating(container.getImage()) ? "Always" : "IfNotPresent");
     }
@@ -112,6 +118,13 @@ final class PodDefaults {
     }
     if (container.getLifecycle().getPreStop().hasHttpGet()) {
       fill(container.getLifecycleBuilder().getPreStopBuilder().getHttpGetBuilder());
+    }
+  }
+
+  /** Passes on a quantity that is finer than thousandths, rounded up to those. */
+  private static void roundUp(Quantity quantity, Consumer<Quantity> rounded) {
+    if (Quantities.amount(quantity).stripTrailingZeros().scale() > 3) {
+      rounded.accept(Quantities.ofMillis(Quantities.millis(quantity)));
     }
   }
 

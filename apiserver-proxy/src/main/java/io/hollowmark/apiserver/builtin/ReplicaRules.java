@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.builtin;
 
+import io.hollowmark.k8s.apps.v1.ReplicaSetStatus;
+
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
@@ -36,7 +38,13 @@ final class ReplicaRules {
         }
 
         @Override
-        public void validateChange(ReplicaSet before, ReplicaSet after, Problems problems) {
+  public void validateStatus(ReplicaSet object, Problems problems) {
+    ReplicaSetStatus status = object.getStatus();
+    StatusChecks.counts(status, problems.at("status"));
+    StatusChecks.replicas(status, problems.at("status"));
+  }
+
+  @Override public void validateChange(ReplicaSet before, ReplicaSet after, Problems problems) {
           problems
               .at("spec.selector")
               .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());

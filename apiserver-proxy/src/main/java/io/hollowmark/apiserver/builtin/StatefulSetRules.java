@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.builtin;
 
+import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
+
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
@@ -69,6 +71,9 @@ final class StatefulSetRules implements Rules<StatefulSet> {
     problems
         .at("spec.updateStrategy.rollingUpdate.partition")
         .notNegative(spec.getUpdateStrategy().getRollingUpdate().getPartition());
+    if (spec.getUpdateStrategy().getType().equals("OnDelete") && spec.getUpdateStrategy().hasRollingUpdate()) {
+      problems.at("spec.updateStrategy.rollingUpdate").invalid(spec.getUpdateStrategy().getRollingUpdate(), "only allowed for updateStrategy 'RollingUpdate'");
+    }
     // A container may mount a claim, which stands in for any volume of the same name.
     Map<String, Volume> volumes = new LinkedHashMap<>();
     spec.getTemplate()
@@ -91,7 +96,13 @@ final class StatefulSetRules implements Rules<StatefulSet> {
   }
 
   @Override
-  public void validateChange(StatefulSet before, StatefulSet after, Problems problems) {
+  public void validateStatus(StatefulSet object, Problems problems) {
+    StatefulSetStatus status = object.getStatus();
+    StatusChecks.counts(status, problems.at("status"));
+    StatusChecks.replicas(status, problems.at("status"));
+  }
+
+  @Override public void validateChange(StatefulSet before, StatefulSet after, Problems problems) {
     if (!Canonical.same(fixedPart(before), fixedPart(after))) {
       problems
           .at("spec")

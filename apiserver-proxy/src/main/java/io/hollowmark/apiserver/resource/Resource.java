@@ -48,7 +48,7 @@ public final class Resource<T extends Message> {
   private UnaryOperator<ByteString> fromShelf = UnaryOperator.identity();
   private UnaryOperator<ByteString> toShelf = UnaryOperator.identity();
   private @Nullable Scaling scaling;
-  private Function<T, Optional<String>> missingActor = object -> Optional.empty();
+  private Function<Entry, Optional<String>> missingActor = entry -> Optional.empty();
   private JsonNode definition = Json.object();
 
   public Resource(Kind<T> kind, Option... chosen) {
@@ -109,7 +109,7 @@ public final class Resource<T extends Message> {
   /** The same, for only some objects. */
   @CanIgnoreReturnValue
   public Resource<T> unheededWithout(String actor, Predicate<T> needsIt) {
-    missingActor = object -> needsIt.test(object) ? Optional.of(actor) : Optional.empty();
+    missingActor = entry -> needsIt.test(read(entry)) ? Optional.of(actor) : Optional.empty();
     return this;
   }
 
@@ -181,8 +181,8 @@ public final class Resource<T extends Message> {
     return requireNonNull(scaling);
   }
 
-  public Optional<String> missingActor(T object) {
-    return missingActor.apply(object);
+  public Optional<String> missingActor(Entry entry) {
+ return missingActor.apply(entry);
   }
 
   public boolean custom() {

@@ -136,7 +136,13 @@ public final class WriteRequest {
     if (!tree.hasNonNull("apiVersion") || !tree.hasNonNull("kind")) {
       throw new BadInput("an applied configuration must name its apiVersion and kind");
     }
-    read(kind, schema, tree);
+    checkType(kind, tree.get("apiVersion").asText(), tree.get("kind").asText());
+    try {
+      read(kind, schema, tree);
+    } catch (BadField misfit) {
+      // Upstream's code, although the fault is the caller's.
+      throw new ApiException(500, "", "failed to create typed patch object: " + misfit.getMessage());
+    }
     if (!(tree.get("metadata") instanceof ObjectNode)) {
       tree.putObject("metadata");
     }

@@ -88,20 +88,7 @@ public final class WriteRequests {
     return writes
         .create(resource, signed, request.dryRun())
         .compose(
-            made -> {
-              resource
-                  .missingActor(object)
-                  .ifPresent(
-                      actor ->
-                          request
-                              .reply()
-                              .warn(
-                                  "this "
-                                      + resource.kind()
-                                      + " is stored, but nothing in Hollowmark will act on it: it has no "
-                                      + actor));
-              return answer(rendering, request, 201, made);
-            });
+            made -> written(rendering, request, 201, made));
   }
 
   private <T extends Message> Future<Void> put(
@@ -195,7 +182,7 @@ public final class WriteRequests {
             request.target().subresource(),
             request.dryRun(),
             sent)
-        .compose(outcome -> answer(rendering, request, 200, outcome));
+        .compose(outcome -> written(rendering, request, 200, outcome));
   }
 
   private Future<Void> delete(Resource<?> resource, WriteRequest request, Rendering rendering) {
@@ -256,6 +243,14 @@ public final class WriteRequests {
   private <T extends Message> T recorded(
       Resource<T> resource, WriteRequest request, @Nullable T before, T sent) {
     return request.recorded(resource, before, sent, loop.now());
+  }
+
+  private Future<Void> written(Rendering rendering, WriteRequest request, int code, Outcome outcome) {
+    Resource<?> resource = rendering.resource();
+    if (request.target().subresource().isEmpty() && !outcome.removed()) {
+      resource.missingActor(outcome.entry()).ifPresent(actor -> request.reply().warn("this " + resource.kind() + " is stored, but nothing in Hollowmark will act on it: it has no " + actor));
+    }
+    return answer(rendering, request, code, outcome);
   }
 
   private Future<Void> answer(

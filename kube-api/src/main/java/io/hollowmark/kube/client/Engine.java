@@ -1,9 +1,17 @@
 package io.hollowmark.kube.client;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import java.util.Iterator;
+import com.google.common.collect.Iterators;
+import java.util.List;
+import io.vertx.core.ThreadingModel;
+
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.time.Loop;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.netty.channel.EventLoop;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.http.Http2Settings;
@@ -27,6 +35,8 @@ public final class Engine implements AutoCloseable {
 
   private final Vertx vertx;
   private final HttpClientAgent agent;
+  private final Iterator<EventLoop> shared;
+  private final Iterator<EventLoop> serving;
   private final int threads = Math.min(8, Runtime.getRuntime().availableProcessors());
   private final PrometheusMeterRegistry metrics =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -39,11 +49,14 @@ public final class Engine implements AutoCloseable {
     VertxOptions options =
         new VertxOptions()
             .setPreferNativeTransport(true)
-            .setEventLoopPoolSize(threads)
+            .setEventLoopPoolSize(2 * threads)
             .setBlockedThreadCheckInterval(Duration.ofHours(1).toMillis())
             .setUseDaemonThread(true);
     options.getFileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
     vertx = Vertx.vertx(options);
+    List<EventLoop> all = ImmutableList.copyOf(Iterables.filter(((VertxInternal) vertx).nettyEventLoopGroup(), EventLoop.class));
+    shared = Iterators.cycle(all.subList(0, threads));
+    serving = Iterators.cycle(all.subList(threads, all.size()));
     agent =
         vertx.createHttpClient(
             new HttpClientOptions()
@@ -80,7 +93,12 @@ public final class Engine implements AutoCloseable {
 
   /** Returns a loop on the next thread in turn. Servers and clients made on it stay on it. */
   public Loop newLoop() {
-    return new VertxLoop(((VertxInternal) vertx).createEventLoopContext());
+    return loopOn(shared);
+  }
+
+  /** Returns a loop on a thread that only servers use: one server works about as hard as all of its clients together. */
+  public Loop newServerLoop() {
+    return loopOn(serving);
   }
 
   /** Returns a transport with connections of its own, which it dials at first use. */
@@ -111,6 +129,10 @@ public final class Engine implements AutoCloseable {
     } catch (TimeoutException e) {
       LoggerFactory.getLogger(Engine.class).debug("connections were still closing", e);
     }
+  }
+
+  private synchronized Loop loopOn(Iterator<EventLoop> turns) {
+    return new VertxLoop(((VertxInternal) vertx).contextBuilder().withThreadingModel(ThreadingModel.EVENT_LOOP).withEventLoop(turns.next()).build());
   }
 
   private void finished(String caller, Call call, long nanos) {

@@ -1,5 +1,7 @@
 package io.hollowmark.kube.select;
 
+import com.google.common.primitives.Longs;
+
 import com.google.common.base.Splitter;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.k8s.meta.v1.LabelSelectorRequirement;
@@ -61,9 +63,14 @@ public record Selector(List<Requirement> requirements) {
                 term.group("set").equals("in") ? Operator.IN : Operator.NOT_IN,
                 Splitter.on(',').trimResults().splitToList(term.group("values")));
           }
-          return term.group("sign") == null
-              ? new Requirement(key, Operator.EXISTS, List.of())
-              : new Requirement(key, sign(term.group("sign")), List.of(term.group("value")));
+          if (term.group("sign") == null) {
+  return new Requirement(key, Operator.EXISTS, List.of());
+}
+Operator operator = sign(term.group("sign"));
+if ((operator == Operator.GREATER || operator == Operator.LESS) && Longs.tryParse(term.group("value")) == null) {
+  throw new BadInput("invalid label selector: \"" + term.group() + "\" must compare with a whole number");
+}
+return new Requirement(key, operator, List.of(term.group("value")));
         });
   }
 

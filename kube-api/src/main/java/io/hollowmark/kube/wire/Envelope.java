@@ -1,5 +1,8 @@
 package io.hollowmark.kube.wire;
 
+import com.google.protobuf.DiscardUnknownFieldsParser;
+import com.google.protobuf.Parser;
+
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
@@ -19,6 +22,7 @@ public final class Envelope {
   private static final ByteString MAGIC = ByteString.copyFromUtf8("k8s\0");
 
   private static final int RAW_TAG = 18;
+  private static final Parser<Unknown> PARSER = DiscardUnknownFieldsParser.wrap(Unknown.parser());
 
   private Envelope() {}
 
@@ -75,7 +79,7 @@ public final class Envelope {
     try {
       CodedInputStream in = body.substring(MAGIC.size()).newCodedInput();
       in.enableAliasing(true);
-      return Unknown.parseFrom(in);
+      return PARSER.parseFrom(in);
     } catch (IOException e) {
       throw new BadInput("not a protobuf envelope: " + e.getMessage(), e);
     }

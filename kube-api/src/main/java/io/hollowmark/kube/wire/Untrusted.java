@@ -1,5 +1,7 @@
 package io.hollowmark.kube.wire;
 
+import com.google.protobuf.Empty;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
@@ -90,10 +92,12 @@ public final class Untrusted {
   }
 
   private void count(CodedInputStream in, Descriptor type, int depth) throws IOException {
-    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+    for (int tag = in.readTag(); tag != 0 && WireFormat.getTagWireType(tag) != WireFormat.WIRETYPE_END_GROUP; tag = in.readTag()) {
       oneMore(depth);
       FieldDescriptor field = type.findFieldByNumber(WireFormat.getTagFieldNumber(tag));
-      if (field != null
+      if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP) {
+        count(in, Empty.getDescriptor(), depth + 1);
+      } else if (field != null
           && field.getJavaType() == FieldDescriptor.JavaType.MESSAGE
           && WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_LENGTH_DELIMITED) {
         int outer = in.pushLimit(in.readRawVarint32());

@@ -1,0 +1,8 @@
+package io.hollowmark.apiserver.store;
+
+class MemoryStoreTest extends StoreContract {
+  @Override
+  protected Store open() {
+    return new MemoryStore();
+  }
+}

@@ -1,0 +1,52 @@
+package io.hollowmark.apiserver.upkeep;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.store.Entry;
+import io.hollowmark.apiserver.store.MemoryStore;
+import io.hollowmark.apiserver.store.Selection;
+import io.hollowmark.apiserver.store.Shelf;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.ManualLoop;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class EventExpiryTest {
+  private final ManualLoop loop = new ManualLoop();
+  private final MemoryStore store = new MemoryStore();
+  private final Shelf events = store.shelves().of(BuiltIn.EVENTS.shelf());
+  private final EventExpiry expiry = new EventExpiry(store, loop);
+
+  @Test
+  void eventGoesAnHourAfterItsLastWrite() {
+    write("once");
+    write("again");
+    loop.advance(Duration.ofMinutes(59));
+    write("again");
+    expiry.sweep();
+    assertThat(events.size()).isEqualTo(2);
+
+    loop.advance(Duration.ofMinutes(1));
+    expiry.sweep();
+
+    assertThat(events.select(Selection.in(""))).extracting(Entry::name).containsExactly("again");
+  }
+
+  @Test
+  void oldestGoEarlyWhenThereAreTooMany() {
+    IntStream.range(0, EventExpiry.MAX_WRITES + 2).forEach(i -> write("e" + i));
+
+    expiry.sweep();
+
+    assertThat(events.size()).isEqualTo(EventExpiry.MAX_WRITES);
+    assertThat(events.get("ns/e1")).isNull();
+    assertThat(events.get("ns/e2")).isNotNull();
+  }
+
+  private void write(String name) {
+    store.write(BuiltIn.EVENTS.write(events.get("ns/" + name), Event.newBuilder().setMetadata(Metas.named("ns", name)).build(), false));
+  }
+}

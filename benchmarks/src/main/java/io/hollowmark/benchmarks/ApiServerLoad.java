@@ -1,0 +1,177 @@
+package io.hollowmark.benchmarks;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.io.Resources;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.coordination.v1.Lease;
+import io.hollowmark.k8s.core.v1.Binding;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.ServiceAccount;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Response;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.client.Transport;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.time.Times;
+import io.hollowmark.kube.wire.FromJson;
+import io.hollowmark.kube.wire.WatchFrames;
+import io.hollowmark.kube.yaml.YamlFile;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Nodes that each have a connection, a certificate and a kubelet's five watches. In a round each node renews its Lease, and gets a pod that is created, bound, and patched to starting and to running. Any refusal, and any event that does not arrive, fails it.
+ */
+final class ApiServerLoad implements AutoCloseable {
+  static final int REQUESTS_PER_ROUND = 5;
+
+  /** Each pod's four writes reach the watch on all pods, and the last three its node's. */
+  private static final int EVENTS_PER_ROUND = 7;
+
+  private static final Duration PATIENCE = Duration.ofMinutes(30);
+  private static final String NAMESPACE = "default";
+  private static final JsonNode SAMPLES = samples();
+  private static final Pod POD = FromJson.STRICT.object(Kinds.POD, SAMPLES.path("pod"));
+
+  private final Loop loop;
+  private final ApiClient admin;
+  private final List<Kubelet> kubelets = new ArrayList<>();
+  private long eventsDue;
+  private Promise<Void> heard = Promise.promise();
+  private final Promise<Void> broken = Promise.promise();
+
+  ApiServerLoad(Engine engine, ClusterAccess access, CertificateAuthority authority, int nodes) {
+    admin = engine.client(access, "benchmark");
+    loop = admin.loop();
+    loop.await(() -> Retries.patiently(loop, () -> admin.create(Kinds.SERVICE_ACCOUNT, ServiceAccount.newBuilder().setMetadata(Metas.named(NAMESPACE, "default")).build())).compose(made -> watch(admin, Kinds.POD, Query.ALL)));
+    for (int i = 0; i < nodes; i++) {
+      String name = "node-" + i;
+      ClusterAccess own = access.as(Credentials.of(authority.client("system:node:" + name, List.of("system:nodes"))));
+      Kubelet kubelet = new Kubelet(name, new ApiClient(engine.connect(own, loop, "kubelet"), loop));
+      kubelets.add(kubelet);
+      loop.await(kubelet::register);
+    }
+  }
+
+  /** Blocks until every request is answered and every pod event has arrived. */
+  void send(int rounds) {
+    loop.await(() -> {
+      eventsDue = (long) rounds * kubelets.size() * EVENTS_PER_ROUND;
+      heard = Promise.promise();
+      broken.future().onFailure(heard::tryFail);
+      return Future.all(kubelets.stream().map(kubelet -> kubelet.rounds(rounds)).toList()).compose(answered -> heard.future());
+    });
+  }
+
+  @Override
+  public void close() {
+    loop.run(() -> {
+      admin.transport().close();
+      kubelets.forEach(kubelet -> kubelet.client.transport().close());
+    });
+  }
+
+  private <T extends Message> Future<Void> watch(ApiClient client, Kind<T> kind, Query query) {
+    Promise<Void> open = Promise.promise();
+    WatchFrames frames = new WatchFrames(true);
+    Transport.Listener listener = new Transport.Listener() {
+      @Override
+      public void opened(boolean protobuf) {
+        open.complete();
+      }
+
+      @Override
+      public void received(ByteString chunk) {
+        frames.feed(chunk, event -> {
+          if (kind.equals(Kinds.POD) && --eventsDue == 0) {
+            heard.tryComplete();
+          }
+        });
+      }
+
+      @Override
+      public void ended(@Nullable Throwable failure) {
+        CannotRun early = new CannotRun("a watch on " + kind.plural() + " ended: " + failure);
+        open.tryFail(early);
+        broken.tryFail(early);
+      }
+    };
+    return client.pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {}).compose(version -> {
+      client.transport().stream(query.call(Verb.WATCH, kind).param("watch", "true").param("resourceVersion", version).deadline(PATIENCE), listener);
+      return open.future();
+    });
+  }
+
+  private static JsonNode samples() {
+    try {
+      return YamlFile.parseAll("apiserver-load.yaml", Resources.toByteArray(Resources.getResource(ApiServerLoad.class, "apiserver-load.yaml"))).get(0).toJson();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private final class Kubelet {
+    final String name;
+    final ApiClient client;
+    Lease lease = Lease.getDefaultInstance();
+    int pods;
+
+    Kubelet(String name, ApiClient client) {
+      this.name = name;
+      this.client = client;
+    }
+
+    Future<?> register() {
+      return client.create(Kinds.NODE, Node.newBuilder().setMetadata(Metas.named("", name)).build()).compose(node -> {
+        Lease.Builder first = Lease.newBuilder().setMetadata(Metas.named("kube-node-lease", name));
+        first.getMetadataBuilder().addOwnerReferences(Metas.ownerReference(Kinds.NODE, node.getMetadata()));
+        first.getSpecBuilder().setHolderIdentity(name).setLeaseDurationSeconds(40);
+        return client.create(Kinds.LEASE, first.build());
+      }).compose(made -> {
+        lease = made;
+        return Future.all(watch(client, Kinds.POD, Query.ALL.withFields("spec.nodeName=" + name)), watch(client, Kinds.NODE, Query.named("", name)), watch(client, Kinds.SERVICE, Query.ALL.withFields("spec.clusterIP!=None")), watch(client, Kinds.CSI_DRIVER, Query.ALL), watch(client, Kinds.RUNTIME_CLASS, Query.ALL));
+      });
+    }
+
+    Future<Void> rounds(int left) {
+      if (left == 0) {
+        return Future.succeededFuture();
+      }
+      ObjectMeta pod = POD.getMetadata().toBuilder().setNamespace(NAMESPACE).setName(name + "-" + pods++).build();
+      Binding.Builder binding = Binding.newBuilder().setMetadata(Metas.named(NAMESPACE, pod.getName()));
+      binding.getTargetBuilder().setKind("Node").setName(name);
+      return client.update(Kinds.LEASE, lease.toBuilder().setSpec(lease.getSpec().toBuilder().setRenewTime(Times.micro(loop.now()))).build())
+          .onSuccess(renewed -> lease = renewed)
+          .compose(next -> admin.send(Call.create(Kinds.POD, Metas.with(POD, pod))))
+          .compose(next -> admin.send(Call.to(Verb.POST, Kinds.POD, pod).subresource("binding").body(Kinds.BINDING, binding.build())))
+          .compose(next -> report(pod, "starting"))
+          .compose(next -> report(pod, "running"))
+          .compose(next -> rounds(left - 1));
+    }
+
+    private Future<Response> report(ObjectMeta pod, String stage) {
+      return client.send(Call.to(Verb.PATCH, Kinds.POD, pod).subresource("status").body(PatchType.STRATEGIC, SAMPLES.path(stage)));
+    }
+  }
+}

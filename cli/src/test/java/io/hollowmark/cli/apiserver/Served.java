@@ -1,0 +1,38 @@
+package io.hollowmark.cli.apiserver;
+
+import java.time.Duration;
+import java.nio.file.Files;
+import java.security.GeneralSecurityException;
+import java.io.IOException;
+import io.hollowmark.kube.config.Kubeconfig;
+import java.util.List;
+import java.nio.file.Path;
+import io.hollowmark.testkit.Program;
+import java.util.UUID;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static org.awaitility.Awaitility.await;
+
+/** A {@code hollow} command that serves the API, in a process of its own. */
+record Served(Program program, Path kubeconfig) implements AutoCloseable {
+  static final Duration PATIENCE = Duration.ofMinutes(3);
+
+  /** Blocks until it is ready. */
+  static Served start(Path folder, Object... arguments) {
+    Path kubeconfig = folder.resolve("kubeconfig-" + UUID.randomUUID());
+    Program program = Program.start(Program.hollow(), List.of(arguments), "--write-kubeconfig", kubeconfig);
+    await().atMost(PATIENCE).until(() -> Files.exists(kubeconfig) || !program.handle().isAlive());
+    assertThat(kubeconfig).as(program::err).exists();
+    return new Served(program, kubeconfig);
+  }
+
+  JsonClient client() throws GeneralSecurityException, IOException {
+    return new JsonClient(Kubeconfig.read(kubeconfig, null));
+  }
+
+  /** Kills it, as {@code kill -9} does. */
+  @Override
+  public void close() {
+    program.close();
+  }
+}

@@ -1,0 +1,100 @@
+package io.hollowmark.kube.wire;
+
+import io.hollowmark.kube.failure.BadInput;
+import com.google.protobuf.ByteString;
+import java.util.Collections;
+import com.google.common.primitives.Ints;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hollowmark.kube.object.Kinds;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hollowmark.k8s.core.v1.Container;
+import com.google.common.primitives.Bytes;
+
+class UntrustedTest {
+  
+
+  @Test
+  void protobufMayHoldAsManyFieldsAsTheLimitAndNoMore() {
+    // The spec is a field too.
+    assertThat(Untrusted.protobuf(Kinds.POD, withContainers(Untrusted.MAX_VALUES - 1)).getSpec().getContainersCount()).isEqualTo(Untrusted.MAX_VALUES - 1);
+    assertThatThrownBy(() -> Untrusted.protobuf(Kinds.POD, withContainers(Untrusted.MAX_VALUES))).isInstanceOf(BadInput.class).hasMessageContaining("more than 250000 values");
+  }
+
+  @Test
+  void protobufFieldsInsideAnUnknownGroupCountToo() {
+    ByteString group = bytes(0x9b, 0x06).concat(repeated(bytes(0x08, 0x00), Untrusted.MAX_VALUES)).concat(bytes(0x9c, 0x06));
+    assertThatThrownBy(() -> Untrusted.protobuf(Kinds.POD, group)).isInstanceOf(BadInput.class).hasMessageContaining("more than 250000 values");
+  }
+
+  /** No built-in message holds itself, so only groups can nest without end. */
+  @ParameterizedTest
+  @ValueSource(ints = {Untrusted.MAX_DEPTH + 1, 10_000, 700_000})
+  void protobufNestedTooDeeplyIsRefusedInAnObjectAndInItsEnvelope(int depth) {
+    assertThatThrownBy(() -> Untrusted.protobuf(Kinds.POD, groups(depth))).isInstanceOf(BadInput.class).hasMessageContaining("nest");
+    assertThatThrownBy(() -> Envelope.open(ByteString.copyFromUtf8("k8s\0").concat(groups(depth)))).isInstanceOf(BadInput.class).hasMessageContaining("nest");
+  }
+
+  @Test
+  void unknownProtobufFieldsWithinTheLimitsAreDropped() {
+    assertThat(Untrusted.protobuf(Kinds.POD, withContainers(1).concat(groups(Untrusted.MAX_DEPTH - 1))).toByteString()).isEqualTo(withContainers(1));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, Untrusted.MAX_VALUES - 2})
+  void lengthBeyondTheBodyIsRefused(int containers) {
+    ByteString lying = withContainers(containers).concat(bytes(0x0a, 0xff, 0xff, 0xff, 0xff, 0x07));
+    assertThatThrownBy(() -> Untrusted.protobuf(Kinds.POD, lying)).isInstanceOf(BadInput.class).hasMessageStartingWith("not a protobuf Pod");
+  }
+
+  @Test
+  void jsonMayNestAsDeepAsTheLimitAndNoDeeper() {
+    assertThat(json("[".repeat(100) + "]".repeat(100), false).isArray()).isTrue();
+    assertThatThrownBy(() -> json("[".repeat(101) + "]".repeat(101), false)).isInstanceOf(BadInput.class).hasMessageContaining("nesting depth");
+  }
+
+  @Test
+  void jsonMayHoldAsManyValuesAsTheLimitAndNoMore() {
+    assertThat(json("[" + "{},".repeat(Untrusted.MAX_VALUES - 2) + "{}]", false).size()).isEqualTo(Untrusted.MAX_VALUES - 1);
+    assertThatThrownBy(() -> json("[" + "{},".repeat(Untrusted.MAX_VALUES - 1) + "{}]", false)).isInstanceOf(BadInput.class).hasMessageContaining("more than 250000 values");
+  }
+
+  @Test
+  void repeatedKeyIsRefusedOnlyWhenAsked() {
+    assertThat(json("{\"a\":1,\"a\":2}", false).get("a").asInt()).isEqualTo(2);
+    assertThatThrownBy(() -> json("{\"a\":1,\"a\":2}", true)).isInstanceOf(BadInput.class).hasMessageContaining("Duplicate field 'a'");
+  }
+
+  @Test
+  void byteOrderMarkIsPassedOverAndTextAfterTheDocumentIsNot() {
+    assertThat(json("\uFEFF{\"a\":1}\r\n", false)).isEqualTo(Json.object().put("a", 1));
+    assertThatThrownBy(() -> json("{} {}", false)).isInstanceOf(BadInput.class);
+  }
+
+  private static JsonNode json(String text, boolean strict) {
+    return Untrusted.json(ByteString.copyFromUtf8(text), strict);
+  }
+
+  private static ByteString withContainers(int count) {
+    return Pod.newBuilder().setSpec(PodSpec.newBuilder().addAllContainers(Collections.nCopies(count, Container.getDefaultInstance()))).build().toByteString();
+  }
+
+  /** Groups with the number 99, which a pod does not use, one inside the other. */
+  private static ByteString groups(int depth) {
+    return repeated(bytes(0x9b, 0x06), depth).concat(repeated(bytes(0x9c, 0x06), depth));
+  }
+
+  private static ByteString repeated(ByteString part, int times) {
+    return ByteString.copyFrom(Collections.nCopies(times, part));
+  }
+
+  private static ByteString bytes(int... values) {
+    return ByteString.copyFrom(Bytes.toArray(Ints.asList(values)));
+  }
+}
