@@ -36,10 +36,20 @@ class ContractTest {
   private void check(List<URI> etcdServers) {
     Path contract = Outside.shared("tools/api-contract");
     Outside.program("kubectl");
-    try (ApiServer server = ApiServer.start(engine, new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create(), etcdServers))) {
+    try (ApiServer server =
+        ApiServer.start(
+            engine,
+            new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create(), etcdServers))) {
       PrivateFiles.writeKubeconfig(folder.resolve("kubeconfig"), server.admin());
 
-      assertThat(Program.run(Outside.program("python3"), contract, "--kubeconfig", folder.resolve("kubeconfig")).succeeded()).endsWith("60 passed, 0 failed\n");
+      assertThat(
+              Program.run(
+                      Outside.program("python3"),
+                      contract,
+                      "--kubeconfig",
+                      folder.resolve("kubeconfig"))
+                  .succeeded())
+          .endsWith("60 passed, 0 failed\n");
     }
   }
 }

@@ -41,7 +41,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Nodes that each have a connection, a certificate and a kubelet's five watches. In a round each node renews its Lease, and gets a pod that is created, bound, and patched to starting and to running. Any refusal, and any event that does not arrive, fails it.
+ * Nodes that each have a connection, a certificate and a kubelet's five watches. In a round each
+ * node renews its Lease, and gets a pod that is created, bound, and patched to starting and to
+ * running. Any refusal, and any event that does not arrive, fails it.
  */
 final class ApiServerLoad implements AutoCloseable {
   static final int REQUESTS_PER_ROUND = 5;
@@ -64,11 +66,24 @@ final class ApiServerLoad implements AutoCloseable {
   ApiServerLoad(Engine engine, ClusterAccess access, CertificateAuthority authority, int nodes) {
     admin = engine.client(access, "benchmark");
     loop = admin.loop();
-    loop.await(() -> Retries.patiently(loop, () -> admin.create(Kinds.SERVICE_ACCOUNT, ServiceAccount.newBuilder().setMetadata(Metas.named(NAMESPACE, "default")).build())).compose(made -> watch(admin, Kinds.POD, Query.ALL)));
+    loop.await(
+        () ->
+            Retries.patiently(
+                    loop,
+                    () ->
+                        admin.create(
+                            Kinds.SERVICE_ACCOUNT,
+                            ServiceAccount.newBuilder()
+                                .setMetadata(Metas.named(NAMESPACE, "default"))
+                                .build()))
+                .compose(made -> watch(admin, Kinds.POD, Query.ALL)));
     for (int i = 0; i < nodes; i++) {
       String name = "node-" + i;
-      ClusterAccess own = access.as(Credentials.of(authority.client("system:node:" + name, List.of("system:nodes"))));
-      Kubelet kubelet = new Kubelet(name, new ApiClient(engine.connect(own, loop, "kubelet"), loop));
+      ClusterAccess own =
+          access.as(
+              Credentials.of(authority.client("system:node:" + name, List.of("system:nodes"))));
+      Kubelet kubelet =
+          new Kubelet(name, new ApiClient(engine.connect(own, loop, "kubelet"), loop));
       kubelets.add(kubelet);
       loop.await(kubelet::register);
     }
@@ -76,56 +91,76 @@ final class ApiServerLoad implements AutoCloseable {
 
   /** Blocks until every request is answered and every pod event has arrived. */
   void send(int rounds) {
-    loop.await(() -> {
-      eventsDue = (long) rounds * kubelets.size() * EVENTS_PER_ROUND;
-      heard = Promise.promise();
-      broken.future().onFailure(heard::tryFail);
-      return Future.all(kubelets.stream().map(kubelet -> kubelet.rounds(rounds)).toList()).compose(answered -> heard.future());
-    });
+    loop.await(
+        () -> {
+          eventsDue = (long) rounds * kubelets.size() * EVENTS_PER_ROUND;
+          heard = Promise.promise();
+          broken.future().onFailure(heard::tryFail);
+          return Future.all(kubelets.stream().map(kubelet -> kubelet.rounds(rounds)).toList())
+              .compose(answered -> heard.future());
+        });
   }
 
   @Override
   public void close() {
-    loop.run(() -> {
-      admin.transport().close();
-      kubelets.forEach(kubelet -> kubelet.client.transport().close());
-    });
+    loop.run(
+        () -> {
+          admin.transport().close();
+          kubelets.forEach(kubelet -> kubelet.client.transport().close());
+        });
   }
 
   private <T extends Message> Future<Void> watch(ApiClient client, Kind<T> kind, Query query) {
     Promise<Void> open = Promise.promise();
     WatchFrames frames = new WatchFrames(true);
-    Transport.Listener listener = new Transport.Listener() {
-      @Override
-      public void opened(boolean protobuf) {
-        open.complete();
-      }
-
-      @Override
-      public void received(ByteString chunk) {
-        frames.feed(chunk, event -> {
-          if (kind.equals(Kinds.POD) && --eventsDue == 0) {
-            heard.tryComplete();
+    Transport.Listener listener =
+        new Transport.Listener() {
+          @Override
+          public void opened(boolean protobuf) {
+            open.complete();
           }
-        });
-      }
 
-      @Override
-      public void ended(@Nullable Throwable failure) {
-        CannotRun early = new CannotRun("a watch on " + kind.plural() + " ended: " + failure);
-        open.tryFail(early);
-        broken.tryFail(early);
-      }
-    };
-    return client.pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {}).compose(version -> {
-      client.transport().stream(query.call(Verb.WATCH, kind).param("watch", "true").param("resourceVersion", version).deadline(PATIENCE), listener);
-      return open.future();
-    });
+          @Override
+          public void received(ByteString chunk) {
+            frames.feed(
+                chunk,
+                event -> {
+                  if (kind.equals(Kinds.POD) && --eventsDue == 0) {
+                    heard.tryComplete();
+                  }
+                });
+          }
+
+          @Override
+          public void ended(@Nullable Throwable failure) {
+            CannotRun early = new CannotRun("a watch on " + kind.plural() + " ended: " + failure);
+            open.tryFail(early);
+            broken.tryFail(early);
+          }
+        };
+    return client
+        .pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {})
+        .compose(
+            version -> {
+              client.transport().stream(
+                  query
+                      .call(Verb.WATCH, kind)
+                      .param("watch", "true")
+                      .param("resourceVersion", version)
+                      .deadline(PATIENCE),
+                  listener);
+              return open.future();
+            });
   }
 
   private static JsonNode samples() {
     try {
-      return YamlFile.parseAll("apiserver-load.yaml", Resources.toByteArray(Resources.getResource(ApiServerLoad.class, "apiserver-load.yaml"))).get(0).toJson();
+      return YamlFile.parseAll(
+              "apiserver-load.yaml",
+              Resources.toByteArray(
+                  Resources.getResource(ApiServerLoad.class, "apiserver-load.yaml")))
+          .get(0)
+          .toJson();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -143,35 +178,66 @@ final class ApiServerLoad implements AutoCloseable {
     }
 
     Future<?> register() {
-      return client.create(Kinds.NODE, Node.newBuilder().setMetadata(Metas.named("", name)).build()).compose(node -> {
-        Lease.Builder first = Lease.newBuilder().setMetadata(Metas.named("kube-node-lease", name));
-        first.getMetadataBuilder().addOwnerReferences(Metas.ownerReference(Kinds.NODE, node.getMetadata()));
-        first.getSpecBuilder().setHolderIdentity(name).setLeaseDurationSeconds(40);
-        return client.create(Kinds.LEASE, first.build());
-      }).compose(made -> {
-        lease = made;
-        return Future.all(watch(client, Kinds.POD, Query.ALL.withFields("spec.nodeName=" + name)), watch(client, Kinds.NODE, Query.named("", name)), watch(client, Kinds.SERVICE, Query.ALL.withFields("spec.clusterIP!=None")), watch(client, Kinds.CSI_DRIVER, Query.ALL), watch(client, Kinds.RUNTIME_CLASS, Query.ALL));
-      });
+      return client
+          .create(Kinds.NODE, Node.newBuilder().setMetadata(Metas.named("", name)).build())
+          .compose(
+              node -> {
+                Lease.Builder first =
+                    Lease.newBuilder().setMetadata(Metas.named("kube-node-lease", name));
+                first
+                    .getMetadataBuilder()
+                    .addOwnerReferences(Metas.ownerReference(Kinds.NODE, node.getMetadata()));
+                first.getSpecBuilder().setHolderIdentity(name).setLeaseDurationSeconds(40);
+                return client.create(Kinds.LEASE, first.build());
+              })
+          .compose(
+              made -> {
+                lease = made;
+                return Future.all(
+                    watch(client, Kinds.POD, Query.ALL.withFields("spec.nodeName=" + name)),
+                    watch(client, Kinds.NODE, Query.named("", name)),
+                    watch(client, Kinds.SERVICE, Query.ALL.withFields("spec.clusterIP!=None")),
+                    watch(client, Kinds.CSI_DRIVER, Query.ALL),
+                    watch(client, Kinds.RUNTIME_CLASS, Query.ALL));
+              });
     }
 
     Future<Void> rounds(int left) {
       if (left == 0) {
         return Future.succeededFuture();
       }
-      ObjectMeta pod = POD.getMetadata().toBuilder().setNamespace(NAMESPACE).setName(name + "-" + pods++).build();
-      Binding.Builder binding = Binding.newBuilder().setMetadata(Metas.named(NAMESPACE, pod.getName()));
+      ObjectMeta pod =
+          POD.getMetadata().toBuilder()
+              .setNamespace(NAMESPACE)
+              .setName(name + "-" + pods++)
+              .build();
+      Binding.Builder binding =
+          Binding.newBuilder().setMetadata(Metas.named(NAMESPACE, pod.getName()));
       binding.getTargetBuilder().setKind("Node").setName(name);
-      return client.update(Kinds.LEASE, lease.toBuilder().setSpec(lease.getSpec().toBuilder().setRenewTime(Times.micro(loop.now()))).build())
+      return client
+          .update(
+              Kinds.LEASE,
+              lease.toBuilder()
+                  .setSpec(lease.getSpec().toBuilder().setRenewTime(Times.micro(loop.now())))
+                  .build())
           .onSuccess(renewed -> lease = renewed)
           .compose(next -> admin.send(Call.create(Kinds.POD, Metas.with(POD, pod))))
-          .compose(next -> admin.send(Call.to(Verb.POST, Kinds.POD, pod).subresource("binding").body(Kinds.BINDING, binding.build())))
+          .compose(
+              next ->
+                  admin.send(
+                      Call.to(Verb.POST, Kinds.POD, pod)
+                          .subresource("binding")
+                          .body(Kinds.BINDING, binding.build())))
           .compose(next -> report(pod, "starting"))
           .compose(next -> report(pod, "running"))
           .compose(next -> rounds(left - 1));
     }
 
     private Future<Response> report(ObjectMeta pod, String stage) {
-      return client.send(Call.to(Verb.PATCH, Kinds.POD, pod).subresource("status").body(PatchType.STRATEGIC, SAMPLES.path(stage)));
+      return client.send(
+          Call.to(Verb.PATCH, Kinds.POD, pod)
+              .subresource("status")
+              .body(PatchType.STRATEGIC, SAMPLES.path(stage)));
     }
   }
 }

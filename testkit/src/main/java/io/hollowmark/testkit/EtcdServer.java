@@ -19,20 +19,28 @@ public final class EtcdServer implements AutoCloseable {
   public EtcdServer(Path data) {
     this.data = data;
     process = launch();
- control("endpoint", "health"); }
+    control("endpoint", "health");
+  }
 
- public URI address() {
+  public URI address() {
     return address;
   }
 
   /** Starts it again, after {@link #close}. */
-  public void restart() { process = launch();
- control("endpoint", "health");
+  public void restart() {
+    process = launch();
+    control("endpoint", "health");
   }
 
   /** Runs etcdctl against it, and returns what that printed. */
   public String control(Object... arguments) {
-    return Program.run(Outside.program("etcdctl"), "--endpoints=" + address, "--dial-timeout=30s", "--command-timeout=30s", List.of(arguments)).succeeded();
+    return Program.run(
+            Outside.program("etcdctl"),
+            "--endpoints=" + address,
+            "--dial-timeout=30s",
+            "--command-timeout=30s",
+            List.of(arguments))
+        .succeeded();
   }
 
   /** Kills it, as {@code kill -9} does. */
@@ -42,7 +50,14 @@ public final class EtcdServer implements AutoCloseable {
   }
 
   private Program launch() {
-    return Program.start(Outside.program("etcd"), "--data-dir=" + data, "--listen-client-urls=" + address, "--advertise-client-urls=" + address, "--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer);
+    return Program.start(
+        Outside.program("etcd"),
+        "--data-dir=" + data,
+        "--listen-client-urls=" + address,
+        "--advertise-client-urls=" + address,
+        "--listen-peer-urls=" + peer,
+        "--initial-advertise-peer-urls=" + peer,
+        "--initial-cluster=default=" + peer);
   }
 
   private static URI freeAddress() {

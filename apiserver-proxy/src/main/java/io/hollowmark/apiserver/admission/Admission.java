@@ -64,6 +64,13 @@ public final class Admission {
     return succeededFuture(object);
   }
 
+  /** Gives a replacement what admission gave the first version, if it lacks that. */
+  public static <T extends Message> T readmit(Kind<T> kind, T before, T after) {
+    return before instanceof Pod old && after instanceof Pod pod
+        ? kind.cast(PodAdmission.readmit(old, pod))
+        : after;
+  }
+
   /** The name by which a refusal knows an object that may not have one yet. */
   static String name(ObjectMeta metadata) {
     return metadata.getName().isEmpty() ? metadata.getGenerateName() : metadata.getName();

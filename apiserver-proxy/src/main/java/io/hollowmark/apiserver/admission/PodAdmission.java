@@ -67,6 +67,33 @@ final class PodAdmission {
       account(pod, spec);
     }
     priority(pod, spec);
+    tolerate(pod, spec);
+    if (spec.hasRuntimeClassName()) {
+      runtime(pod, spec);
+    }
+    return pod.toBuilder().setSpec(spec).build();
+  }
+
+  static Pod readmit(Pod before, Pod after) {
+    PodSpec.Builder spec = after.getSpec().toBuilder();
+    tolerate(after, spec);
+    if (!spec.hasPriority()) {
+      spec.setPriority(before.getSpec().getPriority());
+    }
+    if (!spec.hasPreemptionPolicy()) {
+      spec.setPreemptionPolicy(before.getSpec().getPreemptionPolicy());
+    }
+    return after.toBuilder().setSpec(spec).build();
+  }
+
+  Optional<PriorityClass> defaultPriority() {
+    return shelves
+        .all(Kinds.PRIORITY_CLASS, "")
+        .filter(PriorityClass::getGlobalDefault)
+        .min(comparingInt(PriorityClass::getValue));
+  }
+
+  private static void tolerate(Pod pod, PodSpec.Builder spec) {
     for (String key : List.of(Taints.NOT_READY, Taints.UNREACHABLE)) {
       if (pod.getSpec().getTolerationsList().stream()
           .noneMatch(
@@ -82,17 +109,6 @@ final class PodAdmission {
                 .setTolerationSeconds(TOLERATION_SECONDS));
       }
     }
-    if (spec.hasRuntimeClassName()) {
-      runtime(pod, spec);
-    }
-    return pod.toBuilder().setSpec(spec).build();
-  }
-
-  Optional<PriorityClass> defaultPriority() {
-    return shelves
-        .all(Kinds.PRIORITY_CLASS, "")
-        .filter(PriorityClass::getGlobalDefault)
-        .min(comparingInt(PriorityClass::getValue));
   }
 
   private void account(Pod pod, PodSpec.Builder spec) {

@@ -1,7 +1,5 @@
 package io.hollowmark.apiserver.apply;
 
-import org.jspecify.annotations.Nullable;
-
 import com.google.common.collect.Maps;
 import io.hollowmark.k8s.meta.v1.FieldsV1;
 import io.hollowmark.k8s.meta.v1.ManagedFieldsEntry;
@@ -17,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** An object's {@code managedFields}: who owns which places. */
 final class Managers {
@@ -97,8 +96,13 @@ final class Managers {
   /** Without a time, the manager keeps the one it has, if any. */
   void set(Id id, String apiVersion, Set<Place> places, @Nullable Instant now) {
     Share earlier = shares.get(id);
-    ManagedFieldsEntry.Builder entry = (earlier == null ? ManagedFieldsEntry.newBuilder() : earlier.entry.toBuilder())
-        .setManager(id.name).setOperation(id.operation).setApiVersion(apiVersion).setSubresource(id.subresource).setFieldsType("FieldsV1");
+    ManagedFieldsEntry.Builder entry =
+        (earlier == null ? ManagedFieldsEntry.newBuilder() : earlier.entry.toBuilder())
+            .setManager(id.name)
+            .setOperation(id.operation)
+            .setApiVersion(apiVersion)
+            .setSubresource(id.subresource)
+            .setFieldsType("FieldsV1");
     if (now != null) {
       entry.setTime(Times.of(now));
     }

@@ -59,6 +59,18 @@ public record Ownership<T extends Message>(
     return Metas.of(object).getManagedFieldsCount() > 0;
   }
 
+  /** The object without the times of its record, which alone are no reason to write it. */
+  public static <T extends Message> T untimed(T object) {
+    return tracked(object)
+        ? Metas.edit(
+            object,
+            metadata ->
+                metadata
+                    .getManagedFieldsBuilderList()
+                    .forEach(ManagedFieldsEntry.Builder::clearTime))
+        : object;
+  }
+
   /** Gives the manager what a create, an update or a patch changed. */
   public T recorded(@Nullable T before, T after) {
     List<ManagedFieldsEntry> sent =
@@ -112,9 +124,9 @@ public record Ownership<T extends Message>(
             Stream.concat(
                 claimed.stream(), managers.others(id).values().stream().flatMap(Set::stream))));
     abandoned.remove(METADATA);
-    JsonNode merged =
-        layout.merge(live == null ? Json.object() : ToJson.message(live), configuration);
-    T after = decode.apply(layout.without(merged, Place.ROOT, abandoned));
+    JsonNode tree = live == null ? Json.object() : ToJson.object(resource.kind(), live);
+    JsonNode merged = layout.without(layout.merge(tree, configuration), Place.ROOT, abandoned);
+    T after = decode.apply(merged);
 
     Set<Place> changed = changed(was, places(layout, after));
     String lastApplied =
@@ -129,7 +141,7 @@ public record Ownership<T extends Message>(
               stillAsApplied(layout, lastApplied, was, decode)));
     }
     managers.release(changed);
-    managers.set(id, apiVersion(), claimed, changed.isEmpty() ? null : now);
+    managers.set(id, apiVersion(), claimed, merged.equals(tree) ? null : now);
     return with(
         lastApplied.isEmpty()
             ? after

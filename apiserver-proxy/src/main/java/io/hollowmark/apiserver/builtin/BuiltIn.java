@@ -71,7 +71,8 @@ public final class BuiltIn {
           .alias("svc")
           .namedAs(Syntax.HOST_LABEL)
           .ruledBy(new ServiceRules())
-.unheededWithout("load balancer", service -> service.getSpec().getType().equals("LoadBalancer"))
+          .unheededWithout(
+              "load balancer", service -> service.getSpec().getType().equals("LoadBalancer"))
           .keptField("spec.clusterIP", service -> service.getSpec().getClusterIP())
           .keptField("spec.type", service -> service.getSpec().getType());
   public static final Resource<Event> EVENTS =

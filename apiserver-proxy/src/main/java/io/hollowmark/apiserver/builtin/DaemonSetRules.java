@@ -88,7 +88,8 @@ final class DaemonSetRules implements Rules<DaemonSet> {
     StatusChecks.counts(object.getStatus(), problems.at("status"));
   }
 
-  @Override public void validateChange(DaemonSet before, DaemonSet after, Problems problems) {
+  @Override
+  public void validateChange(DaemonSet before, DaemonSet after, Problems problems) {
     problems
         .at("spec.selector")
         .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());

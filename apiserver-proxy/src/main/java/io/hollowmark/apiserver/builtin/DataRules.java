@@ -1,15 +1,14 @@
 package io.hollowmark.apiserver.builtin;
 
-import java.util.List;
-import com.google.common.collect.Sets;
-
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.apiserver.resource.Syntax;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.k8s.core.v1.Secret;
+import java.util.List;
 import java.util.Map;
 
 /** ConfigMaps and Secrets hold up to 1 MiB under plain keys, and can be frozen. */
@@ -17,13 +16,27 @@ final class DataRules {
   private static final int MAX_BYTES = 1 << 20;
   private static final String FROZEN = "field is immutable when `immutable` is set";
 
-  private static final Map<String, List<String>> REQUIRED_KEYS = Map.of("kubernetes.io/tls", List.of("tls.crt", "tls.key"), "kubernetes.io/dockercfg", List.of(".dockercfg"), "kubernetes.io/dockerconfigjson", List.of(".dockerconfigjson"), "kubernetes.io/ssh-auth", List.of("ssh-privatekey"));
+  private static final Map<String, List<String>> REQUIRED_KEYS =
+      Map.of(
+          "kubernetes.io/tls",
+          List.of("tls.crt", "tls.key"),
+          "kubernetes.io/dockercfg",
+          List.of(".dockercfg"),
+          "kubernetes.io/dockerconfigjson",
+          List.of(".dockerconfigjson"),
+          "kubernetes.io/ssh-auth",
+          List.of("ssh-privatekey"));
 
   static final Rules<ConfigMap> CONFIG_MAP =
       new Rules<>() {
         @Override
         public void validate(ConfigMap map, Problems problems) {
-   Sets.intersection(map.getDataMap().keySet(), map.getBinaryDataMap().keySet()).forEach(key -> problems.at("data[" + key + "]").invalid(key, "duplicate of key present in binaryData"));
+          Sets.intersection(map.getDataMap().keySet(), map.getBinaryDataMap().keySet())
+              .forEach(
+                  key ->
+                      problems
+                          .at("data[" + key + "]")
+                          .invalid(key, "duplicate of key present in binaryData"));
           if (size(
                       Maps.transformValues(map.getDataMap(), ByteString::copyFromUtf8),
                       "data",
@@ -59,7 +72,9 @@ final class DataRules {
 
         @Override
         public void validate(Secret secret, Problems problems) {
-   REQUIRED_KEYS.getOrDefault(secret.getType(), List.of()).stream().filter(key -> !secret.containsData(key)).forEach(key -> problems.at("data[" + key + "]").required(""));
+          REQUIRED_KEYS.getOrDefault(secret.getType(), List.of()).stream()
+              .filter(key -> !secret.containsData(key))
+              .forEach(key -> problems.at("data[" + key + "]").required(""));
           if (size(secret.getDataMap(), "data", problems) > MAX_BYTES) {
             problems.at("data").tooLong(MAX_BYTES);
           }

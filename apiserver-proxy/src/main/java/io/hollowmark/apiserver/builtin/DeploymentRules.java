@@ -1,11 +1,10 @@
 package io.hollowmark.apiserver.builtin;
 
-import io.hollowmark.k8s.apps.v1.DeploymentStatus;
-
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.DeploymentSpec;
+import io.hollowmark.k8s.apps.v1.DeploymentStatus;
 import io.hollowmark.k8s.apps.v1.DeploymentStrategy;
 import io.hollowmark.k8s.apps.v1.RollingUpdateDeployment;
 import io.hollowmark.kube.object.IntOrPercent;
@@ -103,7 +102,8 @@ final class DeploymentRules implements Rules<Deployment> {
     StatusChecks.replicas(status, problems.at("status"));
   }
 
-  @Override public void validateChange(Deployment before, Deployment after, Problems problems) {
+  @Override
+  public void validateChange(Deployment before, Deployment after, Problems problems) {
     problems
         .at("spec.selector")
         .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());

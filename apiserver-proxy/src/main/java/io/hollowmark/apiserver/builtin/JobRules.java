@@ -79,7 +79,8 @@ final class JobRules implements Rules<Job> {
     StatusChecks.counts(object.getStatus(), problems.at("status"));
   }
 
-  @Override public void validateChange(Job before, Job after, Problems problems) {
+  @Override
+  public void validateChange(Job before, Job after, Problems problems) {
     JobSpec old = before.getSpec();
     JobSpec spec = after.getSpec();
     problems.at("spec.selector").immutable(old.getSelector(), spec.getSelector());

@@ -2,7 +2,6 @@ package io.hollowmark.apiserver.builtin;
 
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
-
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.apiserver.resource.Syntax;
@@ -48,7 +47,11 @@ final class NodeRules implements Rules<Node> {
   public void validate(Node node, Problems problems) {
     for (int i = 0; i < node.getSpec().getPodCIDRsCount(); i++) {
       if (!isRange(node.getSpec().getPodCIDRs(i))) {
-        problems.at("spec.podCIDRs", i).invalid(node.getSpec().getPodCIDRs(i), "must be a valid CIDR value, such as 10.9.8.0/24 or 2001:db8::/64");
+        problems
+            .at("spec.podCIDRs", i)
+            .invalid(
+                node.getSpec().getPodCIDRs(i),
+                "must be a valid CIDR value, such as 10.9.8.0/24 or 2001:db8::/64");
       }
     }
     Set<String> seen = new HashSet<>();
@@ -80,7 +83,11 @@ final class NodeRules implements Rules<Node> {
   private static boolean isRange(String text) {
     int slash = text.indexOf('/');
     Integer bits = Ints.tryParse(text.substring(slash + 1));
-    return slash > 0 && bits != null && InetAddresses.isInetAddress(text.substring(0, slash)) && bits >= 0 && bits <= (text.contains(":") ? 128 : 32);
+    return slash > 0
+        && bits != null
+        && InetAddresses.isInetAddress(text.substring(0, slash))
+        && bits >= 0
+        && bits <= (text.contains(":") ? 128 : 32);
   }
 
   private static String identity(Taint taint) {

@@ -1,9 +1,9 @@
 package io.hollowmark.apiserver.builtin;
 
-import java.util.List;
-
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Syntax;
 import io.hollowmark.k8s.core.v1.Container;
@@ -22,21 +22,28 @@ import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.select.Selector;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses the pod specs that nodes, schedulers and controllers could not act on. */
 final class PodChecks {
-  private static final Set<String> STANDARD_RESOURCES = Set.of("cpu", "memory", "ephemeral-storage");
- private static final String HUGE_PAGES = "hugepages-";
+  private static final Set<String> STANDARD_RESOURCES =
+      Set.of("cpu", "memory", "ephemeral-storage");
+  private static final String HUGE_PAGES = "hugepages-";
 
- private PodChecks() {}
+  private PodChecks() {}
 
   static void spec(PodSpec spec, Problems problems) {
     Set<String> volumes = new HashSet<>();
     for (int i = 0; i < spec.getVolumesCount(); i++) {
-      unique(spec.getVolumes(i).getName(), volumes, problems.at("volumes", i).at("name"));
+      Problems here = problems.at("volumes", i);
+      unique(spec.getVolumes(i).getName(), volumes, here.at("name"));
+      for (FieldDescriptor extra :
+          Iterables.skip(spec.getVolumes(i).getVolumeSource().getAllFields().keySet(), 1)) {
+        here.at(extra.getName()).forbidden("may not specify more than 1 volume type");
+      }
     }
     if (spec.getContainersCount() == 0) {
       problems.at("containers").required("");
@@ -100,8 +107,11 @@ final class PodChecks {
     problems.at("labels").labels(template.getMetadata().getLabelsMap());
     spec(template.getSpec(), problems.at("spec"));
     problems.at("spec.restartPolicy").oneOf(template.getSpec().getRestartPolicy(), restartPolicies);
-    if (template.getSpec().hasActiveDeadlineSeconds() && List.of(restartPolicies).contains("Always")) {
-      problems.at("spec.activeDeadlineSeconds").forbidden("is not supported for pods that are kept running");
+    if (template.getSpec().hasActiveDeadlineSeconds()
+        && List.of(restartPolicies).contains("Always")) {
+      problems
+          .at("spec.activeDeadlineSeconds")
+          .forbidden("is not supported for pods that are kept running");
     }
   }
 
@@ -197,34 +207,66 @@ final class PodChecks {
     if (container.getRestartPolicy().equals("Always")) {
       return;
     }
-    Map.of("lifecycle", container.hasLifecycle(), "livenessProbe", container.hasLivenessProbe(), "readinessProbe", container.hasReadinessProbe(), "startupProbe", container.hasStartupProbe())
-        .forEach((field, set) -> {
-          if (set) {
-            problems.at(field).forbidden("may not be set for init containers without restartPolicy=Always");
-          }
-        });
+    Map.of(
+            "lifecycle",
+            container.hasLifecycle(),
+            "livenessProbe",
+            container.hasLivenessProbe(),
+            "readinessProbe",
+            container.hasReadinessProbe(),
+            "startupProbe",
+            container.hasStartupProbe())
+        .forEach(
+            (field, set) -> {
+              if (set) {
+                problems
+                    .at(field)
+                    .forbidden("may not be set for init containers without restartPolicy=Always");
+              }
+            });
   }
 
   private static void resources(ResourceRequirements resources, Problems problems) {
     quantities(resources.getLimitsMap(), problems, "resources.limits");
     quantities(resources.getRequestsMap(), problems, "resources.requests");
-    resources.getLimitsMap().keySet().forEach(name -> resourceName(name, problems, "resources.limits"));
-    resources.getRequestsMap().forEach((name, request) -> {
-      resourceName(name, problems, "resources.requests");
-      Quantity limit = resources.getLimitsOrDefault(name, request);
-      int excess = Quantities.amount(request).compareTo(Quantities.amount(limit));
-      boolean exact = name.startsWith(HUGE_PAGES) || (name.contains("/") && !name.contains("kubernetes.io/"));
-      if (exact && !resources.containsLimits(name)) {
-        problems.at("resources.limits").required("Limit must be set for non overcommitable resources");
-      } else if (exact ? excess != 0 : excess > 0) {
-        problems.at("resources.requests").invalid(request, "must be " + (exact ? "" : "less than or ") + "equal to " + name + " limit of " + limit.getString());
-      }
-    });
+    resources
+        .getLimitsMap()
+        .keySet()
+        .forEach(name -> resourceName(name, problems, "resources.limits"));
+    resources
+        .getRequestsMap()
+        .forEach(
+            (name, request) -> {
+              resourceName(name, problems, "resources.requests");
+              Quantity limit = resources.getLimitsOrDefault(name, request);
+              int excess = Quantities.amount(request).compareTo(Quantities.amount(limit));
+              boolean exact =
+                  name.startsWith(HUGE_PAGES)
+                      || (name.contains("/") && !name.contains("kubernetes.io/"));
+              if (exact && !resources.containsLimits(name)) {
+                problems
+                    .at("resources.limits")
+                    .required("Limit must be set for non overcommitable resources");
+              } else if (exact ? excess != 0 : excess > 0) {
+                problems
+                    .at("resources.requests")
+                    .invalid(
+                        request,
+                        "must be "
+                            + (exact ? "" : "less than or ")
+                            + "equal to "
+                            + name
+                            + " limit of "
+                            + limit.getString());
+              }
+            });
   }
 
   private static void resourceName(String name, Problems problems, String key) {
     if (!STANDARD_RESOURCES.contains(name) && !name.startsWith(HUGE_PAGES) && !name.contains("/")) {
-      problems.at(key + "[" + name + "]").invalid(name, "must be a standard resource for containers");
+      problems
+          .at(key + "[" + name + "]")
+          .invalid(name, "must be a standard resource for containers");
     }
   }
 

@@ -1,9 +1,5 @@
 package io.hollowmark.apiserver.builtin;
 
-import java.util.function.Consumer;
-import io.hollowmark.kube.object.Quantities;
-import io.hollowmark.k8s.quantity.Quantity;
-
 import com.google.common.collect.Iterables;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerPort;
@@ -20,7 +16,10 @@ import io.hollowmark.k8s.core.v1.ProjectedVolumeSource;
 import io.hollowmark.k8s.core.v1.ResourceRequirements;
 import io.hollowmark.k8s.core.v1.VolumeProjection;
 import io.hollowmark.k8s.core.v1.VolumeSource;
+import io.hollowmark.k8s.quantity.Quantity;
+import io.hollowmark.kube.object.Quantities;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** What upstream fills into a pod's spec, in a pod and in a template. */
 final class PodDefaults {
@@ -83,8 +82,21 @@ final class PodDefaults {
   }
 
   private static void fill(Container.Builder container) {
-    container.getResources().getLimitsMap().forEach((name, limit) -> roundUp(limit, rounded -> container.getResourcesBuilder().putLimits(name, rounded)));
-    container.getResources().getRequestsMap().forEach((name, request) -> roundUp(request, rounded -> container.getResourcesBuilder().putRequests(name, rounded)));
+    container
+        .getResources()
+        .getLimitsMap()
+        .forEach(
+            (name, limit) ->
+                roundUp(
+                    limit, rounded -> container.getResourcesBuilder().putLimits(name, rounded)));
+    container
+        .getResources()
+        .getRequestsMap()
+        .forEach(
+            (name, request) ->
+                roundUp(
+                    request,
+                    rounded -> container.getResourcesBuilder().putRequests(name, rounded)));
     if (container.getImagePullPolicy().isEmpty()) {
       container.setImagePullPolicy(floating(container.getImage()) ? "Always" : "IfNotPresent");
     }

@@ -1,11 +1,10 @@
 package io.hollowmark.apiserver.builtin;
 
-import io.hollowmark.k8s.apps.v1.ReplicaSetStatus;
-
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import io.hollowmark.k8s.apps.v1.ReplicaSetSpec;
+import io.hollowmark.k8s.apps.v1.ReplicaSetStatus;
 import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.core.v1.ReplicationControllerSpec;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
@@ -38,13 +37,14 @@ final class ReplicaRules {
         }
 
         @Override
-  public void validateStatus(ReplicaSet object, Problems problems) {
-    ReplicaSetStatus status = object.getStatus();
-    StatusChecks.counts(status, problems.at("status"));
-    StatusChecks.replicas(status, problems.at("status"));
-  }
+        public void validateStatus(ReplicaSet object, Problems problems) {
+          ReplicaSetStatus status = object.getStatus();
+          StatusChecks.counts(status, problems.at("status"));
+          StatusChecks.replicas(status, problems.at("status"));
+        }
 
-  @Override public void validateChange(ReplicaSet before, ReplicaSet after, Problems problems) {
+        @Override
+        public void validateChange(ReplicaSet before, ReplicaSet after, Problems problems) {
           problems
               .at("spec.selector")
               .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());

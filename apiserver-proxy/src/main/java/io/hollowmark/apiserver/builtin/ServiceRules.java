@@ -76,11 +76,10 @@ final class ServiceRules implements Rules<Service> {
     Service.Builder out = after.toBuilder();
     ServiceSpec.Builder spec = out.getSpecBuilder();
     if (alias(spec) && !alias(old)) {
-      spec.clearClusterIP()
-          .clearClusterIPs()
-          .clearIpFamilies()
-          .clearIpFamilyPolicy()
-          .clearInternalTrafficPolicy();
+      spec.clearIpFamilies().clearIpFamilyPolicy().clearInternalTrafficPolicy();
+      if (spec.getClusterIP().equals(old.getClusterIP())) {
+        spec.clearClusterIP().clearClusterIPs();
+      }
     } else if (spec.getClusterIP().isEmpty()) {
       spec.setClusterIP(old.getClusterIP()).addAllClusterIPs(old.getClusterIPsList());
     }
@@ -118,6 +117,9 @@ final class ServiceRules implements Rules<Service> {
     problems.at("spec.sessionAffinity").oneOf(spec.getSessionAffinity(), "ClientIP", "None");
     if (alias(spec) && spec.getExternalName().isEmpty()) {
       problems.at("spec.externalName").required("");
+    }
+    if (alias(spec) && !spec.getClusterIP().isEmpty()) {
+      problems.at("spec.clusterIPs").forbidden("may not be set for ExternalName services");
     }
     if (headless && onNodes(spec)) {
       problems

@@ -76,7 +76,7 @@ final class SmallRules {
         @Override
         public void validate(Lease lease, Problems problems) {
           LeaseSpec spec = lease.getSpec();
- problems.at("spec.leaseTransitions").notNegative(spec.getLeaseTransitions());
+          problems.at("spec.leaseTransitions").notNegative(spec.getLeaseTransitions());
           if (spec.hasLeaseDurationSeconds() && spec.getLeaseDurationSeconds() <= 0) {
             problems
                 .at("spec.leaseDurationSeconds")

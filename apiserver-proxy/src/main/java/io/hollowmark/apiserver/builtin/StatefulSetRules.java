@@ -1,12 +1,11 @@
 package io.hollowmark.apiserver.builtin;
 
-import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
-
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.apps.v1.StatefulSetPersistentVolumeClaimRetentionPolicy;
 import io.hollowmark.k8s.apps.v1.StatefulSetSpec;
+import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
 import io.hollowmark.k8s.apps.v1.StatefulSetUpdateStrategy;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
@@ -71,8 +70,13 @@ final class StatefulSetRules implements Rules<StatefulSet> {
     problems
         .at("spec.updateStrategy.rollingUpdate.partition")
         .notNegative(spec.getUpdateStrategy().getRollingUpdate().getPartition());
-    if (spec.getUpdateStrategy().getType().equals("OnDelete") && spec.getUpdateStrategy().hasRollingUpdate()) {
-      problems.at("spec.updateStrategy.rollingUpdate").invalid(spec.getUpdateStrategy().getRollingUpdate(), "only allowed for updateStrategy 'RollingUpdate'");
+    if (spec.getUpdateStrategy().getType().equals("OnDelete")
+        && spec.getUpdateStrategy().hasRollingUpdate()) {
+      problems
+          .at("spec.updateStrategy.rollingUpdate")
+          .invalid(
+              spec.getUpdateStrategy().getRollingUpdate(),
+              "only allowed for updateStrategy 'RollingUpdate'");
     }
     // A container may mount a claim, which stands in for any volume of the same name.
     Map<String, Volume> volumes = new LinkedHashMap<>();
@@ -102,7 +106,8 @@ final class StatefulSetRules implements Rules<StatefulSet> {
     StatusChecks.replicas(status, problems.at("status"));
   }
 
-  @Override public void validateChange(StatefulSet before, StatefulSet after, Problems problems) {
+  @Override
+  public void validateChange(StatefulSet before, StatefulSet after, Problems problems) {
     if (!Canonical.same(fixedPart(before), fixedPart(after))) {
       problems
           .at("spec")

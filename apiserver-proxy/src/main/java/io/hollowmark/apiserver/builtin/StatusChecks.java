@@ -1,15 +1,21 @@
 package io.hollowmark.apiserver.builtin;
 
-import java.util.List;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.resource.Problems;
-
-import com.google.protobuf.Descriptors.FieldDescriptor;
+import java.util.List;
 
 /** Refuses the workload statuses whose counts cannot be true. */
 final class StatusChecks {
   /** Each count of replicas, and one that it cannot exceed. */
-  private static final List<List<String>> PARTS_AND_WHOLES = List.of(List.of("updatedReplicas", "replicas"), List.of("currentReplicas", "replicas"), List.of("fullyLabeledReplicas", "replicas"), List.of("readyReplicas", "replicas"), List.of("availableReplicas", "replicas"), List.of("availableReplicas", "readyReplicas"));
+  private static final List<List<String>> PARTS_AND_WHOLES =
+      List.of(
+          List.of("updatedReplicas", "replicas"),
+          List.of("currentReplicas", "replicas"),
+          List.of("fullyLabeledReplicas", "replicas"),
+          List.of("readyReplicas", "replicas"),
+          List.of("availableReplicas", "replicas"),
+          List.of("availableReplicas", "readyReplicas"));
 
   private StatusChecks() {}
 
@@ -27,7 +33,9 @@ final class StatusChecks {
       FieldDescriptor part = status.getDescriptorForType().findFieldByName(pair.get(0));
       FieldDescriptor whole = status.getDescriptorForType().findFieldByName(pair.get(1));
       if (part != null && (int) status.getField(part) > (int) status.getField(whole)) {
-        problems.at(part.getName()).invalid(status.getField(part), "cannot be greater than status." + whole.getName());
+        problems
+            .at(part.getName())
+            .invalid(status.getField(part), "cannot be greater than status." + whole.getName());
       }
     }
   }

@@ -8,12 +8,14 @@ import com.google.common.collect.Iterables;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import io.hollowmark.apiserver.resource.Problems;
+import io.hollowmark.kube.wire.BadField;
+import io.hollowmark.kube.wire.FieldPath;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
 /** Checks a custom object against its OpenAPI schema. Formats and CEL rules are not evaluated. */
-final class SchemaChecks {
+public final class SchemaChecks {
   private SchemaChecks() {}
 
   /** A whole object's content, which lacks its type and metadata. */
@@ -26,14 +28,8 @@ final class SchemaChecks {
     if (!schema.isObject() || (value.isNull() && schema.path("nullable").asBoolean())) {
       return;
     }
-    List<String> types =
-        schema.path("x-kubernetes-int-or-string").asBoolean()
-            ? List.of("integer", "string")
-            : schema.has("type") ? List.of(schema.get("type").asText()) : List.of();
-    if (!types.isEmpty()
-        && !types.contains(type(value))
-        && !(value.isNumber() && types.contains("number"))) {
-      problems.wrongType(type(value), "must be of type " + String.join(",", types));
+    if (!hasType(value, schema)) {
+      problems.wrongType(type(value), typeRule(schema));
       return;
     }
     if (schema.has("enum") && !Iterables.contains(schema.get("enum"), value)) {
@@ -49,6 +45,40 @@ final class SchemaChecks {
       number(value, schema, problems);
     }
     combinations(value, schema, problems);
+  }
+
+  /**
+   * Refuses the first value of a wrong type. For an applied configuration, which is only part of an
+   * object and may hold nulls.
+   */
+  public static void types(JsonNode value, JsonNode schema, FieldPath path) {
+    if (!schema.isObject() || value.isNull()) {
+      return;
+    }
+    if (!hasType(value, schema)) {
+      throw new BadField(path, typeRule(schema));
+    }
+    value.forEachEntry((key, part) -> types(part, Schemas.of(schema, key), path.key(key)));
+    for (int i = 0; value.isArray() && i < value.size(); i++) {
+      types(value.get(i), schema.path("items"), path.index(i));
+    }
+  }
+
+  private static List<String> allowedTypes(JsonNode schema) {
+    return schema.path("x-kubernetes-int-or-string").asBoolean()
+        ? List.of("integer", "string")
+        : schema.has("type") ? List.of(schema.get("type").asText()) : List.of();
+  }
+
+  private static boolean hasType(JsonNode value, JsonNode schema) {
+    List<String> types = allowedTypes(schema);
+    return types.isEmpty()
+        || types.contains(type(value))
+        || (value.isNumber() && types.contains("number"));
+  }
+
+  private static String typeRule(JsonNode schema) {
+    return "must be of type " + String.join(",", allowedTypes(schema));
   }
 
   private static void properties(

@@ -182,7 +182,7 @@ public final class Resource<T extends Message> {
   }
 
   public Optional<String> missingActor(Entry entry) {
- return missingActor.apply(entry);
+    return missingActor.apply(entry);
   }
 
   public boolean custom() {

@@ -17,7 +17,8 @@ public enum Syntax {
       "name part must consist of at most 63 alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character, with an optional DNS subdomain prefix and '/'"),
   LABEL_VALUE(
       "a valid label must be an empty string or consist of at most 63 alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character"),
-  PORT_NAME("a port name must consist of at most 15 lower case alphanumeric characters or single '-', hold a letter, and start and end with an alphanumeric character"),
+  PORT_NAME(
+      "a port name must consist of at most 15 lower case alphanumeric characters or single '-', hold a letter, and start and end with an alphanumeric character"),
   DATA_KEY(
       "a valid config key must consist of at most 253 alphanumeric characters, '-', '_' or '.', and must not be '.' or start with '..'");
 
@@ -55,7 +56,11 @@ public enum Syntax {
       }
       case LABEL_VALUE ->
           text.isEmpty() || (text.length() <= 63 && word(text, MIXED, MIXED_INSIDE));
-      case PORT_NAME -> text.length() <= 15 && LABEL.accepts(text) && !text.contains("--") && CharMatcher.inRange('a', 'z').matchesAnyOf(text);
+      case PORT_NAME ->
+          text.length() <= 15
+              && LABEL.accepts(text)
+              && !text.contains("--")
+              && CharMatcher.inRange('a', 'z').matchesAnyOf(text);
       case DATA_KEY ->
           text.length() <= 253
               && word(text, MIXED_INSIDE, MIXED_INSIDE)

@@ -66,7 +66,9 @@ public final class Scales {
               Transitions.checkUid(
                   resource.kind(), Metas.of(before), wanted.getMetadata().getUid());
               Problems problems = new Problems();
-              problems.at("spec.replicas").notNegative(wanted.getSpec().getReplicas());
+              problems
+                  .at(String.join(".", resource.scaling().replicas()))
+                  .notNegative(wanted.getSpec().getReplicas());
               problems.refuse(Kinds.SCALE, request.target().name());
               return request.recorded(
                   resource, before, scaled(resource, before, wanted), loop.now());

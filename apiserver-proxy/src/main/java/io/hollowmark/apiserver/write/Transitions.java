@@ -157,7 +157,9 @@ final class Transitions {
     }
     boolean removal =
         metadata.getDeletionGracePeriodSeconds() == 0 && !resource.rules().held(marked);
-    return new Next<>(removal && grace.isEmpty() ? object : marked, removal);
+    boolean nothingToMark =
+        grace.isEmpty() || (old.hasDeletionTimestamp() && old.getDeletionGracePeriodSeconds() == 0);
+    return new Next<>(removal && nothingToMark ? object : marked, removal);
   }
 
   static void checkOptions(DeleteOptions options) {

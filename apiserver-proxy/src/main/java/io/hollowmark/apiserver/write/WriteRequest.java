@@ -11,6 +11,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.apply.Ownership;
+import io.hollowmark.apiserver.catalog.SchemaChecks;
 import io.hollowmark.apiserver.catalog.Schemas;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Refusals;
@@ -139,9 +140,11 @@ public final class WriteRequest {
     checkType(kind, tree.get("apiVersion").asText(), tree.get("kind").asText());
     try {
       read(kind, schema, tree);
+      SchemaChecks.types(tree, schema, FieldPath.ROOT);
     } catch (BadField misfit) {
       // Upstream's code, although the fault is the caller's.
-      throw new ApiException(500, "", "failed to create typed patch object: " + misfit.getMessage());
+      throw new ApiException(
+          500, "", "failed to create typed patch object: " + misfit.getMessage());
     }
     if (!(tree.get("metadata") instanceof ObjectNode)) {
       tree.putObject("metadata");

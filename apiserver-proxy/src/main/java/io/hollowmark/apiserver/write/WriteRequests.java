@@ -87,8 +87,7 @@ public final class WriteRequests {
             : object;
     return writes
         .create(resource, signed, request.dryRun())
-        .compose(
-            made -> written(rendering, request, 201, made));
+        .compose(made -> written(rendering, request, 201, made));
   }
 
   private <T extends Message> Future<Void> put(
@@ -245,10 +244,21 @@ public final class WriteRequests {
     return request.recorded(resource, before, sent, loop.now());
   }
 
-  private Future<Void> written(Rendering rendering, WriteRequest request, int code, Outcome outcome) {
+  private Future<Void> written(
+      Rendering rendering, WriteRequest request, int code, Outcome outcome) {
     Resource<?> resource = rendering.resource();
     if (request.target().subresource().isEmpty() && !outcome.removed()) {
-      resource.missingActor(outcome.entry()).ifPresent(actor -> request.reply().warn("this " + resource.kind() + " is stored, but nothing in Hollowmark will act on it: it has no " + actor));
+      resource
+          .missingActor(outcome.entry())
+          .ifPresent(
+              actor ->
+                  request
+                      .reply()
+                      .warn(
+                          "this "
+                              + resource.kind()
+                              + " is stored, but nothing in Hollowmark will act on it: it has no "
+                              + actor));
     }
     return answer(rendering, request, code, outcome);
   }

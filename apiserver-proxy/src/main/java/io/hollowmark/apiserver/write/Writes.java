@@ -8,6 +8,7 @@ import com.google.common.collect.Iterators;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.Admission;
 import io.hollowmark.apiserver.admission.ServiceAddresses;
+import io.hollowmark.apiserver.apply.Ownership;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Refusals;
@@ -80,7 +81,14 @@ public final class Writes {
         resource,
         key,
         dryRun,
-        before -> Transitions.replaced(resource, before, sent.apply(before), subresource));
+        before -> {
+          T after = sent.apply(before);
+          return Transitions.replaced(
+              resource,
+              before,
+              subresource.isEmpty() ? Admission.readmit(resource.kind(), before, after) : after,
+              subresource);
+        });
   }
 
   public <T extends Message> Future<Outcome> delete(
@@ -119,7 +127,8 @@ public final class Writes {
     } catch (ApiException | BadInput refused) {
       return failedFuture(refused);
     }
-    if (!next.removal() && Parts.same(before, next.object())) {
+    if (!next.removal()
+        && Parts.same(Ownership.untimed(before), Ownership.untimed(next.object()))) {
       return succeededFuture(new Outcome(current, false));
     }
     return commit(resource, current, next, dryRun)

@@ -47,7 +47,8 @@ class EtcdStoreTest extends StoreContract {
 
     JsonNode stored = Json.parse(etcd.control("get", KEY + "a", "-w", "json")).at("/kvs/0");
     assertThat(stored.get("mod_revision").asLong()).isEqualTo(entry.revision());
-    assertThat(Base64.getDecoder().decode(stored.get("value").asText())).isEqualTo(pod("a", "n1").toByteArray());
+    assertThat(Base64.getDecoder().decode(stored.get("value").asText()))
+        .isEqualTo(pod("a", "n1").toByteArray());
     assertThat(etcd.control("get", "/hollowmark/format", "--print-value-only")).isEqualTo("1\n");
   }
 
@@ -68,7 +69,12 @@ class EtcdStoreTest extends StoreContract {
 
   @Test
   void loadsMoreThanOnePageFromACompactedEtcd() {
-    loop.await(() -> Future.all(IntStream.range(0, 600).mapToObj(i -> store.write(PODS.write(null, pod("p" + i, "n"), false))).toList()));
+    loop.await(
+        () ->
+            Future.all(
+                IntStream.range(0, 600)
+                    .mapToObj(i -> store.write(PODS.write(null, pod("p" + i, "n"), false)))
+                    .toList()));
     long revision = store.shelves().revision();
     etcd.control("compact", revision);
 
@@ -86,13 +92,16 @@ class EtcdStoreTest extends StoreContract {
     write(store, null, pod("a", "n1"), false);
 
     etcd.close();
-    assertThatThrownBy(() -> loop.await(store::catchUp)).matches(failure -> ApiException.code(failure) == 503);
+    assertThatThrownBy(() -> loop.await(store::catchUp))
+        .matches(failure -> ApiException.code(failure) == 503);
     etcd.restart();
     try (Store other = open()) {
       write(other, null, pod("b", "n2"), false);
     }
 
-    await().atMost(PATIENCE).untilAsserted(() -> assertThat(heard).containsExactly("a on n1", "b on n2"));
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(() -> assertThat(heard).containsExactly("a on n1", "b on n2"));
   }
 
   @Test
@@ -107,7 +116,11 @@ class EtcdStoreTest extends StoreContract {
       Loop own = apart.newLoop();
       try (Store other = EtcdStore.open(List.of(etcd.address()), own)) {
         own.await(() -> other.write(PODS.write(null, pod("a", "n"), false)));
-        etcd.control("compact", own.await(() -> other.write(PODS.write(null, pod("b", "n"), false))).orElseThrow().revision());
+        etcd.control(
+            "compact",
+            own.await(() -> other.write(PODS.write(null, pod("b", "n"), false)))
+                .orElseThrow()
+                .revision());
       }
     } finally {
       compacted.complete(null);
@@ -144,7 +157,9 @@ class EtcdStoreTest extends StoreContract {
   @Test
   void refusesAnotherFormatAndNamesAValueThatIsNoObject() {
     etcd.control("put", KEY + "broken", "text");
-    assertThatThrownBy(this::open).isInstanceOf(CannotRun.class).hasMessageContaining(KEY + "broken");
+    assertThatThrownBy(this::open)
+        .isInstanceOf(CannotRun.class)
+        .hasMessageContaining(KEY + "broken");
 
     etcd.control("put", "/hollowmark/format", "2");
     assertThatThrownBy(this::open).isInstanceOf(CannotRun.class).hasMessageContaining("format 2");

@@ -55,7 +55,8 @@ class WatchStreamTest {
 
     reader.drain();
 
-    assertThat(reader.events()).isEqualTo(IntStream.range(0, 100).mapToObj(i -> "ADDED p" + i).toList());
+    assertThat(reader.events())
+        .isEqualTo(IntStream.range(0, 100).mapToObj(i -> "ADDED p" + i).toList());
   }
 
   @Test
@@ -117,13 +118,20 @@ class WatchStreamTest {
 
   private Reader open(WatchStream.Start start) {
     Reader reader = new Reader();
-    WatchStream.Terms terms = new WatchStream.Terms(Selection.in(""), new Rendering(PODS, Format.JSON, ""), true, Duration.ofMinutes(10));
-    new WatchStream(terms, store.shelves(), reader, loop, loop).start(start, store.shelves().revision());
+    WatchStream.Terms terms =
+        new WatchStream.Terms(
+            Selection.in(""), new Rendering(PODS, Format.JSON, ""), true, Duration.ofMinutes(10));
+    new WatchStream(terms, store.shelves(), reader, loop, loop)
+        .start(start, store.shelves().revision());
     return reader;
   }
 
   private void write(String name, int filler) {
-    Pod pod = Pod.newBuilder().setMetadata(Metas.named("ns", name).toBuilder().putAnnotations("filler", "x".repeat(filler))).build();
+    Pod pod =
+        Pod.newBuilder()
+            .setMetadata(
+                Metas.named("ns", name).toBuilder().putAnnotations("filler", "x".repeat(filler)))
+            .build();
     store.write(PODS.write(store.shelves().of(PODS.shelf()).get("ns/" + name), pod, false));
     loop.advance(Duration.ZERO);
   }
@@ -136,7 +144,15 @@ class WatchStreamTest {
     Runnable closed;
 
     List<String> events() {
-      return frames.stream().map(Json::parse).map(event -> event.get("type").asText() + " " + event.at("/object/metadata/name").asText() + event.at("/object/code").asText()).toList();
+      return frames.stream()
+          .map(Json::parse)
+          .map(
+              event ->
+                  event.get("type").asText()
+                      + " "
+                      + event.at("/object/metadata/name").asText()
+                      + event.at("/object/code").asText())
+          .toList();
     }
 
     void drain() {

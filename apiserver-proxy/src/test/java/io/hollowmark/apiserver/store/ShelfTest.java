@@ -25,7 +25,15 @@ class ShelfTest {
   private static final Resource<Pod> PODS = BuiltIn.PODS;
   private static final List<String> NAMESPACES = List.of("a", "a-b", "b");
   private static final List<String> LABELS = List.of("", "app=x", "app in (x,y)", "app!=x", "!app");
-  private static final List<String> FIELDS = List.of("", "spec.nodeName=n0", "spec.nodeName=", "metadata.name=p1", "metadata.namespace=b", "status.phase!=Failed", "status.podIP=ip1");
+  private static final List<String> FIELDS =
+      List.of(
+          "",
+          "spec.nodeName=n0",
+          "spec.nodeName=",
+          "metadata.name=p1",
+          "metadata.namespace=b",
+          "status.phase!=Failed",
+          "status.podIP=ip1");
 
   private final MemoryStore store = new MemoryStore();
   private final Shelf shelf = store.shelves().of(PODS.shelf());
@@ -40,29 +48,37 @@ class ShelfTest {
       copies.put(store.shelves().revision(), shelf.select(Selection.in("")));
     }
 
-    copies.forEach((revision, all) -> {
-      Selection selection = anySelection(random);
-      List<Entry> paged = new ArrayList<>();
-      for (List<Entry> page = shelf.select(selection, revision, "", 2); !page.isEmpty(); page = shelf.select(selection, revision, Iterables.getLast(page).key(), 2)) {
-        paged.addAll(page);
-      }
-      assertThat(paged).isEqualTo(all.stream().filter(selection::matches).toList());
-    });
+    copies.forEach(
+        (revision, all) -> {
+          Selection selection = anySelection(random);
+          List<Entry> paged = new ArrayList<>();
+          for (List<Entry> page = shelf.select(selection, revision, "", 2);
+              !page.isEmpty();
+              page = shelf.select(selection, revision, Iterables.getLast(page).key(), 2)) {
+            paged.addAll(page);
+          }
+          assertThat(paged).isEqualTo(all.stream().filter(selection::matches).toList());
+        });
   }
 
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 3})
   void indexPassesEachChangeOnceToEveryWatcherThatSelectsIt(int seed) {
     Random random = new Random(seed);
-    List<Heard> watchers = Stream.generate(() -> new Heard(anySelection(random))).limit(100).toList();
+    List<Heard> watchers =
+        Stream.generate(() -> new Heard(anySelection(random))).limit(100).toList();
     long start = store.shelves().revision();
     for (int i = 0; i < 300; i++) {
       writeAny(random);
     }
 
     for (Heard watcher : watchers) {
-      Predicate<Change> selected = change -> watcher.selection.matches(change.before()) || watcher.selection.matches(change.after());
-      assertThat(watcher.changes.stream().filter(selected).toList()).isEqualTo(shelf.changesAfter(start).stream().filter(selected).toList());
+      Predicate<Change> selected =
+          change ->
+              watcher.selection.matches(change.before())
+                  || watcher.selection.matches(change.after());
+      assertThat(watcher.changes.stream().filter(selected).toList())
+          .isEqualTo(shelf.changesAfter(start).stream().filter(selected).toList());
     }
   }
 
@@ -107,17 +123,26 @@ class ShelfTest {
   }
 
   private void writeAny(Random random) {
-    Pod.Builder pod = pod(pick(NAMESPACES, random), "p" + random.nextInt(4), pick(List.of("", "n0", "n1"), random));
+    Pod.Builder pod =
+        pod(
+            pick(NAMESPACES, random),
+            "p" + random.nextInt(4),
+            pick(List.of("", "n0", "n1"), random));
     if (random.nextBoolean()) {
       pod.getMetadataBuilder().putLabels("app", pick(List.of("x", "y", "z"), random));
     }
-    pod.getStatusBuilder().setPhase(pick(List.of("Running", "Failed"), random)).setPodIP("ip" + random.nextInt(2));
+    pod.getStatusBuilder()
+        .setPhase(pick(List.of("Running", "Failed"), random))
+        .setPodIP("ip" + random.nextInt(2));
     Entry current = shelf.get(Metas.key(pod.build()));
     store.write(PODS.write(current, pod.build(), current != null && random.nextInt(4) == 0));
   }
 
   private static Selection anySelection(Random random) {
-    return selection(random.nextBoolean() ? "" : pick(NAMESPACES, random), pick(LABELS, random), pick(FIELDS, random));
+    return selection(
+        random.nextBoolean() ? "" : pick(NAMESPACES, random),
+        pick(LABELS, random),
+        pick(FIELDS, random));
   }
 
   private static Selection selection(String namespace, String labels, String fields) {
@@ -125,7 +150,9 @@ class ShelfTest {
   }
 
   private static Pod.Builder pod(String namespace, String name, String node) {
-    return Pod.newBuilder().setMetadata(Metas.named(namespace, name)).setSpec(PodSpec.newBuilder().setNodeName(node));
+    return Pod.newBuilder()
+        .setMetadata(Metas.named(namespace, name))
+        .setSpec(PodSpec.newBuilder().setNodeName(node));
   }
 
   private static String pick(List<String> choices, Random random) {

@@ -48,7 +48,8 @@ public abstract class StoreContract {
 
     assertThat(second.revision()).isGreaterThan(first.revision());
     assertThat(PODS.read(shown(store, "a")).getSpec().getNodeName()).isEqualTo("n2");
-    assertThat(shown(store, "a").metadata().getResourceVersion()).isEqualTo(Long.toString(second.revision()));
+    assertThat(shown(store, "a").metadata().getResourceVersion())
+        .isEqualTo(Long.toString(second.revision()));
   }
 
   @Test
@@ -66,9 +67,17 @@ public abstract class StoreContract {
   void oneOfManyWritesBasedOnTheSameReadWins() {
     Entry first = write(store, null, pod("a", "n"), false).orElseThrow();
 
-    List<Optional<Entry>> results = loop.await(() -> Future.all(IntStream.range(0, 20).mapToObj(i -> store.write(PODS.write(first, pod("a", "n" + i), false))).toList())).list();
+    List<Optional<Entry>> results =
+        loop.await(
+                () ->
+                    Future.all(
+                        IntStream.range(0, 20)
+                            .mapToObj(i -> store.write(PODS.write(first, pod("a", "n" + i), false)))
+                            .toList()))
+            .list();
 
-    assertThat(results.stream().flatMap(Optional::stream).map(Entry::bytes)).containsExactly(shown(store, "a").bytes());
+    assertThat(results.stream().flatMap(Optional::stream).map(Entry::bytes))
+        .containsExactly(shown(store, "a").bytes());
   }
 
   @Test
@@ -93,13 +102,23 @@ public abstract class StoreContract {
     write(store, b, pod("b", "n2"), false);
     write(store, null, pod("c", "n1"), false);
 
-    List<Entry> then = loop.await(() -> Future.succeededFuture(store.shelves().of(PODS.shelf()).select(Selection.in(""), b.revision(), "", 10)));
+    List<Entry> then =
+        loop.await(
+            () ->
+                Future.succeededFuture(
+                    store
+                        .shelves()
+                        .of(PODS.shelf())
+                        .select(Selection.in(""), b.revision(), "", 10)));
 
     assertThat(then).extracting(Entry::bytes).containsExactly(a.bytes(), b.bytes());
   }
 
   protected static Pod pod(String name, String node) {
-    return Pod.newBuilder().setMetadata(Metas.named("ns", name)).setSpec(PodSpec.newBuilder().setNodeName(node)).build();
+    return Pod.newBuilder()
+        .setMetadata(Metas.named("ns", name))
+        .setSpec(PodSpec.newBuilder().setNodeName(node))
+        .build();
   }
 
   @CanIgnoreReturnValue
@@ -108,22 +127,28 @@ public abstract class StoreContract {
   }
 
   protected Entry shown(Store by, String name) {
-    return loop.await(() -> Future.succeededFuture(by.shelves().of(PODS.shelf()).get("ns/" + name)));
+    return loop.await(
+        () -> Future.succeededFuture(by.shelves().of(PODS.shelf()).get("ns/" + name)));
   }
 
   protected List<String> listen(Store to) {
     List<String> heard = new CopyOnWriteArrayList<>();
-    Watcher watcher = new Watcher() {
-      @Override
-      public void changed(Change change) {
-        heard.add(change.after().name() + " on " + PODS.read(change.after()).getSpec().getNodeName() + (change.removal() ? " removed" : ""));
-      }
+    Watcher watcher =
+        new Watcher() {
+          @Override
+          public void changed(Change change) {
+            heard.add(
+                change.after().name()
+                    + " on "
+                    + PODS.read(change.after()).getSpec().getNodeName()
+                    + (change.removal() ? " removed" : ""));
+          }
 
-      @Override
-      public void missedChanges() {
-        heard.add("gap");
-      }
-    };
+          @Override
+          public void missedChanges() {
+            heard.add("gap");
+          }
+        };
     loop.run(() -> to.shelves().of(PODS.shelf()).watch(Selection.in(""), watcher));
     return heard;
   }

@@ -47,6 +47,10 @@ class EventExpiryTest {
   }
 
   private void write(String name) {
-    store.write(BuiltIn.EVENTS.write(events.get("ns/" + name), Event.newBuilder().setMetadata(Metas.named("ns", name)).build(), false));
+    store.write(
+        BuiltIn.EVENTS.write(
+            events.get("ns/" + name),
+            Event.newBuilder().setMetadata(Metas.named("ns", name)).build(),
+            false));
   }
 }

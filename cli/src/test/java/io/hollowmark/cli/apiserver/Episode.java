@@ -22,7 +22,17 @@ import java.util.stream.Stream;
 /** Random requests about one object. The seed decides them all, whatever a server answers. */
 final class Episode {
   private static final String TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
-  private static final List<String> DELETIONS = List.of("{}", "{}", "{\"gracePeriodSeconds\":0}", "{\"gracePeriodSeconds\":3}", "{\"propagationPolicy\":\"Foreground\"}", "{\"propagationPolicy\":\"Orphan\"}", "{\"propagationPolicy\":\"Background\"}", "{\"preconditions\":{\"uid\":\"other\"}}", "{\"dryRun\":[\"All\"]}");
+  private static final List<String> DELETIONS =
+      List.of(
+          "{}",
+          "{}",
+          "{\"gracePeriodSeconds\":0}",
+          "{\"gracePeriodSeconds\":3}",
+          "{\"propagationPolicy\":\"Foreground\"}",
+          "{\"propagationPolicy\":\"Orphan\"}",
+          "{\"propagationPolicy\":\"Background\"}",
+          "{\"preconditions\":{\"uid\":\"other\"}}",
+          "{\"dryRun\":[\"All\"]}");
 
   record Step(String description, Function<JsonClient, Answer> send) {}
 
@@ -39,7 +49,11 @@ final class Episode {
     subject = catalog.get("subjects").get(seed % catalog.get("subjects").size());
     name = "o" + seed;
     String version = subject.at("/object/apiVersion").asText();
-    collection = (version.equals("v1") ? "/api/" : "/apis/") + version + (subject.has("global") ? "/" : "/namespaces/default/") + subject.get("plural").asText();
+    collection =
+        (version.equals("v1") ? "/api/" : "/apis/")
+            + version
+            + (subject.has("global") ? "/" : "/namespaces/default/")
+            + subject.get("plural").asText();
     path = collection + "/" + name;
   }
 
@@ -49,7 +63,10 @@ final class Episode {
   }
 
   List<Step> steps(int count) {
-    return Stream.concat(Stream.of(random.nextInt(4) == 0 ? apply() : create()), Stream.generate(this::any)).limit(count).toList();
+    return Stream.concat(
+            Stream.of(random.nextInt(4) == 0 ? apply() : create()), Stream.generate(this::any))
+        .limit(count)
+        .toList();
   }
 
   private Step any() {
@@ -61,9 +78,21 @@ final class Episode {
       case 7 -> jsonPatch();
       case 8, 9 -> apply();
       case 10 -> status();
-      case 11 -> subject.has("scales") ? step("PATCH", path + "/scale" + options(), PatchType.MERGE.contentType(), nested("/spec/replicas", IntNode.valueOf(random.nextInt(-1, 4)))) : status();
+      case 11 ->
+          subject.has("scales")
+              ? step(
+                  "PATCH",
+                  path + "/scale" + options(),
+                  PatchType.MERGE.contentType(),
+                  nested("/spec/replicas", IntNode.valueOf(random.nextInt(-1, 4))))
+              : status();
       case 12 -> step("GET", path + "?includeObject=None", TABLE, null);
-      default -> step("DELETE", path, Reply.JSON, Json.parse(DELETIONS.get(random.nextInt(DELETIONS.size()))));
+      default ->
+          step(
+              "DELETE",
+              path,
+              Reply.JSON,
+              Json.parse(DELETIONS.get(random.nextInt(DELETIONS.size()))));
     };
   }
 
@@ -72,38 +101,61 @@ final class Episode {
   }
 
   private Step apply() {
-    return step("PATCH", path + "?fieldManager=applier" + random.nextInt(2) + "&force=" + (random.nextInt(3) == 0), PatchType.APPLY.contentType(), whole());
+    return step(
+        "PATCH",
+        path + "?fieldManager=applier" + random.nextInt(2) + "&force=" + (random.nextInt(3) == 0),
+        PatchType.APPLY.contentType(),
+        whole());
   }
 
   /** Reads, changes and writes, sometimes with a stale resource version or none. */
   private Step update() {
     JsonNode change = change();
-    JsonNode version = switch (random.nextInt(6)) {
-      case 0 -> nested("/metadata/resourceVersion", NullNode.getInstance());
-      case 1 -> nested("/metadata/resourceVersion", TextNode.valueOf("1"));
-      default -> Json.object();
-    };
+    JsonNode version =
+        switch (random.nextInt(6)) {
+          case 0 -> nested("/metadata/resourceVersion", NullNode.getInstance());
+          case 1 -> nested("/metadata/resourceVersion", TextNode.valueOf("1"));
+          default -> Json.object();
+        };
     String target = path + options();
-    return new Step("PUT " + target + " with " + change + version, client -> {
-      Answer read = client.get(path);
-      return client.send("PUT", target, Reply.JSON, MergePatch.apply(MergePatch.apply(read.ok() ? read.body() : named(), change), version));
-    });
+    return new Step(
+        "PUT " + target + " with " + change + version,
+        client -> {
+          Answer read = client.get(path);
+          return client.send(
+              "PUT",
+              target,
+              Reply.JSON,
+              MergePatch.apply(
+                  MergePatch.apply(read.ok() ? read.body() : named(), change), version));
+        });
   }
 
   private Step jsonPatch() {
     ArrayNode operations = Json.array();
     for (int i = random.nextInt(2); i < 2; i++) {
-      operations.addObject().put("op", pick(List.of("add", "add", "replace", "remove", "test"))).put("path", "/metadata/labels/tier").put("value", pick(List.of("web", "db")));
+      operations
+          .addObject()
+          .put("op", pick(List.of("add", "add", "replace", "remove", "test")))
+          .put("path", "/metadata/labels/tier")
+          .put("value", pick(List.of("web", "db")));
     }
     return step("PATCH", path + options(), PatchType.JSON.contentType(), operations);
   }
 
   private Step status() {
-    return subject.has("statuses") ? step("PATCH", path + "/status" + options(), pick(List.of(PatchType.MERGE, PatchType.STRATEGIC)).contentType(), nested("/status", pick(subject.get("statuses")))) : update();
+    return subject.has("statuses")
+        ? step(
+            "PATCH",
+            path + "/status" + options(),
+            pick(List.of(PatchType.MERGE, PatchType.STRATEGIC)).contentType(),
+            nested("/status", pick(subject.get("statuses"))))
+        : update();
   }
 
   private JsonNode named() {
-    return MergePatch.apply(subject.get("object"), nested("/metadata/name", TextNode.valueOf(name)));
+    return MergePatch.apply(
+        subject.get("object"), nested("/metadata/name", TextNode.valueOf(name)));
   }
 
   private JsonNode whole() {
@@ -116,11 +168,16 @@ final class Episode {
     if (sort == 0) {
       return pick(catalog.get("anyObject"));
     }
-    return subject.has("podAt") && (sort == 1 || !subject.has("changes")) ? nested(subject.get("podAt").asText(), pick(catalog.get("anyPod"))) : pick(subject.get("changes"));
+    return subject.has("podAt") && (sort == 1 || !subject.has("changes"))
+        ? nested(subject.get("podAt").asText(), pick(catalog.get("anyPod")))
+        : pick(subject.get("changes"));
   }
 
   private String options() {
-    return "?fieldManager=writer" + random.nextInt(2) + (random.nextInt(10) == 0 ? "&dryRun=All" : "") + (random.nextInt(3) == 0 ? "&fieldValidation=Strict" : "");
+    return "?fieldManager=writer"
+        + random.nextInt(2)
+        + (random.nextInt(10) == 0 ? "&dryRun=All" : "")
+        + (random.nextInt(3) == 0 ? "&fieldValidation=Strict" : "");
   }
 
   private <T> T pick(Iterable<T> choices) {
@@ -128,13 +185,16 @@ final class Episode {
   }
 
   private static Step step(String method, String target, String mediaType, JsonNode body) {
-    return new Step(method + " " + target + " " + mediaType + " " + body, client -> client.send(method, target, mediaType, body));
+    return new Step(
+        method + " " + target + " " + mediaType + " " + body,
+        client -> client.send(method, target, mediaType, body));
   }
 
   private static JsonNode nested(String pointer, JsonNode value) {
     ObjectNode tree = Json.object();
     int last = pointer.lastIndexOf('/');
-    tree.withObject(JsonPointer.compile(pointer.substring(0, last))).set(pointer.substring(last + 1), value);
+    tree.withObject(JsonPointer.compile(pointer.substring(0, last)))
+        .set(pointer.substring(last + 1), value);
     return tree;
   }
 }

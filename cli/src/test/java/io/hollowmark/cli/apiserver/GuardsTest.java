@@ -1,37 +1,38 @@
 package io.hollowmark.cli.apiserver;
 
-import io.hollowmark.apiserver.ApiServer;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import io.hollowmark.front.Bodies;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.config.ClusterAccess;
-import java.util.Collections;
-import io.hollowmark.k8s.core.v1.Container;
-import io.hollowmark.kube.config.Credentials;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.hollowmark.kube.client.Engine;
-import io.hollowmark.kube.wire.Envelope;
-import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.patch.JsonPatch;
-import io.hollowmark.kube.object.Kinds;
-import java.util.List;
-import io.hollowmark.front.Listening;
-import io.hollowmark.kube.object.Metas;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ObjectArrays;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.hollowmark.kube.patch.PatchType;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.front.Bodies;
+import io.hollowmark.front.Listening;
+import io.hollowmark.front.Reply;
+import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
-import io.hollowmark.front.Reply;
-import io.hollowmark.scale.upstream.Teardown;
-import org.junit.jupiter.api.Test;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.JsonPatch;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.wire.Envelope;
+import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.Untrusted;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.hollowmark.scale.upstream.Teardown;
 import java.net.http.HttpResponse;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the server refuses, and what it warns of. */
 class GuardsTest {
@@ -46,13 +47,28 @@ class GuardsTest {
 
   @BeforeAll
   static void start() throws Exception {
-    access = TEARDOWN.add(ApiServer.start(TEARDOWN.add(new Engine()), new ApiServer.Config(Listening.LOOPBACK, AUTHORITY))).admin();
+    access =
+        TEARDOWN
+            .add(
+                ApiServer.start(
+                    TEARDOWN.add(new Engine()),
+                    new ApiServer.Config(Listening.LOOPBACK, AUTHORITY)))
+            .admin();
     admin = new JsonClient(access);
     anonymous = new JsonClient(access.as(new Credentials(null, null)));
   }
 
   @ParameterizedTest
-  @CsvSource({"/healthz,200", "/livez,200", "/readyz,200", "/version,200", "/metrics,401", "/api,401", "/openapi/v3,401", "/api/v1/secrets,401"})
+  @CsvSource({
+    "/healthz,200",
+    "/livez,200",
+    "/readyz,200",
+    "/version,200",
+    "/metrics,401",
+    "/api,401",
+    "/openapi/v3,401",
+    "/api/v1/secrets,401"
+  })
   void anonymousCallerGetsOnlyHealthAndVersion(String path, int code) {
     assertThat(send(anonymous, "GET", path, "").statusCode()).isEqualTo(code);
   }
@@ -60,66 +76,177 @@ class GuardsTest {
   @Test
   void tokenWorksUnalteredAndWhileItsAccountExists() {
     send(admin, "POST", DEFAULT + "serviceaccounts", "{'metadata':{'name':'robot'}}");
-    String bearer = "Bearer " + admin.post(DEFAULT + "serviceaccounts/robot/token", Json.object()).body().at("/status/token").asText();
-    assertThat(send(anonymous, "POST", WHO_AM_I, "{}", "authorization", bearer).body()).contains("system:serviceaccount:default:robot");
-    assertThat(send(anonymous, "POST", WHO_AM_I, "{}", "authorization", bearer + "A").statusCode()).isEqualTo(401);
+    String bearer =
+        "Bearer "
+            + admin
+                .post(DEFAULT + "serviceaccounts/robot/token", Json.object())
+                .body()
+                .at("/status/token")
+                .asText();
+    assertThat(send(anonymous, "POST", WHO_AM_I, "{}", "authorization", bearer).body())
+        .contains("system:serviceaccount:default:robot");
+    assertThat(send(anonymous, "POST", WHO_AM_I, "{}", "authorization", bearer + "A").statusCode())
+        .isEqualTo(401);
     send(admin, "DELETE", DEFAULT + "serviceaccounts/robot", "");
-    assertThat(send(anonymous, "POST", WHO_AM_I, "{}", "authorization", bearer).statusCode()).isEqualTo(401);
+    assertThat(send(anonymous, "POST", WHO_AM_I, "{}", "authorization", bearer).statusCode())
+        .isEqualTo(401);
   }
 
   @Test
   void onlyAnAdministratorMayImpersonate() throws Exception {
-    JsonClient user = new JsonClient(access.as(Credentials.of(AUTHORITY.client("bob", List.of("team")))));
+    JsonClient user =
+        new JsonClient(access.as(Credentials.of(AUTHORITY.client("bob", List.of("team")))));
     assertThat(send(user, "POST", WHO_AM_I, "{}").body()).contains("bob", "team");
-    assertThat(send(user, "POST", WHO_AM_I, "{}", "impersonate-user", "alice").statusCode()).isEqualTo(403);
-    assertThat(send(admin, "POST", WHO_AM_I, "{}", "impersonate-user", "alice").body()).contains("alice");
+    assertThat(send(user, "POST", WHO_AM_I, "{}", "impersonate-user", "alice").statusCode())
+        .isEqualTo(403);
+    assertThat(send(admin, "POST", WHO_AM_I, "{}", "impersonate-user", "alice").body())
+        .contains("alice");
   }
 
   @Test
   void inputPastALimitIsRefusedAndNothingIsStored() {
     String maps = DEFAULT + "configmaps";
     String start = "{'metadata':{'name':'big'},'x':";
-    assertRefused(send(admin, "POST", maps, start + "'" + "x".repeat(Bodies.MAX_BYTES) + "'}"), 413, "limit is 3145728");
-    assertRefused(send(admin, "POST", maps, start + "[".repeat(5000) + "]".repeat(5000) + "}"), 400, "nesting depth");
-    assertRefused(send(admin, "POST", maps, start + "[" + "0,".repeat(Untrusted.MAX_VALUES) + "0]}"), 400, "250000 values");
-    assertRefused(admin.raw("POST", maps, ("x: " + "[".repeat(5000) + "]".repeat(5000)).getBytes(UTF_8), "content-type", Reply.YAML), 400, "(?i)nest");
+    assertRefused(
+        send(admin, "POST", maps, start + "'" + "x".repeat(Bodies.MAX_BYTES) + "'}"),
+        413,
+        "limit is 3145728");
+    assertRefused(
+        send(admin, "POST", maps, start + "[".repeat(5000) + "]".repeat(5000) + "}"),
+        400,
+        "nesting depth");
+    assertRefused(
+        send(admin, "POST", maps, start + "[" + "0,".repeat(Untrusted.MAX_VALUES) + "0]}"),
+        400,
+        "250000 values");
+    assertRefused(
+        admin.raw(
+            "POST",
+            maps,
+            ("x: " + "[".repeat(5000) + "]".repeat(5000)).getBytes(UTF_8),
+            "content-type",
+            Reply.YAML),
+        400,
+        "(?i)nest");
     assertThat(admin.get(maps + "/big").code()).isEqualTo(404);
 
-    Pod pod = Pod.newBuilder().setMetadata(Metas.named("default", "big")).setSpec(PodSpec.newBuilder().addAllContainers(Collections.nCopies(Untrusted.MAX_VALUES, Container.getDefaultInstance()))).build();
-    assertRefused(admin.raw("POST", DEFAULT + "pods", Envelope.wrap(Kinds.POD, pod).toByteArray(), "content-type", Envelope.CONTENT_TYPE), 400, "250000 values");
+    Pod pod =
+        Pod.newBuilder()
+            .setMetadata(Metas.named("default", "big"))
+            .setSpec(
+                PodSpec.newBuilder()
+                    .addAllContainers(
+                        Collections.nCopies(Untrusted.MAX_VALUES, Container.getDefaultInstance())))
+            .build();
+    assertRefused(
+        admin.raw(
+            "POST",
+            DEFAULT + "pods",
+            Envelope.wrap(Kinds.POD, pod).toByteArray(),
+            "content-type",
+            Envelope.CONTENT_TYPE),
+        400,
+        "250000 values");
 
-    String operations = "[" + "{\"op\":\"remove\",\"path\":\"/x\"},".repeat(JsonPatch.MAX_OPERATIONS) + "{}]";
-    assertRefused(admin.raw("PATCH", "/api/v1/namespaces/default", operations.getBytes(UTF_8), "content-type", PatchType.JSON.contentType()), 413, "10000");
+    String operations =
+        "[" + "{\"op\":\"remove\",\"path\":\"/x\"},".repeat(JsonPatch.MAX_OPERATIONS) + "{}]";
+    assertRefused(
+        admin.raw(
+            "PATCH",
+            "/api/v1/namespaces/default",
+            operations.getBytes(UTF_8),
+            "content-type",
+            PatchType.JSON.contentType()),
+        413,
+        "10000");
   }
 
   @Test
   void yamlWithAByteOrderMarkAndWindowsLineEndsIsRead() {
-    HttpResponse<String> made = admin.raw("POST", DEFAULT + "configmaps", "\uFEFFmetadata:\r\n  name: saved\r\ndata:\r\n  a: é\r\n".getBytes(UTF_8), "content-type", Reply.YAML);
+    HttpResponse<String> made =
+        admin.raw(
+            "POST",
+            DEFAULT + "configmaps",
+            "\uFEFFmetadata:\r\n  name: saved\r\ndata:\r\n  a: é\r\n".getBytes(UTF_8),
+            "content-type",
+            Reply.YAML);
     assertThat(Json.parse(made.body()).at("/data/a").asText()).isEqualTo("é");
   }
 
   @Test
   void unknownKeyStaysTextInItsWarning() {
-    assertThat(send(admin, "POST", DEFAULT + "configmaps", "{'metadata':{'name':'odd'},'a\\r\\nb: c':1}").headers().allValues("warning")).containsExactly("299 - \"unknown field \\\"a??b: c\\\"\"");
+    assertThat(
+            send(
+                    admin,
+                    "POST",
+                    DEFAULT + "configmaps",
+                    "{'metadata':{'name':'odd'},'a\\r\\nb: c':1}")
+                .headers()
+                .allValues("warning"))
+        .containsExactly("299 - \"unknown field \\\"a??b: c\\\"\"");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       /apis/batch/v1/namespaces/default/cronjobs | CronJob controller | {'schedule':'@daily','jobTemplate':{'spec':{'template':{'spec':{'restartPolicy':'Never','containers':[{'name':'a','image':'a'}]}}}}}
       /apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers | autoscaler | {'maxReplicas':2,'scaleTargetRef':{'kind':'Deployment','name':'a'}}
       /api/v1/namespaces/default/resourcequotas | quota admission | {'hard':{'pods':'1'}}
       /api/v1/namespaces/default/services | load balancer | {'type':'LoadBalancer','ports':[{'port':80}]}
       """)
-  void objectThatNeedsAnAbsentControllerIsStoredWithAWarning(String path, String absent, String spec) {
-    HttpResponse<String> made = send(admin, "POST", path, "{'metadata':{'name':'idle'},'spec':" + spec + "}");
-    HttpResponse<String> changed = admin.raw("PATCH", path + "/idle", "{\"metadata\":{\"labels\":{\"a\":\"b\"}}}".getBytes(UTF_8), "content-type", PatchType.MERGE.contentType());
-    assertThat(List.of(made, changed)).allSatisfy(answer -> assertThat(answer.headers().allValues("warning")).singleElement().asString().startsWith("299 - ").contains("nothing in Hollowmark will act on it", absent));
+  void objectThatNeedsAnAbsentControllerIsStoredWithAWarning(
+      String path, String absent, String spec) {
+    HttpResponse<String> made =
+        send(admin, "POST", path, "{'metadata':{'name':'idle'},'spec':" + spec + "}");
+    HttpResponse<String> changed =
+        admin.raw(
+            "PATCH",
+            path + "/idle",
+            "{\"metadata\":{\"labels\":{\"a\":\"b\"}}}".getBytes(UTF_8),
+            "content-type",
+            PatchType.MERGE.contentType());
+    assertThat(List.of(made, changed))
+        .allSatisfy(
+            answer ->
+                assertThat(answer.headers().allValues("warning"))
+                    .singleElement()
+                    .asString()
+                    .startsWith("299 - ")
+                    .contains("nothing in Hollowmark will act on it", absent));
     assertThat(admin.get(path + "/idle").body().at("/metadata/labels/a").asText()).isEqualTo("b");
   }
 
   @Test
+  void repeatedApplyWritesNothingHoweverMuchLaterItComes() {
+    String path = DEFAULT + "endpoints/same?fieldManager=operator";
+    // The server fills a protocol into this list, which an apply replaces as a whole.
+    JsonNode configuration =
+        Json.parse(
+            "{\"apiVersion\":\"v1\",\"kind\":\"Endpoints\",\"subsets\":[{\"addresses\":[{\"ip\":\"240.0.0.2\"}],\"ports\":[{\"port\":80}]}]}");
+    admin.send("PATCH", path, PatchType.APPLY.contentType(), configuration);
+    JsonClient.Answer aged =
+        admin.send(
+            "PATCH",
+            path,
+            PatchType.JSON.contentType(),
+            Json.parse(
+                "[{\"op\":\"add\",\"path\":\"/metadata/labels\",\"value\":{\"a\":\"b\"}},{\"op\":\"replace\",\"path\":\"/metadata/managedFields/0/time\",\"value\":\"2020-01-01T00:00:00Z\"}]"));
+    assertThat(aged.body().at("/metadata/managedFields/0/time").asText()).startsWith("2020");
+    assertThat(admin.send("PATCH", path, PatchType.APPLY.contentType(), configuration))
+        .isEqualTo(aged);
+  }
+
+  @Test
   void objectThatIsActedOnGetsNoWarning() {
-    HttpResponse<String> made = send(admin, "POST", DEFAULT + "services", "{'metadata':{'name':'plain'},'spec':{'ports':[{'port':80}]}}");
+    HttpResponse<String> made =
+        send(
+            admin,
+            "POST",
+            DEFAULT + "services",
+            "{'metadata':{'name':'plain'},'spec':{'ports':[{'port':80}]}}");
     assertThat(made.statusCode()).isEqualTo(201);
     assertThat(made.headers().allValues("warning")).isEmpty();
   }
@@ -131,7 +258,12 @@ class GuardsTest {
 
   /** The body is JSON with single quotes. */
   @CanIgnoreReturnValue
-  private static HttpResponse<String> send(JsonClient client, String method, String path, String body, String... headers) {
-    return client.raw(method, path, body.replace('\'', '"').getBytes(UTF_8), ObjectArrays.concat(new String[] {"content-type", Reply.JSON}, headers, String.class));
+  private static HttpResponse<String> send(
+      JsonClient client, String method, String path, String body, String... headers) {
+    return client.raw(
+        method,
+        path,
+        body.replace('\'', '"').getBytes(UTF_8),
+        ObjectArrays.concat(new String[] {"content-type", Reply.JSON}, headers, String.class));
   }
 }

@@ -1,11 +1,9 @@
 package io.hollowmark.cli.apiserver;
 
-import io.hollowmark.kube.pki.Identity;
-import java.util.stream.Stream;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.front.Reply;
 import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.wire.Json;
 import java.io.IOException;
@@ -16,6 +14,7 @@ import java.net.http.HttpResponse;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.time.Duration;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -46,7 +45,15 @@ final class JsonClient {
 
   Answer send(String method, String path, String mediaType, JsonNode body) {
     HttpRequest.Builder request = HttpRequest.newBuilder(server.resolve(path));
-    HttpResponse<String> response = exchange(body == null ? request.header("accept", mediaType).method(method, HttpRequest.BodyPublishers.noBody()) : request.header("content-type", mediaType).method(method, HttpRequest.BodyPublishers.ofString(body.toString())));
+    HttpResponse<String> response =
+        exchange(
+            body == null
+                ? request
+                    .header("accept", mediaType)
+                    .method(method, HttpRequest.BodyPublishers.noBody())
+                : request
+                    .header("content-type", mediaType)
+                    .method(method, HttpRequest.BodyPublishers.ofString(body.toString())));
     return new Answer(response.statusCode(), Json.parse(response.body()));
   }
 
@@ -63,16 +70,26 @@ final class JsonClient {
   }
 
   private HttpResponse<String> exchange(HttpRequest.Builder request) {
-    return http.sendAsync(request.timeout(Duration.ofMinutes(1)).build(), HttpResponse.BodyHandlers.ofString()).join();
+    return http.sendAsync(
+            request.timeout(Duration.ofMinutes(1)).build(), HttpResponse.BodyHandlers.ofString())
+        .join();
   }
 
   /** The events of a watch, as they arrive. */
   Stream<JsonNode> watch(String path) {
-    return http.sendAsync(HttpRequest.newBuilder(server.resolve(path)).build(), HttpResponse.BodyHandlers.ofLines()).join().body().map(Json::parse);
+    return http.sendAsync(
+            HttpRequest.newBuilder(server.resolve(path)).build(),
+            HttpResponse.BodyHandlers.ofLines())
+        .join()
+        .body()
+        .map(Json::parse);
   }
 
   /** Sends any bytes, with headers given as name, value, name, value. */
   HttpResponse<String> raw(String method, String path, byte[] body, String... headers) {
-    return exchange(HttpRequest.newBuilder(server.resolve(path)).headers(headers).method(method, HttpRequest.BodyPublishers.ofByteArray(body)));
+    return exchange(
+        HttpRequest.newBuilder(server.resolve(path))
+            .headers(headers)
+            .method(method, HttpRequest.BodyPublishers.ofByteArray(body)));
   }
 }

@@ -1,28 +1,29 @@
 package io.hollowmark.cli.apiserver;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableList;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.testkit.Outside;
+import io.hollowmark.testkit.Program;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.nio.file.Files;
-import java.io.IOException;
-import com.google.common.collect.ImmutableList;
-import java.util.List;
-import io.hollowmark.testkit.Outside;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.hollowmark.testkit.Program;
-import com.google.common.base.Splitter;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.awaitility.Awaitility.await;
 
 /** Uses {@code hollow up} with the real kubectl and helm. Each test has a namespace of its own. */
 class KubectlAndHelmTest {
-  private static final String DEPLOYMENT = """
+  private static final String DEPLOYMENT =
+      """
       apiVersion: apps/v1
       kind: Deployment
       metadata: {name: web}
@@ -34,7 +35,8 @@ class KubectlAndHelmTest {
           spec:
             containers: [{name: app, image: "web:1"}]
       """;
-  private static final String DEFINITION = """
+  private static final String DEFINITION =
+      """
       apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition
       metadata: {name: widgets.example.com}
@@ -85,17 +87,28 @@ class KubectlAndHelmTest {
     assertThat(diff.out()).containsPattern("\\+ +- image: web:2");
     assertThat(kubectl("apply -f", second)).contains("web configured");
     assertThat(kubectl("diff -f", second)).isEmpty();
-    assertThat(attempt("apply -f", file(DEPLOYMENT.replace("replicas", "replica"))).err()).contains("unknown field \"spec.replica\"");
-    assertThat(kubectl("apply -f", file("apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: listed}}]"))).contains("listed created");
+    assertThat(attempt("apply -f", file(DEPLOYMENT.replace("replicas", "replica"))).err())
+        .contains("unknown field \"spec.replica\"");
+    assertThat(
+            kubectl(
+                "apply -f",
+                file(
+                    "apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: listed}}]")))
+        .contains("listed created");
   }
 
   @Test
   void serverSideApplyTakesOverFromClientSideAndReportsConflicts() throws IOException {
     kubectl("apply -f", file(DEPLOYMENT));
-    assertThat(kubectl("apply --server-side -f", file(DEPLOYMENT.replace("web:1", "web:2")))).contains("serverside-applied");
-    assertThat(kubectl("get deploy web -o jsonpath={.metadata.managedFields[?(@.operation==\"Apply\")].manager}")).contains("kubectl");
+    assertThat(kubectl("apply --server-side -f", file(DEPLOYMENT.replace("web:1", "web:2"))))
+        .contains("serverside-applied");
+    assertThat(
+            kubectl(
+                "get deploy web -o jsonpath={.metadata.managedFields[?(@.operation==\"Apply\")].manager}"))
+        .contains("kubectl");
     Path rival = file(DEPLOYMENT.replace("web:1", "web:3"));
-    assertThat(attempt("apply --server-side --field-manager=rival -f", rival).err()).contains("conflict with \"kubectl\"", ".containers[name=\"app\"].image");
+    assertThat(attempt("apply --server-side --field-manager=rival -f", rival).err())
+        .contains("conflict with \"kubectl\"", ".containers[name=\"app\"].image");
     kubectl("apply --server-side --field-manager=rival --force-conflicts -f", rival);
     assertThat(kubectl("get deploy web " + IMAGE)).isEqualTo("web:3");
   }
@@ -104,16 +117,26 @@ class KubectlAndHelmTest {
   void workloadIsShownScaledRolledAndDeleted() {
     kubectl("create deployment web --image=web:1 --replicas=2");
     kubectl("expose deployment web --port=80");
-    assertThat(kubectl("rollout status deploy/web --timeout=2m")).contains("successfully rolled out");
-    assertThat(kubectl("get pods -o wide --chunk-size=1").lines()).hasSize(3).filteredOn(line -> line.matches("web-\\S+ +1/1 +Running +0 .* 240\\.\\S+ +hollow-node-\\d .*")).hasSize(2);
-    assertThat(kubectl("get all")).contains("pod/web-", "service/web", "deployment.apps/web", "replicaset.apps/web-", "UP-TO-DATE");
+    assertThat(kubectl("rollout status deploy/web --timeout=2m"))
+        .contains("successfully rolled out");
+    assertThat(kubectl("get pods -o wide --chunk-size=1").lines())
+        .hasSize(3)
+        .filteredOn(
+            line -> line.matches("web-\\S+ +1/1 +Running +0 .* 240\\.\\S+ +hollow-node-\\d .*"))
+        .hasSize(2);
+    assertThat(kubectl("get all"))
+        .contains(
+            "pod/web-", "service/web", "deployment.apps/web", "replicaset.apps/web-", "UP-TO-DATE");
     assertThat(kubectl("describe pods")).contains("Successfully assigned " + namespace);
     assertThat(kubectl("describe nodes")).contains("HolderIdentity:  hollow-node-0", namespace);
     assertThat(kubectl("describe namespace " + namespace)).contains("No resource quota");
-    assertThat(kubectl("events --for deploy/web")).contains("ScalingReplicaSet").doesNotContain("Scheduled");
+    assertThat(kubectl("events --for deploy/web"))
+        .contains("ScalingReplicaSet")
+        .doesNotContain("Scheduled");
 
     kubectl("scale deploy/web --replicas=3");
-    assertThat(attempt("scale deploy/web --current-replicas=2 --replicas=5").err()).contains("Expected replicas to be 2, was 3");
+    assertThat(attempt("scale deploy/web --current-replicas=2 --replicas=5").err())
+        .contains("Expected replicas to be 2, was 3");
     kubectl("wait deploy/web --for=jsonpath={.status.availableReplicas}=3 --timeout=2m");
     kubectl("scale deploy/web --current-replicas=3 --replicas=1");
     kubectl("rollout restart deploy/web");
@@ -133,7 +156,13 @@ class KubectlAndHelmTest {
       await().atMost(Served.PATIENCE).until(() -> watch.out().contains("seen"));
       kubectl("label cm seen tier=web");
       kubectl("patch cm seen -p {\"data\":{\"b\":\"2\"}}");
-      await().atMost(Served.PATIENCE).untilAsserted(() -> assertThat(watch.out()).containsPattern("NAME +DATA +AGE +LABELS\nseen +1 .*<none>\nseen +1 .*tier=web\nseen +2 "));
+      await()
+          .atMost(Served.PATIENCE)
+          .untilAsserted(
+              () ->
+                  assertThat(watch.out())
+                      .containsPattern(
+                          "NAME +DATA +AGE +LABELS\nseen +1 .*<none>\nseen +1 .*tier=web\nseen +2 "));
     }
   }
 
@@ -144,7 +173,8 @@ class KubectlAndHelmTest {
     kubectl("taint node hollow-node-2 test=yes:PreferNoSchedule");
     kubectl("cordon hollow-node-2");
     assertThat(kubectl("get node hollow-node-2")).contains("Ready,SchedulingDisabled");
-    assertThat(kubectl("drain hollow-node-2 --force --timeout=2m")).contains("pod/lone evicted", "drained");
+    assertThat(kubectl("drain hollow-node-2 --force --timeout=2m"))
+        .contains("pod/lone evicted", "drained");
     assertThat(attempt("get pod lone").err()).contains("NotFound");
     kubectl("uncordon hollow-node-2");
     assertThat(kubectl("taint node hollow-node-2 test-")).contains("untainted");
@@ -155,7 +185,9 @@ class KubectlAndHelmTest {
     assertThat(kubectl("auth can-i create pods")).isEqualTo("yes\n");
     assertThat(kubectl("auth can-i --list")).contains("*.*");
     assertThat(kubectl("auth whoami")).contains("system:masters");
-    assertThat(kubectl("auth whoami --as=alice --as-group=team")).contains("alice", "team").doesNotContain("system:masters");
+    assertThat(kubectl("auth whoami --as=alice --as-group=team"))
+        .contains("alice", "team")
+        .doesNotContain("system:masters");
   }
 
   @Test
@@ -163,9 +195,11 @@ class KubectlAndHelmTest {
     assertThat(kubectl("explain pod.spec.containers.image")).contains("FIELD: image <string>");
     kubectl("apply -f", file(DEFINITION));
     kubectl("wait crd/widgets.example.com --for=condition=Established --timeout=2m");
-    String widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {size: 1}\n";
+    String widget =
+        "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {size: 1}\n";
     kubectl("apply -f", file(widget));
-    assertThat(kubectl("apply -f", file(widget.replace("size: 1", "size: 7")))).contains("configured");
+    assertThat(kubectl("apply -f", file(widget.replace("size: 1", "size: 7"))))
+        .contains("configured");
     assertThat(kubectl("get wd")).containsPattern("NAME +SIZE\nw +7");
     assertThat(kubectl("explain widget.spec.size")).contains("How large it is.");
     kubectl("delete crd widgets.example.com --timeout=2m");
@@ -176,7 +210,8 @@ class KubectlAndHelmTest {
   void userIsToldThatNothingRunsACronJob() {
     Program.Result made = attempt("create cronjob nightly --image=job:1 --schedule=@daily");
     assertThat(made.succeeded()).contains("created");
-    assertThat(made.err()).startsWith("Warning: this CronJob is stored, but nothing in Hollowmark will act on it");
+    assertThat(made.err())
+        .startsWith("Warning: this CronJob is stored, but nothing in Hollowmark will act on it");
   }
 
   @ParameterizedTest
@@ -185,8 +220,19 @@ class KubectlAndHelmTest {
     Path chart = folder.resolve(namespace);
     helm("create", chart);
     helm("install", "site", chart, "--server-side=" + serverSide);
-    assertThat(helm("upgrade", "site", chart, "--set=replicaCount=2,image.tag=next", "--wait", "--timeout=2m")).contains("STATUS: deployed", "REVISION: 2");
-    assertThat(kubectl("get deploy -o jsonpath={.items[0].status.updatedReplicas},{.items[0].spec.template.spec.containers[0].image}")).isEqualTo("2,nginx:next");
+    assertThat(
+            helm(
+                "upgrade",
+                "site",
+                chart,
+                "--set=replicaCount=2,image.tag=next",
+                "--wait",
+                "--timeout=2m"))
+        .contains("STATUS: deployed", "REVISION: 2");
+    assertThat(
+            kubectl(
+                "get deploy -o jsonpath={.items[0].status.updatedReplicas},{.items[0].spec.template.spec.containers[0].image}"))
+        .isEqualTo("2,nginx:next");
     helm("uninstall", "site", "--wait", "--timeout=2m");
     assertThat(kubectl("get deploy,svc,secrets -o name")).isEmpty();
   }
@@ -201,12 +247,26 @@ class KubectlAndHelmTest {
   }
 
   private List<Object> command(String words) {
-    return ImmutableList.builder().add(Outside.program("kubectl"), "--kubeconfig=" + cluster.kubeconfig(), "--cache-dir=" + folder.resolve("cache"), "--namespace=" + namespace).addAll(Splitter.on(' ').split(words)).build();
+    return ImmutableList.builder()
+        .add(
+            Outside.program("kubectl"),
+            "--kubeconfig=" + cluster.kubeconfig(),
+            "--cache-dir=" + folder.resolve("cache"),
+            "--namespace=" + namespace)
+        .addAll(Splitter.on(' ').split(words))
+        .build();
   }
 
   @CanIgnoreReturnValue
   private String helm(Object... arguments) {
-    return Program.run("env", "HOME=" + folder, Outside.program("helm"), "--kubeconfig=" + cluster.kubeconfig(), "--namespace=" + namespace, List.of(arguments)).succeeded();
+    return Program.run(
+            "env",
+            "HOME=" + folder,
+            Outside.program("helm"),
+            "--kubeconfig=" + cluster.kubeconfig(),
+            "--namespace=" + namespace,
+            List.of(arguments))
+        .succeeded();
   }
 
   private static Path file(String text) throws IOException {

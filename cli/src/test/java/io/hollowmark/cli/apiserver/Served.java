@@ -1,17 +1,17 @@
 package io.hollowmark.cli.apiserver;
 
-import java.time.Duration;
-import java.nio.file.Files;
-import java.security.GeneralSecurityException;
-import java.io.IOException;
-import io.hollowmark.kube.config.Kubeconfig;
-import java.util.List;
-import java.nio.file.Path;
-import io.hollowmark.testkit.Program;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import static org.awaitility.Awaitility.await;
+
+import io.hollowmark.kube.config.Kubeconfig;
+import io.hollowmark.testkit.Program;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
 
 /** A {@code hollow} command that serves the API, in a process of its own. */
 record Served(Program program, Path kubeconfig) implements AutoCloseable {
@@ -20,7 +20,8 @@ record Served(Program program, Path kubeconfig) implements AutoCloseable {
   /** Blocks until it is ready. */
   static Served start(Path folder, Object... arguments) {
     Path kubeconfig = folder.resolve("kubeconfig-" + UUID.randomUUID());
-    Program program = Program.start(Program.hollow(), List.of(arguments), "--write-kubeconfig", kubeconfig);
+    Program program =
+        Program.start(Program.hollow(), List.of(arguments), "--write-kubeconfig", kubeconfig);
     await().atMost(PATIENCE).until(() -> Files.exists(kubeconfig) || !program.handle().isAlive());
     assertThat(kubeconfig).as(program::err).exists();
     return new Served(program, kubeconfig);

@@ -2,16 +2,13 @@ package io.hollowmark.kube.client;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
-import java.util.Iterator;
 import com.google.common.collect.Iterators;
-import java.util.List;
-import io.vertx.core.ThreadingModel;
-
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.time.Loop;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.channel.EventLoop;
+import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.http.Http2Settings;
@@ -23,6 +20,8 @@ import io.vertx.core.net.JdkSSLEngineOptions;
 import io.vertx.core.net.OpenSSLEngineOptions;
 import io.vertx.core.net.SSLEngineOptions;
 import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +53,9 @@ public final class Engine implements AutoCloseable {
             .setUseDaemonThread(true);
     options.getFileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
     vertx = Vertx.vertx(options);
-    List<EventLoop> all = ImmutableList.copyOf(Iterables.filter(((VertxInternal) vertx).nettyEventLoopGroup(), EventLoop.class));
+    List<EventLoop> all =
+        ImmutableList.copyOf(
+            Iterables.filter(((VertxInternal) vertx).nettyEventLoopGroup(), EventLoop.class));
     shared = Iterators.cycle(all.subList(0, threads));
     serving = Iterators.cycle(all.subList(threads, all.size()));
     agent =
@@ -96,7 +97,10 @@ public final class Engine implements AutoCloseable {
     return loopOn(shared);
   }
 
-  /** Returns a loop on a thread that only servers use: one server works about as hard as all of its clients together. */
+  /**
+   * Returns a loop on a thread that only servers use: one server works about as hard as all of its
+   * clients together.
+   */
   public Loop newServerLoop() {
     return loopOn(serving);
   }
@@ -132,7 +136,12 @@ public final class Engine implements AutoCloseable {
   }
 
   private synchronized Loop loopOn(Iterator<EventLoop> turns) {
-    return new VertxLoop(((VertxInternal) vertx).contextBuilder().withThreadingModel(ThreadingModel.EVENT_LOOP).withEventLoop(turns.next()).build());
+    return new VertxLoop(
+        ((VertxInternal) vertx)
+            .contextBuilder()
+            .withThreadingModel(ThreadingModel.EVENT_LOOP)
+            .withEventLoop(turns.next())
+            .build());
   }
 
   private void finished(String caller, Call call, long nanos) {

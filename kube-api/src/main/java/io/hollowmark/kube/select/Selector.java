@@ -1,8 +1,7 @@
 package io.hollowmark.kube.select;
 
-import com.google.common.primitives.Longs;
-
 import com.google.common.base.Splitter;
+import com.google.common.primitives.Longs;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.k8s.meta.v1.LabelSelectorRequirement;
 import io.hollowmark.kube.failure.BadInput;
@@ -64,13 +63,17 @@ public record Selector(List<Requirement> requirements) {
                 Splitter.on(',').trimResults().splitToList(term.group("values")));
           }
           if (term.group("sign") == null) {
-  return new Requirement(key, Operator.EXISTS, List.of());
-}
-Operator operator = sign(term.group("sign"));
-if ((operator == Operator.GREATER || operator == Operator.LESS) && Longs.tryParse(term.group("value")) == null) {
-  throw new BadInput("invalid label selector: \"" + term.group() + "\" must compare with a whole number");
-}
-return new Requirement(key, operator, List.of(term.group("value")));
+            return new Requirement(key, Operator.EXISTS, List.of());
+          }
+          Operator operator = sign(term.group("sign"));
+          if ((operator == Operator.GREATER || operator == Operator.LESS)
+              && Longs.tryParse(term.group("value")) == null) {
+            throw new BadInput(
+                "invalid label selector: \""
+                    + term.group()
+                    + "\" must compare with a whole number");
+          }
+          return new Requirement(key, operator, List.of(term.group("value")));
         });
   }
 

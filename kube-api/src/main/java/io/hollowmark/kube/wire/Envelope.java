@@ -1,12 +1,11 @@
 package io.hollowmark.kube.wire;
 
-import com.google.protobuf.DiscardUnknownFieldsParser;
-import com.google.protobuf.Parser;
-
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.DiscardUnknownFieldsParser;
 import com.google.protobuf.Message;
+import com.google.protobuf.Parser;
 import com.google.protobuf.UnsafeByteOperations;
 import io.hollowmark.k8s.runtime.TypeMeta;
 import io.hollowmark.k8s.runtime.Unknown;

@@ -1,7 +1,5 @@
 package io.hollowmark.kube.wire;
 
-import com.google.protobuf.Empty;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
@@ -16,6 +14,7 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.DiscardUnknownFieldsParser;
+import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import com.google.protobuf.WireFormat;
 import io.hollowmark.kube.failure.BadInput;
@@ -92,7 +91,9 @@ public final class Untrusted {
   }
 
   private void count(CodedInputStream in, Descriptor type, int depth) throws IOException {
-    for (int tag = in.readTag(); tag != 0 && WireFormat.getTagWireType(tag) != WireFormat.WIRETYPE_END_GROUP; tag = in.readTag()) {
+    for (int tag = in.readTag();
+        tag != 0 && WireFormat.getTagWireType(tag) != WireFormat.WIRETYPE_END_GROUP;
+        tag = in.readTag()) {
       oneMore(depth);
       FieldDescriptor field = type.findFieldByNumber(WireFormat.getTagFieldNumber(tag));
       if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP) {

@@ -1,22 +1,27 @@
 package io.hollowmark.kube.patch;
 
-import io.hollowmark.kube.client.ApiException;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import java.util.Collections;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.hollowmark.kube.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.wire.Json;
+import java.util.Collections;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JsonPatchesTest {
   private static final String DOCUMENT = "{'a':{'b/c':1},'l':[1,2]}";
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       {'op':'add','path':'/l/1','value':9}                  | {'a':{'b/c':1},'l':[1,9,2]}
       {'op':'add','path':'/l/-','value':9}                  | {'a':{'b/c':1},'l':[1,2,9]}
       {'op':'replace','path':'/l/0','value':9}              | {'a':{'b/c':1},'l':[9,2]}
@@ -33,26 +38,49 @@ class JsonPatchesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"{'op':'add','path':'/l/3','value':9}", "{'op':'add','path':'/x/y','value':9}", "{'op':'remove','path':'/x'}", "{'op':'remove','path':'a'}", "{'op':'test','path':'/l/0','value':2}", "{'op':'move','from':'/a','path':'/a/inside'}", "{'op':'swap','path':'/a'}"})
+  @ValueSource(
+      strings = {
+        "{'op':'add','path':'/l/3','value':9}",
+        "{'op':'add','path':'/x/y','value':9}",
+        "{'op':'remove','path':'/x'}",
+        "{'op':'remove','path':'a'}",
+        "{'op':'test','path':'/l/0','value':2}",
+        "{'op':'move','from':'/a','path':'/a/inside'}",
+        "{'op':'swap','path':'/a'}"
+      })
   void operationThatDoesNotFitIsRefused(String operation) {
-    assertThatThrownBy(() -> JsonPatch.apply(json(DOCUMENT), json("[" + operation + "]"))).isInstanceOf(JsonPatch.Misfit.class);
+    assertThatThrownBy(() -> JsonPatch.apply(json(DOCUMENT), json("[" + operation + "]")))
+        .isInstanceOf(JsonPatch.Misfit.class);
   }
 
   @Test
   void operationsAreLimited() {
-    ArrayNode operations = Json.array().addAll(Collections.nCopies(JsonPatch.MAX_OPERATIONS, json("{'op':'add','path':'/-','value':0}")));
-    assertThat(JsonPatch.apply(Json.array(), operations).size()).isEqualTo(JsonPatch.MAX_OPERATIONS);
-    assertThatThrownBy(() -> JsonPatch.apply(Json.array(), operations.add(operations.get(0)))).matches(refusal -> ApiException.code(refusal) == 413);
+    ArrayNode operations =
+        Json.array()
+            .addAll(
+                Collections.nCopies(
+                    JsonPatch.MAX_OPERATIONS, json("{'op':'add','path':'/-','value':0}")));
+    assertThat(JsonPatch.apply(Json.array(), operations).size())
+        .isEqualTo(JsonPatch.MAX_OPERATIONS);
+    assertThatThrownBy(() -> JsonPatch.apply(Json.array(), operations.add(operations.get(0))))
+        .matches(refusal -> ApiException.code(refusal) == 413);
   }
 
   @Test
   void copiesCannotDoubleADocumentWithoutEnd() {
-    ArrayNode doublings = Json.array().addAll(Collections.nCopies(60, json("{'op':'copy','from':'','path':'/-'}")));
-    assertThatThrownBy(() -> JsonPatch.apply(Json.array().add("x".repeat(1000)), doublings)).isInstanceOf(JsonPatch.Misfit.class).hasMessageContaining("copies add more than");
+    ArrayNode doublings =
+        Json.array().addAll(Collections.nCopies(60, json("{'op':'copy','from':'','path':'/-'}")));
+    assertThatThrownBy(() -> JsonPatch.apply(Json.array().add("x".repeat(1000)), doublings))
+        .isInstanceOf(JsonPatch.Misfit.class)
+        .hasMessageContaining("copies add more than");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       {'a':{'d':2}}           | {'a':{'b/c':1,'d':2},'l':[1,2]}
       {'a':null,'x':null}     | {'l':[1,2]}
       {'l':[null]}            | {'a':{'b/c':1},'l':[null]}

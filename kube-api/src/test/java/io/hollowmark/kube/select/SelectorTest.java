@@ -1,19 +1,24 @@
 package io.hollowmark.kube.select;
 
-import io.hollowmark.kube.failure.BadInput;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.hollowmark.kube.failure.BadInput;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class SelectorTest {
-  private static final Map<String, String> LABELS = Map.of("app", "web", "example.com/size", "5", "empty", "");
+  private static final Map<String, String> LABELS =
+      Map.of("app", "web", "example.com/size", "5", "empty", "");
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       ''                            | true
       app=web                       | true
       app == web , example.com/size | true
@@ -38,14 +43,28 @@ class SelectorTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"=web", "app=web,", "app in web", "app in (a", "app web", "a=b=c", "!", "app>big", "app<"})
+  @ValueSource(
+      strings = {
+        "=web",
+        "app=web,",
+        "app in web",
+        "app in (a",
+        "app web",
+        "a=b=c",
+        "!",
+        "app>big",
+        "app<"
+      })
   void malformedLabelSelectorIsRefused(String text) {
-    assertThatThrownBy(() -> Selector.parseLabels(text)).isInstanceOf(BadInput.class).hasMessageStartingWith("invalid label selector");
+    assertThatThrownBy(() -> Selector.parseLabels(text))
+        .isInstanceOf(BadInput.class)
+        .hasMessageStartingWith("invalid label selector");
   }
 
   @Test
   void fieldSelectorKnowsEscapesAndEmptyValues() {
-    Selector selector = Selector.parseFields("metadata.name=a\\,b\\=c,spec.nodeName=,status.phase!=Failed");
+    Selector selector =
+        Selector.parseFields("metadata.name=a\\,b\\=c,spec.nodeName=,status.phase!=Failed");
     assertThat(selector.pinned("metadata.name")).contains("a,b=c");
     assertThat(selector.pinned("spec.nodeName")).contains("");
     assertThat(selector.pinned("status.phase")).isEmpty();
@@ -55,6 +74,7 @@ class SelectorTest {
   @Test
   void selectorAsLongAsAUrlIsRead() {
     assertThat(Selector.parseLabels("a=b,".repeat(15_000) + "c").requirements()).hasSize(15_001);
-    assertThat(Selector.parseFields("a=" + "x\\,".repeat(20_000)).pinned("a")).contains("x,".repeat(20_000));
+    assertThat(Selector.parseFields("a=" + "x\\,".repeat(20_000)).pinned("a"))
+        .contains("x,".repeat(20_000));
   }
 }

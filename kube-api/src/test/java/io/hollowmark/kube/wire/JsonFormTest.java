@@ -1,20 +1,22 @@
 package io.hollowmark.kube.wire;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.hollowmark.kube.object.Kinds;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.hollowmark.k8s.core.v1.Pod;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.object.Kinds;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class JsonFormTest {
   @Test
   void podComesBackAsGoPrintsIt() {
-    JsonNode pod = json("""
+    JsonNode pod =
+        json(
+            """
         {'kind':'Pod','apiVersion':'v1',
          'metadata':{'name':'é','creationTimestamp':'2025-01-01T00:00:00Z','labels':{'a':''}},
          'spec':{'volumes':[{'name':'v','emptyDir':{}}],'terminationGracePeriodSeconds':0,
@@ -25,18 +27,27 @@ class JsonFormTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       {'metadata':{'creationTimestamp':'2025-01-01T01:00:00.9+01:00'}} | /metadata/creationTimestamp | 2025-01-01T00:00:00Z
       {'metadata':{'creationTimestamp':'2024-02-29T23:59:59Z'}}        | /metadata/creationTimestamp | 2024-02-29T23:59:59Z
       {'spec':{'overhead':{'cpu':0.5}}}                                | /spec/overhead/cpu          | 500m
       {'spec':{'overhead':{'memory':'1024Mi'}}}                        | /spec/overhead/memory       | 1Gi
       """)
   void valuesAreMadeCanonical(String pod, String place, String printed) {
-    assertThat(ToJson.message(FromJson.STRICT.object(Kinds.POD, json(pod))).at(place).asText()).isEqualTo(printed);
+    assertThat(ToJson.message(FromJson.STRICT.object(Kinds.POD, json(pod))).at(place).asText())
+        .isEqualTo(printed);
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
       {'spec':{'containers':[{'name':1}]}}                        | spec.containers[0].name: expected a string, found 1
       {'spec':{'containers':{}}}                                  | spec.containers: expected a list, found an object
       {'spec':{'priority':4294967296}}                            | spec.priority: expected a whole number of 32 bits
@@ -47,7 +58,9 @@ class JsonFormTest {
       {'spec':{'nodename':'n'}}                                   | spec.nodename: unknown key
       """)
   void badFieldIsNamed(String pod, String message) {
-    assertThatThrownBy(() -> FromJson.STRICT.object(Kinds.POD, json(pod))).isInstanceOf(BadField.class).hasMessageContaining(message);
+    assertThatThrownBy(() -> FromJson.STRICT.object(Kinds.POD, json(pod)))
+        .isInstanceOf(BadField.class)
+        .hasMessageContaining(message);
   }
 
   @Test
@@ -56,7 +69,10 @@ class JsonFormTest {
     Container withResources = bare.toBuilder().setResources(bare.getResources()).build();
     assertThat(Canonical.same(bare, withResources)).isTrue();
     assertThat(Canonical.of(withResources)).isEqualTo(bare);
-    assertThat(Canonical.same(bare, bare.toBuilder().setSecurityContext(bare.getSecurityContext()).build())).isFalse();
+    assertThat(
+            Canonical.same(
+                bare, bare.toBuilder().setSecurityContext(bare.getSecurityContext()).build()))
+        .isFalse();
   }
 
   private static JsonNode json(String singleQuoted) {
