@@ -32,6 +32,16 @@ import java.util.List;
  * audit log.
  */
 final class AuditedServer implements AutoCloseable {
+  private static final String POLICY =
+      """
+      apiVersion: audit.k8s.io/v1
+      kind: Policy
+      omitStages: [RequestReceived]
+      rules:
+        - {level: None, users: ["system:apiserver"]}
+        - {level: Request}
+      """;
+
   private final Path folder;
   private final ClusterAccess admin;
   private final Program etcd;
@@ -83,7 +93,7 @@ final class AuditedServer implements AutoCloseable {
             "--audit-policy-file="
                 + write(
                     "policy.yaml",
-                    "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: [{level: None, users: ['system:apiserver']}, {level: Request}]}"));
+                    POLICY));
   }
 
   ClusterAccess admin() {
