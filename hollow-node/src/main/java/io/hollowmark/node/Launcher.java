@@ -1,6 +1,7 @@
 package io.hollowmark.node;
 
 import static io.vertx.core.Future.succeededFuture;
+import static java.util.Objects.requireNonNullElse;
 
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
@@ -99,7 +100,7 @@ final class Launcher {
     private @Nullable Kubelet kubelet;
     private @Nullable KubeProxy proxy;
     private @Nullable Future<Void> started;
-    private boolean configured;
+    private String configuredUid = "";
     private int stops;
 
     private Member(
@@ -136,6 +137,7 @@ final class Launcher {
       started = null;
       if (kubelet != null) {
         kubelet.stop();
+        configuredUid = kubelet.configuredUid();
       }
       if (proxy != null) {
         proxy.stop();
@@ -147,8 +149,8 @@ final class Launcher {
 
     /** A Node that is registered again afterwards does not get them back. */
     Future<Void> lift() {
-      return startupTaints
-          .lift(operator, name)
+      return requireNonNullElse(started, Future.<Void>succeededFuture())
+          .transform(registered -> startupTaints.lift(operator, name))
           .onSuccess(lifted -> startupTaints = StartupTaints.NONE);
     }
 
@@ -178,7 +180,7 @@ final class Launcher {
       if (config.options().kubeProxy()) {
         proxy = new KubeProxy(name, servers, loop(), own);
       }
-      return kubelet.start(!configured).onSuccess(ready -> configured = true);
+      return kubelet.start(configuredUid);
     }
   }
 }

@@ -7,6 +7,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.address.PodAddresses;
@@ -77,9 +78,11 @@ public final class Kubelet implements NodeReporter.Listener {
    * Succeeds once the node is Ready and has listed its pods, or is stopped. When it fails for lack
    * of time the node keeps trying.
    *
-   * @param reconfigure whether a Node that exists gets the machine's labels, taints and ranges
+   * @param configuredUid of a Node that has had the machine's labels, taints and ranges before, and
+   *     keeps what others made of them
    */
-  public Future<Void> start(boolean reconfigure) {
+  public Future<Void> start(String configuredUid) {
+    registration.takeAsConfigured(configuredUid);
     Cancellable timeout =
         uplink
             .client()
@@ -101,9 +104,7 @@ public final class Kubelet implements NodeReporter.Listener {
     }
     registration
         .prepare()
-        .compose(
-            ready ->
-                registration.createNode(ready, reconfigure).compose(node -> announce(node, ready)))
+        .compose(ready -> registration.createNode(ready).compose(node -> announce(node, ready)))
         .compose(ready -> registration.persist(this::run))
         .onComplete(done -> started.tryComplete(), failure -> started.tryFail(explained(failure)));
     return started.future().onComplete(over -> timeout.cancel());
@@ -120,6 +121,11 @@ public final class Kubelet implements NodeReporter.Listener {
     }
     uplink.close();
     started.tryComplete();
+  }
+
+  /** What to start the node's next instance with. */
+  public String configuredUid() {
+    return registration.configuredUid();
   }
 
   public int heldAddresses() {
@@ -143,6 +149,20 @@ public final class Kubelet implements NodeReporter.Listener {
       events.describedAnew();
       events.describedAnew();
     }
+  }
+
+  @Override
+  public void displaced() {
+    if (!started.tryFail(Registration.notHollow(machine.name()))) {
+      vitals.warnOnce(
+          "displaced",
+          "the Node "
+              + machine.name()
+              + " no longer has the label "
+              + Marks.NODE
+              + "=true, so its hollow node has stopped");
+    }
+    stop();
   }
 
   private Future<Void> announce(Node node, boolean ready) {

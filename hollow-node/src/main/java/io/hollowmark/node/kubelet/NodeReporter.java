@@ -44,6 +44,9 @@ final class NodeReporter implements Reflector.Sink<Node> {
 
     /** Called at each check that finds it gone. */
     void missing();
+
+    /** The Node of that name is a real one. */
+    void displaced();
   }
 
   private final ApiClient client;
@@ -127,7 +130,7 @@ final class NodeReporter implements Reflector.Sink<Node> {
   @Override
   public void put(Node node) {
     if (!Marks.hollow(node)) {
-      remove(node);
+      listener.displaced();
     } else if (missing || Metas.version(node.getMetadata()) > Metas.version(latest.getMetadata())) {
       latest = Caches.withoutManagedFields(node);
       missing = false;
@@ -185,8 +188,8 @@ final class NodeReporter implements Reflector.Sink<Node> {
                     Call.to(Call.Verb.GET, Kinds.NODE, "", machine.name())
                         .timeout(NodeLease.TIMEOUT),
                     Kinds.NODE)
-                .map(Registration::requireHollow)
                 .onSuccess(this::put)
+                .map(Registration::requireHollow)
             : missing ? failedFuture("the Node is gone") : succeededFuture(latest);
     return current
         .compose(this::update)

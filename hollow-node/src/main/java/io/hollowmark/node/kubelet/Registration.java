@@ -67,6 +67,7 @@ final class Registration {
   private final NodeEvents events;
   private Cancellable timer = Cancellable.NOTHING;
   private String trouble = "no answer";
+  private String configuredUid = "";
   private boolean stopped;
 
   Registration(Uplink uplink, Machine machine, NodeEvents events) {
@@ -78,12 +79,23 @@ final class Registration {
   @CanIgnoreReturnValue
   static Node requireHollow(Node node) {
     if (!Marks.hollow(node)) {
-      throw new CannotRun(
-          "the node "
-              + node.getMetadata().getName()
-              + " exists and is not a hollow node: choose another --name-prefix");
+      throw notHollow(node.getMetadata().getName());
     }
     return node;
+  }
+
+  static CannotRun notHollow(String name) {
+    return new CannotRun(
+        "the node " + name + " exists and is not a hollow node: choose another --name-prefix");
+  }
+
+  /** Of the Node that last got the machine's labels, taints and ranges. */
+  String configuredUid() {
+    return configuredUid;
+  }
+
+  void takeAsConfigured(String uid) {
+    configuredUid = uid;
   }
 
   /** What last kept a request from succeeding. */
@@ -122,10 +134,7 @@ final class Registration {
                             .body(Kinds.DELETE_OPTIONS, DeleteOptions.getDefaultInstance())));
   }
 
-  /**
-   * @param reconfigure whether a Node that exists gets the machine's labels, taints and ranges
-   */
-  Future<Node> createNode(boolean ready, boolean reconfigure) {
+  Future<Node> createNode(boolean ready) {
     Time now = Times.of(uplink.client().loop().now());
     Node.Builder node =
         machine.node().toBuilder()
@@ -151,17 +160,15 @@ final class Registration {
             uplink
                 .client()
                 .create(Kinds.NODE, node.build())
-                .compose(
-                    this::configure,
+                .recover(
                     failure ->
-                        ApiException.code(failure) != 409
-                            ? failedFuture(failure)
-                            : ownNode()
-                                .compose(
-                                    existing ->
-                                        reconfigure
-                                            ? configure(existing)
-                                            : succeededFuture(existing))));
+                        ApiException.code(failure) == 409 ? ownNode() : failedFuture(failure))
+                .compose(
+                    found ->
+                        found.getMetadata().getUid().equals(configuredUid)
+                            ? succeededFuture(found)
+                            : configure(found))
+                .onSuccess(configured -> takeAsConfigured(configured.getMetadata().getUid())));
   }
 
   /** Fails with 404 while there is no Node to own it. */

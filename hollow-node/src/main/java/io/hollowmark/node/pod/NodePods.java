@@ -39,9 +39,12 @@ import org.jspecify.annotations.Nullable;
  * node's loop.
  */
 public final class NodePods {
-  /** Those that were admitted before come first, then the oldest. */
+  /**
+   * Those that hold an address come first, then those that were admitted before, then the oldest.
+   */
   private static final Comparator<Pod> SENIORITY =
-      Comparator.<Pod, Boolean>comparing(pod -> !pod.getStatus().hasStartTime())
+      Comparator.<Pod, Boolean>comparing(pod -> pod.getStatus().getPodIP().isEmpty())
+          .thenComparing(pod -> !pod.getStatus().hasStartTime())
           .thenComparingLong(pod -> pod.getMetadata().getCreationTimestamp().getSeconds());
 
   private final Host host;

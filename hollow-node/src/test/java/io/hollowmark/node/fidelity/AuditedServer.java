@@ -90,10 +90,7 @@ final class AuditedServer implements AutoCloseable {
             "--authorization-mode=Node,RBAC",
             "--enable-admission-plugins=NodeRestriction",
             "--audit-log-path=" + folder.resolve("audit.log"),
-            "--audit-policy-file="
-                + write(
-                    "policy.yaml",
-                    POLICY));
+            "--audit-policy-file=" + write("policy.yaml", POLICY));
   }
 
   ClusterAccess admin() {

@@ -10,6 +10,8 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Response;
@@ -61,6 +63,7 @@ public final class ScriptedServer {
   private final SetMultimap<String, Watch> watches = LinkedHashMultimap.create();
 
   private ToIntFunction<Call> refusals = call -> 0;
+  private Predicate<Call> unanswered = call -> false;
   private Function<Call, Duration> latency = call -> LATENCY;
   private Duration longestWatch = Duration.ofDays(1);
   private boolean down;
@@ -143,6 +146,11 @@ public final class ScriptedServer {
     refusals = rule;
   }
 
+  /** These calls take effect, but their answers never arrive. */
+  public void loseAnswers(Predicate<Call> rule) {
+    unanswered = rule;
+  }
+
   public void delay(Predicate<Call> slow, Duration delay) {
     latency = call -> slow.test(call) ? delay : LATENCY;
   }
@@ -214,7 +222,9 @@ public final class ScriptedServer {
                           ApiException.code(e), Envelope.wrap(Kinds.STATUS, e.status()), null);
                 }
                 note(sent, call, response.code());
-                return succeededFuture(response);
+                return unanswered.test(call)
+                    ? failedFuture(new IOException("connection reset"))
+                    : succeededFuture(response);
               });
     }
 
@@ -317,7 +327,7 @@ public final class ScriptedServer {
       expiry =
           length.compareTo(longestWatch) > 0
               ? loop.after(longestWatch, () -> end(new IOException("stream reset")))
-              : loop.after(length, () -> end(null));
+              : loop.after(length, this::expire);
     }
 
     void tell(Store.Change change) {
@@ -337,6 +347,18 @@ public final class ScriptedServer {
         cancel();
         listener.ended(failure);
       }
+    }
+
+    /** A bookmark comes last, so that the next watch need not list. */
+    private void expire() {
+      frame(
+          "BOOKMARK",
+          kind,
+          PartialObjectMetadata.newBuilder()
+              .setMetadata(
+                  ObjectMeta.newBuilder().setResourceVersion(Long.toString(store.version())))
+              .build());
+      expiry = loop.after(LATENCY, () -> end(null));
     }
 
     private void frame(String type, Kind<?> of, Message object) {

@@ -46,6 +46,10 @@ final class Store {
     return of(kind).values();
   }
 
+  boolean has(Kind<?> kind, String namespace, String name) {
+    return of(kind).containsKey(Metas.key(namespace, name));
+  }
+
   Message get(Kind<?> kind, String namespace, String name) {
     Message found = of(kind).get(Metas.key(namespace, name));
     if (found == null) {

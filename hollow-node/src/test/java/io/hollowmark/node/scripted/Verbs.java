@@ -107,7 +107,9 @@ record Verbs(Store store, Loop loop) {
   }
 
   private Message act(Call call, Kind<?> kind, Target target) {
-    if (call.verb() == Call.Verb.PUT && kind.equals(Kinds.LEASE) && store.all(kind).isEmpty()) {
+    if (call.verb() == Call.Verb.PUT
+        && kind.equals(Kinds.LEASE)
+        && !store.has(kind, target.namespace(), target.name())) {
       throw new ApiException(409, "Conflict", "the uid in the precondition is gone");
     }
     Message old = store.get(kind, target.namespace(), target.name());
