@@ -3,6 +3,7 @@ package io.hollowmark.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Splitter;
+import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Kubeconfig;
@@ -27,8 +28,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -255,9 +258,7 @@ final class NodeFlags {
             read("--name-prefix", () -> NodeSyntax.prefix(prefix)),
             amounts,
             read("--node-labels", () -> pairs(labels, NodeSyntax::label)),
-            read(
-                "--register-with-taints",
-                () -> items(spelt).map(NodeSyntax::taint).distinct().toList()))
+            read("--register-with-taints", () -> taints(spelt)))
         .reportingEvery(
             read(
                 "--node-status-report-frequency",
@@ -307,6 +308,18 @@ final class NodeFlags {
     return kind == IdentityKind.IMPERSONATE
         ? NodeIdentity.Plain.IMPERSONATE
         : kind == IdentityKind.SHARED ? NodeIdentity.Plain.SHARED : NodeIdentity.Plain.USUAL;
+  }
+
+  private static List<Taint> taints(List<String> spelt) {
+    List<Taint> all = items(spelt).map(NodeSyntax::taint).distinct().toList();
+    Set<String> seen = new HashSet<>();
+    for (Taint taint : all) {
+      String name = taint.getKey() + ":" + taint.getEffect();
+      if (!seen.add(name)) {
+        throw new BadInput(name + " is given twice, with different values");
+      }
+    }
+    return all;
   }
 
   /** A flag may be repeated, and each value may be a list. */
