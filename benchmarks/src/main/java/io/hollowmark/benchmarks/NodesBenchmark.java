@@ -1,0 +1,251 @@
+package io.hollowmark.benchmarks;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.collect.Lists;
+import io.hollowmark.k8s.coordination.v1.Lease;
+import io.hollowmark.k8s.core.v1.ConfigMap;
+import io.hollowmark.k8s.core.v1.Namespace;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.ServiceAccount;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.config.Kubeconfig;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.time.Times;
+import io.hollowmark.node.ShardReport;
+import io.hollowmark.node.network.Window;
+import io.hollowmark.scale.upstream.ChildProcess;
+import io.hollowmark.scale.upstream.ScratchFolder;
+import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.scale.upstream.UpstreamServer;
+import io.vertx.core.Future;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * What a {@code hollow nodes} process costs with kubelet traffic: on the embedded server, and
+ * against what kube-apiserver spends on its nodes.
+ */
+final class NodesBenchmark implements Benchmark {
+  private static final int MANY_NODES = 5000;
+  private static final int UPSTREAM_NODES = 1000;
+  private static final int PODS = 5000;
+  private static final int WRITERS = 32;
+  private static final String NAMESPACE = "load";
+
+  /** For the last nodes to create their Leases and renew them once. */
+  private static final Duration SETTLING = Duration.ofSeconds(25);
+
+  /** Five mean Lease periods, so that nodes which started together weigh the same in any window. */
+  private static final Duration WINDOW = Duration.ofSeconds(51);
+
+  private static final Duration BASELINE = Duration.ofSeconds(10);
+  private static final Duration LONGEST_BURST = Duration.ofMinutes(10);
+
+  /** A period, and the five seconds after which a renewal is late. */
+  private static final double OLDEST_LEASE_SECONDS = 15.4;
+
+  @Override
+  public String name() {
+    return "nodes";
+  }
+
+  @Override
+  public void run(Engine engine, Teardown teardown, Consumer<Row> rows)
+      throws InterruptedException {
+    try (Teardown parts = new Teardown()) {
+      onEmbedded(engine, parts, rows);
+    }
+    onUpstream(engine, teardown, rows);
+  }
+
+  private static void onEmbedded(Engine engine, Teardown parts, Consumer<Row> rows)
+      throws InterruptedException {
+    Path kubeconfig = parts.add(ScratchFolder.create()).path().resolve("kubeconfig");
+    Launcher.awaitOutput(
+        Launcher.start(parts, "apiserver", "--write-kubeconfig", kubeconfig),
+        "The API server is at");
+    ApiClient client = engine.client(Kubeconfig.read(kubeconfig, null), "benchmark");
+    // The window is too short for the 0.2 reports and 0.67 new watches that a node makes each
+    // minute, so a report a minute stands in for both.
+    ChildProcess nodes = startNodes(parts, kubeconfig, MANY_NODES, "1m");
+    String fleet = "5,000 idle nodes: ";
+    rows.accept(
+        Row.noted(
+            fleet + "CPU to start",
+            Row.figure(Usage.cpuMillis(nodes) / MANY_NODES, "ms a node"),
+            ""));
+    Thread.sleep(SETTLING.toMillis());
+
+    double cpu = cpuMillisAMinute(List.of(nodes), WINDOW).get(0);
+    rows.accept(Row.atMost(fleet + "CPU", cpu / MANY_NODES, "ms a node-minute", 5));
+    rows.accept(
+        Row.atMost(fleet + "peak resident memory", Usage.peakRssMegabytes(nodes), "MB", 750));
+    reportLeases(client, fleet, MANY_NODES, rows);
+
+    double before = Usage.cpuMillis(nodes);
+    long began = System.nanoTime();
+    runPods(client);
+    double idle = cpu * (System.nanoTime() - began) / Duration.ofMinutes(1).toNanos();
+    String burst = "5,000 pods at once on those: ";
+    rows.accept(
+        Row.noted(
+            burst + "CPU until Ready, beyond idle",
+            Row.figure((Usage.cpuMillis(nodes) - before - idle) / PODS, "ms a pod"),
+            ""));
+    reportLeases(client, burst, MANY_NODES, rows);
+  }
+
+  private static void onUpstream(Engine engine, Teardown parts, Consumer<Row> rows)
+      throws InterruptedException {
+    UpstreamServer server =
+        parts.add(UpstreamServer.start(engine, CertificateAuthority.create(), List.of()));
+    List<Double> unloaded = cpuMillisAMinute(server.processes(), BASELINE);
+    ChildProcess nodes = startNodes(parts, server.kubeconfig(), UPSTREAM_NODES, "5m");
+    Thread.sleep(SETTLING.toMillis());
+
+    List<Double> loaded =
+        cpuMillisAMinute(
+            Stream.concat(server.processes().stream(), Stream.of(nodes)).toList(), WINDOW);
+    double etcd = (loaded.get(0) - unloaded.get(0)) / UPSTREAM_NODES;
+    double apiserver = (loaded.get(1) - unloaded.get(1)) / UPSTREAM_NODES;
+    double ours = loaded.get(2) / UPSTREAM_NODES;
+    String fleet = "1,000 idle nodes on kube-apiserver: ";
+    String unit = "ms a node-minute";
+    rows.accept(
+        Row.ratio(
+            fleet + "CPU", ours, "kube-apiserver and its etcd", apiserver + etcd, unit, 0.25));
+    rows.accept(
+        Row.noted(
+            fleet + "CPU, etcd left out",
+            Row.figure(ours, unit),
+            "kube-apiserver " + Row.figure(apiserver, unit)));
+    reportLeases(engine.client(server.admin(), "benchmark"), fleet, UPSTREAM_NODES, rows);
+  }
+
+  private static ChildProcess startNodes(
+      Teardown parts, Path kubeconfig, int count, String reportFrequency)
+      throws InterruptedException {
+    ChildProcess nodes =
+        Launcher.start(
+            parts,
+            "nodes",
+            "--kubeconfig",
+            kubeconfig,
+            "--count",
+            count,
+            "--node-status-report-frequency",
+            reportFrequency);
+    Launcher.awaitOutput(nodes, "nodes are Ready");
+    return nodes;
+  }
+
+  private static List<Double> cpuMillisAMinute(List<ChildProcess> processes, Duration window)
+      throws InterruptedException {
+    List<Double> before = processes.stream().map(Usage::cpuMillis).toList();
+    Thread.sleep(window.toMillis());
+    return IntStream.range(0, processes.size())
+        .mapToObj(
+            i -> (Usage.cpuMillis(processes.get(i)) - before.get(i)) * 60 / window.toSeconds())
+        .toList();
+  }
+
+  /** As the server has them, and as the nodes' next report counts them. */
+  private static void reportLeases(ApiClient client, String of, int nodes, Consumer<Row> rows)
+      throws InterruptedException {
+    Instant asked = Instant.now();
+    List<Lease> leases =
+        client.loop().await(() -> client.list(Kinds.LEASE, Query.in("kube-node-lease")));
+    checkState(leases.size() == nodes, "only %s of %s nodes have a Lease", leases.size(), nodes);
+    Instant oldest =
+        Collections.min(
+            Lists.transform(leases, lease -> Times.instant(lease.getSpec().getRenewTime())));
+    rows.accept(
+        Row.atMost(
+            of + "oldest Lease",
+            Duration.between(oldest, asked).toMillis() / 1000.0,
+            "s",
+            OLDEST_LEASE_SECONDS));
+    while (shardReport(client).time().isBefore(asked)) {
+      checkState(Instant.now().isBefore(asked.plusSeconds(60)), "the nodes have stopped reporting");
+      Thread.sleep(500);
+    }
+    rows.accept(Row.atMost(of + "late Leases", (double) shardReport(client).lateLeases(), "", 0));
+  }
+
+  private static ShardReport shardReport(ApiClient client) {
+    return ShardReport.parse(
+        client
+            .loop()
+            .await(() -> client.get(Kinds.CONFIG_MAP, ShardReport.NAMESPACE, ShardReport.name(0))));
+  }
+
+  /** Gives each node a pod with the usual token volume, and blocks until all run. */
+  private static void runPods(ApiClient client) throws InterruptedException {
+    client
+        .loop()
+        .await(
+            () -> {
+              Future<?> furnished =
+                  client
+                      .create(
+                          Kinds.NAMESPACE,
+                          Namespace.newBuilder().setMetadata(Metas.named("", NAMESPACE)).build())
+                      .compose(
+                          made ->
+                              client.create(
+                                  Kinds.SERVICE_ACCOUNT,
+                                  ServiceAccount.newBuilder()
+                                      .setMetadata(Metas.named(NAMESPACE, "default"))
+                                      .build()))
+                      .compose(
+                          made ->
+                              client.create(
+                                  Kinds.CONFIG_MAP,
+                                  ConfigMap.newBuilder()
+                                      .setMetadata(Metas.named(NAMESPACE, "kube-root-ca.crt"))
+                                      .putData("ca.crt", "")
+                                      .build()));
+              Window writers = new Window(WRITERS);
+              return furnished.compose(
+                  made ->
+                      Future.all(
+                          IntStream.range(0, PODS)
+                              .mapToObj(
+                                  index ->
+                                      writers.run(
+                                          () -> client.send(Call.create(Kinds.POD, pod(index)))))
+                              .toList()));
+            });
+    Instant limit = Instant.now().plus(LONGEST_BURST);
+    while (!client
+        .loop()
+        .await(
+            () -> client.list(Kinds.POD, Query.in(NAMESPACE).withFields("status.phase!=Running")))
+        .isEmpty()) {
+      checkState(Instant.now().isBefore(limit), "the pods have not all started");
+      Thread.sleep(1000);
+    }
+  }
+
+  private static Pod pod(int index) {
+    Pod.Builder pod = Pod.newBuilder().setMetadata(Metas.named(NAMESPACE, "pod-" + index));
+    pod.getSpecBuilder()
+        .setNodeName("hollow-node-" + index % MANY_NODES)
+        .addContainersBuilder()
+        .setName("app")
+        .setImage("example.test/app:1");
+    return pod.build();
+  }
+}
