@@ -1,5 +1,8 @@
 package io.hollowmark.benchmarks;
 
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.wire.Envelope;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.Resources;
 import com.google.protobuf.ByteString;
@@ -110,47 +113,8 @@ final class ApiServerLoad implements AutoCloseable {
         });
   }
 
-  private <T extends Message> Future<Void> watch(ApiClient client, Kind<T> kind, Query query) {
-    Promise<Void> open = Promise.promise();
-    WatchFrames frames = new WatchFrames(true);
-    Transport.Listener listener =
-        new Transport.Listener() {
-          @Override
-          public void opened(boolean protobuf) {
-            open.complete();
-          }
-
-          @Override
-          public void received(ByteString chunk) {
-            frames.feed(
-                chunk,
-                event -> {
-                  if (kind.equals(Kinds.POD) && --eventsDue == 0) {
-                    heard.tryComplete();
-                  }
-                });
-          }
-
-          @Override
-          public void ended(@Nullable Throwable failure) {
-            CannotRun early = new CannotRun("a watch on " + kind.plural() + " ended: " + failure);
-            open.tryFail(early);
-            broken.tryFail(early);
-          }
-        };
-    return client
-        .pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {})
-        .compose(
-            version -> {
-              client.transport().stream(
-                  query
-                      .call(Verb.WATCH, kind)
-                      .param("watch", "true")
-                      .param("resourceVersion", version)
-                      .deadline(PATIENCE),
-                  listener);
-              return open.future();
-            });
+  private Future<Void> watch(ApiClient client, Kind<?> kind, Query query) {
+    return client.pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {}).compose(version -> new Watch(client, kind, query).open(version));
   }
 
   private static JsonNode samples() {
@@ -238,6 +202,56 @@ final class ApiServerLoad implements AutoCloseable {
           Call.to(Verb.PATCH, Kinds.POD, pod)
               .subresource("status")
               .body(PatchType.STRATEGIC, SAMPLES.path(stage)));
+    }
+  }
+
+  /** Counts pod events. It resumes when it ends, since kube-apiserver ends a watch that falls behind. */
+  private final class Watch implements Transport.Listener {
+    final ApiClient client;
+    final Kind<?> kind;
+    final Query query;
+    final WatchFrames frames = new WatchFrames(true);
+    final Promise<Void> opened = Promise.promise();
+    String from = "";
+    WatchFrames.@Nullable Frame last;
+
+    Watch(ApiClient client, Kind<?> kind, Query query) {
+      this.client = client;
+      this.kind = kind;
+      this.query = query;
+    }
+
+    Future<Void> open(String version) {
+      from = version;
+      client.transport().stream(query.call(Verb.WATCH, kind).param("watch", "true").param("resourceVersion", version).deadline(PATIENCE), this);
+      return opened.future();
+    }
+
+    @Override
+    public void opened(boolean protobuf) {
+      opened.complete();
+    }
+
+    @Override
+    public void received(ByteString chunk) {
+      frames.feed(chunk, event -> {
+        last = event;
+        if (event.type().equals("ERROR")) {
+          broken.tryFail(new ApiException(Envelope.decode(Kinds.STATUS, event.object())));
+        } else if (kind.equals(Kinds.POD) && --eventsDue == 0) {
+          heard.tryComplete();
+        }
+      });
+    }
+
+    @Override
+    public void ended(@Nullable Throwable failure) {
+      if (failure != null) {
+        opened.tryFail(failure);
+        broken.tryFail(failure);
+      } else if (!broken.future().failed()) {
+        new Watch(client, kind, query).open(last == null ? from : Metas.of(Envelope.decode(kind, last.object())).getResourceVersion());
+      }
     }
   }
 }

@@ -155,25 +155,17 @@ final class WatchStream implements Watcher {
     boolean is = !change.removal() && terms.selection.matches(change.after());
     if (was || is) {
       String type = !is ? "DELETED" : was ? "MODIFIED" : "ADDED";
-      boolean departure = !is && !change.removal();
+      // An object that stops matching is shown as it last matched, under the new revision.
+ boolean departure = !is && !change.removal();
       add(
           change.frame(
               new FrameKey(terms.rendering, type, departure),
-              () -> departure ? departure(requireNonNull(before)) : event(type, change.after())));
+              () -> event(type, departure ? requireNonNull(before).at(reached) : change.after())));
     }
   }
 
   private ByteString event(String type, Entry entry) {
     return terms.rendering.event(type, terms.rendering.resource().bytes(entry), loop.now());
-  }
-
-  /** An object that stops matching is shown as it last matched, under the new revision. */
-  private ByteString departure(Entry before) {
-    Message object =
-        Metas.edit(
-            terms.rendering.resource().read(before),
-            metadata -> metadata.setResourceVersion(Long.toString(reached)));
-    return terms.rendering.event("DELETED", object.toByteString(), loop.now());
   }
 
   private void add(ByteString frame) {

@@ -48,6 +48,7 @@ public final class Resource<T extends Message> {
   private UnaryOperator<ByteString> fromShelf = UnaryOperator.identity();
   private UnaryOperator<ByteString> toShelf = UnaryOperator.identity();
   private @Nullable Scaling scaling;
+  private @Nullable Function<ByteString, T> outline;
   private Function<Entry, Optional<String>> missingActor = entry -> Optional.empty();
   private JsonNode definition = Json.object();
 
@@ -125,6 +126,13 @@ public final class Resource<T extends Message> {
   public Resource<T> keptField(String name, Function<T, String> read) {
     keptFields.put(name, read);
     return field(name, read);
+  }
+
+  /** Gives it a decoder for {@link Depth#OUTLINE}. */
+  @CanIgnoreReturnValue
+  public Resource<T> outlinedBy(Function<ByteString, T> decoder) {
+    outline = decoder;
+    return this;
   }
 
   /** Makes it another form of the objects of a resource. */
@@ -210,6 +218,10 @@ public final class Resource<T extends Message> {
 
   public T read(Entry entry) {
     return kind.parse(bytes(entry));
+  }
+
+  public T read(Entry entry, Depth depth) {
+    return depth == Depth.OUTLINE && outline != null ? outline.apply(bytes(entry)) : read(entry);
   }
 
   public Traits traits(ByteString object) {

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.store;
 
+import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
+
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.protobuf.ByteString;
@@ -55,6 +57,12 @@ public final class Entry {
 
   public Traits traits() {
     return traits;
+  }
+
+  /** The same object under another revision. */
+  public Entry at(long otherRevision) {
+    ByteString unversioned = PartialObjectMetadata.newBuilder().setMetadata(metadata().toBuilder().clearResourceVersion()).build().toByteString();
+    return new Entry(key, otherRevision, unversioned.concat(bytes().substring(metadataField(bytes()).size())), traits);
   }
 
   /** Decodes the metadata alone. */

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.upkeep;
 
+import io.hollowmark.apiserver.resource.Depth;
+
 import static io.vertx.core.Future.succeededFuture;
 
 import io.hollowmark.apiserver.builtin.BuiltIn;
@@ -52,8 +54,7 @@ public final class DefinitionCleanup {
                         .update(
                             BuiltIn.DEFINITIONS,
                             definition.key(),
-                            "",
-                            false,
+                            "", Depth.WHOLE, false,
                             current ->
                                 Metas.with(
                                     current,

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.write;
 
+import io.hollowmark.apiserver.resource.Depth;
+
 import static io.vertx.core.Future.succeededFuture;
 
 import com.google.common.collect.Iterables;
@@ -59,8 +61,7 @@ public final class PodRequests {
     return created(
         request,
         writes.change(
-            BuiltIn.PODS,
-            request.target().key(),
+            BuiltIn.PODS, request.target().key(), Depth.OUTLINE,
             request.dryRun(),
             pod -> new Next<>(bound(pod, binding, loop.now()), false)));
   }
@@ -88,8 +89,7 @@ public final class PodRequests {
             .compose(
                 allowed ->
                     writes.change(
-                        BuiltIn.PODS,
-                        request.target().key(),
+                        BuiltIn.PODS, request.target().key(), Depth.OUTLINE,
                         dryRun,
                         current -> {
                           Transitions.checkUid(
@@ -179,8 +179,7 @@ public final class PodRequests {
         : writes
             .change(
                 BuiltIn.BUDGETS,
-                Metas.key(budgets.get(0)),
-                dryRun,
+                Metas.key(budgets.get(0)), Depth.WHOLE, dryRun,
                 budget -> new Next<>(spent(budget, pod, loop.now()), false))
             .mapEmpty();
   }

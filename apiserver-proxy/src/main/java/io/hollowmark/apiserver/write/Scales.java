@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.write;
 
+import io.hollowmark.apiserver.resource.Depth;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -54,8 +56,7 @@ public final class Scales {
         .update(
             resource,
             request.target().key(),
-            "",
-            request.dryRun(),
+            "", Depth.WHOLE, request.dryRun(),
             before -> {
               Scale wanted =
                   request.placed(

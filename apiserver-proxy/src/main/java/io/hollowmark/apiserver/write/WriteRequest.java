@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.write;
 
+import io.hollowmark.apiserver.resource.Depth;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -55,6 +57,9 @@ import org.jspecify.annotations.Nullable;
 public final class WriteRequest {
   private static final int MAX_MANAGER_LENGTH = 128;
   private static final ByteString JSON_START = ByteString.copyFromUtf8("{\"");
+  private static final List<String> PATCH_TYPES = Arrays.stream(PatchType.values()).map(PatchType::contentType).toList();
+  private static final List<String> CUSTOM_PATCH_TYPES = PATCH_TYPES.stream().filter(type -> !type.equals(PatchType.STRATEGIC.contentType())).toList();
+
   private final ApiRequest target;
   private final Caller caller;
   private final Reply reply;
@@ -104,6 +109,11 @@ public final class WriteRequest {
 
   public boolean dryRun() {
     return target.params().contains("dryRun");
+  }
+
+  /** A status write reads no spec, unless a JSON patch tests it or copies from it. */
+  Depth depth() {
+    return target.subresource().equals("status") && !mediaType.equals(PatchType.JSON.contentType()) ? Depth.OUTLINE : Depth.WHOLE;
   }
 
   boolean applies() {
@@ -202,11 +212,7 @@ public final class WriteRequest {
    * so there a strategic patch is a merge patch.
    */
   void checkPatchType(Resource<?> resource) {
-    List<String> taken =
-        Arrays.stream(PatchType.values())
-            .filter(type -> type != PatchType.STRATEGIC || !resource.custom())
-            .map(PatchType::contentType)
-            .toList();
+    List<String> taken = resource.custom() ? CUSTOM_PATCH_TYPES : PATCH_TYPES;
     if (!taken.contains(mediaType)) {
       throw Refusals.wrongMedia(taken.toArray(String[]::new));
     }

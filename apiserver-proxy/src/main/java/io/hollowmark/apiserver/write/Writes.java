@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.write;
 
+import io.hollowmark.apiserver.resource.Depth;
+
 import static io.vertx.core.Future.failedFuture;
 import static io.vertx.core.Future.succeededFuture;
 
@@ -76,11 +78,8 @@ public final class Writes {
    * @param sent gives the client's version of the object, with its defaults, from the stored one
    */
   public <T extends Message> Future<Outcome> update(
-      Resource<T> resource, String key, String subresource, boolean dryRun, UnaryOperator<T> sent) {
-    return change(
-        resource,
-        key,
-        dryRun,
+      Resource<T> resource, String key, String subresource, Depth depth, boolean dryRun, UnaryOperator<T> sent) {
+ return change(resource, key, depth, dryRun,
         before -> {
           T after = sent.apply(before);
           return Transitions.replaced(
@@ -95,8 +94,7 @@ public final class Writes {
       Resource<T> resource, String key, DeleteOptions options) {
     return change(
         resource,
-        key,
-        options.getDryRunCount() > 0,
+        key, Depth.OUTLINE, options.getDryRunCount() > 0,
         before -> Transitions.deleted(resource, before, options, loop.now()));
   }
 
@@ -115,12 +113,12 @@ public final class Writes {
   }
 
   <T extends Message> Future<Outcome> change(
-      Resource<T> resource, String key, boolean dryRun, Function<T, Next<T>> decide) {
+      Resource<T> resource, String key, Depth depth, boolean dryRun, Function<T, Next<T>> decide) {
     Entry current = store.shelves().of(resource.shelf()).get(key);
     if (current == null) {
       return failedFuture(Refusals.notFound(resource.kind(), key.substring(key.indexOf('/') + 1)));
     }
-    T before = resource.read(current);
+    T before = resource.read(current, depth);
     Next<T> next;
     try {
       next = decide.apply(before);
@@ -136,7 +134,7 @@ public final class Writes {
             stored ->
                 stored.isPresent()
                     ? succeededFuture(new Outcome(stored.get(), next.removal()))
-                    : change(resource, key, dryRun, decide));
+                    : change(resource, key, depth, dryRun, decide));
   }
 
   private <T extends Message> Future<Outcome> create(
