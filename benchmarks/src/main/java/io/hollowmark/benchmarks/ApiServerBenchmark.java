@@ -19,10 +19,18 @@ import java.util.function.Consumer;
  */
 final class ApiServerBenchmark implements Benchmark {
   private static final int NODES = 100;
-  private static final int WARM_UP_ROUNDS = 30;
-  private static final int ROUNDS = 30;
+  private static final int ROUNDS = Integer.getInteger("apiserver.rounds", 20);
+  private static final int REQUESTS = NODES * ROUNDS * ApiServerLoad.REQUESTS_PER_ROUND;
 
-  private record Cost(double millisPerRequest, double secondsInAll, double megabytes) {}
+  /**
+   * Batches before the measured one. The JVM compiles for long; Go's programs are warm after one.
+   */
+  private static final int OUR_WARM_UP = 12;
+
+  private static final int UPSTREAMS_WARM_UP = 1;
+
+  /** CPU in milliseconds a request, and the memory after the first batch. */
+  private record Cost(double cold, double warm, double megabytes) {}
 
   @Override
   public String name() {
@@ -40,50 +48,53 @@ final class ApiServerBenchmark implements Benchmark {
       ChildProcess server =
           Launcher.start(own, "apiserver", "--cert-dir", folder, "--write-kubeconfig", kubeconfig);
       Launcher.awaitOutput(server, "export KUBECONFIG");
-      ours = measure(engine, Kubeconfig.read(kubeconfig, null), authority, List.of(server));
+      ours =
+          measure(
+              engine, Kubeconfig.read(kubeconfig, null), authority, List.of(server), OUR_WARM_UP);
     }
     UpstreamServer upstream = teardown.add(UpstreamServer.start(engine, authority, List.of()));
-    Cost peer = measure(engine, upstream.admin(), authority, upstream.processes());
+    Cost peer =
+        measure(engine, upstream.admin(), authority, upstream.processes(), UPSTREAMS_WARM_UP);
 
-    int requests = NODES * ApiServerLoad.REQUESTS_PER_ROUND;
     rows.accept(
         Row.ratio(
-            "CPU a request, over "
-                + requests * ROUNDS
-                + " after "
-                + requests * WARM_UP_ROUNDS
-                + ", with "
-                + NODES
-                + " nodes watching",
-            ours.millisPerRequest,
+            "CPU a request over " + REQUESTS + ", once warm, with " + NODES + " nodes watching",
+            ours.warm,
             "kube-apiserver and etcd",
-            peer.millisPerRequest,
+            peer.warm,
             "ms",
             0.1));
     rows.accept(
         Row.noted(
-            "CPU in all, start and warm-up included",
-            Row.figure(ours.secondsInAll, "s"),
-            Row.figure(peer.secondsInAll, "s")));
+            "CPU a request over the first " + REQUESTS + ", compilation included",
+            Row.figure(ours.cold, "ms"),
+            Row.figure(peer.cold, "ms")));
     rows.accept(
         Row.noted(
-            "Peak memory", Row.figure(ours.megabytes, "MB"), Row.figure(peer.megabytes, "MB")));
+            "Peak memory after those",
+            Row.figure(ours.megabytes, "MB"),
+            Row.figure(peer.megabytes, "MB")));
   }
 
   private static Cost measure(
       Engine engine,
       ClusterAccess admin,
       CertificateAuthority authority,
-      List<ChildProcess> processes) {
+      List<ChildProcess> processes,
+      int warmUp) {
     try (ApiServerLoad load = new ApiServerLoad(engine, admin, authority, NODES)) {
-      load.send(WARM_UP_ROUNDS);
-      double before = Usage.cpuMillis(processes);
-      load.send(ROUNDS);
-      double after = Usage.cpuMillis(processes);
-      return new Cost(
-          (after - before) / (NODES * ROUNDS * ApiServerLoad.REQUESTS_PER_ROUND),
-          after / 1000,
-          processes.stream().mapToDouble(Usage::peakRssMegabytes).sum());
+      double cold = batch(load, processes);
+      double megabytes = processes.stream().mapToDouble(Usage::peakRssMegabytes).sum();
+      for (int sent = 1; sent < warmUp; sent++) {
+        load.send(ROUNDS);
+      }
+      return new Cost(cold, batch(load, processes), megabytes);
     }
+  }
+
+  private static double batch(ApiServerLoad load, List<ChildProcess> processes) {
+    double before = Usage.cpuMillis(processes);
+    load.send(ROUNDS);
+    return (Usage.cpuMillis(processes) - before) / REQUESTS;
   }
 }

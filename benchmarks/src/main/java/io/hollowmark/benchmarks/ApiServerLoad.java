@@ -1,12 +1,8 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.wire.Envelope;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.Resources;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.Message;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.core.v1.Binding;
 import io.hollowmark.k8s.core.v1.Node;
@@ -14,6 +10,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Call.Verb;
 import io.hollowmark.kube.client.Engine;
@@ -23,7 +20,6 @@ import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -31,6 +27,7 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.time.Times;
+import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.kube.yaml.YamlFile;
@@ -114,7 +111,9 @@ final class ApiServerLoad implements AutoCloseable {
   }
 
   private Future<Void> watch(ApiClient client, Kind<?> kind, Query query) {
-    return client.pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {}).compose(version -> new Watch(client, kind, query).open(version));
+    return client
+        .pages(kind, query, query.call(Verb.LIST, kind).param("resourceVersion", "0"), object -> {})
+        .compose(version -> new Watch(client, kind, query).open(version));
   }
 
   private static JsonNode samples() {
@@ -205,7 +204,10 @@ final class ApiServerLoad implements AutoCloseable {
     }
   }
 
-  /** Counts pod events. It resumes when it ends, since kube-apiserver ends a watch that falls behind. */
+  /**
+   * Counts pod events. It resumes when it ends, since kube-apiserver ends a watch that falls
+   * behind.
+   */
   private final class Watch implements Transport.Listener {
     final ApiClient client;
     final Kind<?> kind;
@@ -223,7 +225,13 @@ final class ApiServerLoad implements AutoCloseable {
 
     Future<Void> open(String version) {
       from = version;
-      client.transport().stream(query.call(Verb.WATCH, kind).param("watch", "true").param("resourceVersion", version).deadline(PATIENCE), this);
+      client.transport().stream(
+          query
+              .call(Verb.WATCH, kind)
+              .param("watch", "true")
+              .param("resourceVersion", version)
+              .deadline(PATIENCE),
+          this);
       return opened.future();
     }
 
@@ -234,14 +242,16 @@ final class ApiServerLoad implements AutoCloseable {
 
     @Override
     public void received(ByteString chunk) {
-      frames.feed(chunk, event -> {
-        last = event;
-        if (event.type().equals("ERROR")) {
-          broken.tryFail(new ApiException(Envelope.decode(Kinds.STATUS, event.object())));
-        } else if (kind.equals(Kinds.POD) && --eventsDue == 0) {
-          heard.tryComplete();
-        }
-      });
+      frames.feed(
+          chunk,
+          event -> {
+            last = event;
+            if (event.type().equals("ERROR")) {
+              broken.tryFail(new ApiException(Envelope.decode(Kinds.STATUS, event.object())));
+            } else if (kind.equals(Kinds.POD) && --eventsDue == 0) {
+              heard.tryComplete();
+            }
+          });
     }
 
     @Override
@@ -250,7 +260,11 @@ final class ApiServerLoad implements AutoCloseable {
         opened.tryFail(failure);
         broken.tryFail(failure);
       } else if (!broken.future().failed()) {
-        new Watch(client, kind, query).open(last == null ? from : Metas.of(Envelope.decode(kind, last.object())).getResourceVersion());
+        new Watch(client, kind, query)
+            .open(
+                last == null
+                    ? from
+                    : Metas.of(Envelope.decode(kind, last.object())).getResourceVersion());
       }
     }
   }

@@ -41,7 +41,8 @@ public final class BuiltIn {
   public static final Resource<Pod> PODS =
       add(Kinds.POD, STATUS, GENERATION, ALL, RETURN_DELETED)
           .alias("po")
-          .ruledBy(new PodRules()).outlinedBy(PodOutline::decode)
+          .ruledBy(new PodRules())
+          .outlinedBy(PodOutline::decode)
           .with("binding")
           .with("eviction")
           .keptField(Selection.NODE, pod -> pod.getSpec().getNodeName())

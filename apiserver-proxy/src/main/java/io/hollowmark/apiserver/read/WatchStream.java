@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterators;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.Message;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.store.Change;
 import io.hollowmark.apiserver.store.Entry;
@@ -13,7 +12,6 @@ import io.hollowmark.apiserver.store.Shelf;
 import io.hollowmark.apiserver.store.Shelves;
 import io.hollowmark.apiserver.store.Watcher;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
@@ -156,7 +154,7 @@ final class WatchStream implements Watcher {
     if (was || is) {
       String type = !is ? "DELETED" : was ? "MODIFIED" : "ADDED";
       // An object that stops matching is shown as it last matched, under the new revision.
- boolean departure = !is && !change.removal();
+      boolean departure = !is && !change.removal();
       add(
           change.frame(
               new FrameKey(terms.rendering, type, departure),

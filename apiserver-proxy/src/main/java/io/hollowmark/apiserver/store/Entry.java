@@ -1,7 +1,5 @@
 package io.hollowmark.apiserver.store;
 
-import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
-
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.protobuf.ByteString;
@@ -9,6 +7,7 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.UnsafeByteOperations;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
@@ -61,8 +60,16 @@ public final class Entry {
 
   /** The same object under another revision. */
   public Entry at(long otherRevision) {
-    ByteString unversioned = PartialObjectMetadata.newBuilder().setMetadata(metadata().toBuilder().clearResourceVersion()).build().toByteString();
-    return new Entry(key, otherRevision, unversioned.concat(bytes().substring(metadataField(bytes()).size())), traits);
+    ByteString unversioned =
+        PartialObjectMetadata.newBuilder()
+            .setMetadata(metadata().toBuilder().clearResourceVersion())
+            .build()
+            .toByteString();
+    return new Entry(
+        key,
+        otherRevision,
+        unversioned.concat(bytes().substring(metadataField(bytes()).size())),
+        traits);
   }
 
   /** Decodes the metadata alone. */

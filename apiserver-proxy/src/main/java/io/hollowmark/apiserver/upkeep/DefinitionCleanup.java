@@ -1,11 +1,10 @@
 package io.hollowmark.apiserver.upkeep;
 
-import io.hollowmark.apiserver.resource.Depth;
-
 import static io.vertx.core.Future.succeededFuture;
 
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.catalog.CustomResources;
+import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.store.Entry;
 import io.hollowmark.apiserver.store.Selection;
@@ -54,7 +53,9 @@ public final class DefinitionCleanup {
                         .update(
                             BuiltIn.DEFINITIONS,
                             definition.key(),
-                            "", Depth.WHOLE, false,
+                            "",
+                            Depth.WHOLE,
+                            false,
                             current ->
                                 Metas.with(
                                     current,

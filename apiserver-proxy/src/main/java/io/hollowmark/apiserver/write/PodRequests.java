@@ -1,12 +1,11 @@
 package io.hollowmark.apiserver.write;
 
-import io.hollowmark.apiserver.resource.Depth;
-
 import static io.vertx.core.Future.succeededFuture;
 
 import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.store.Shelves;
@@ -61,7 +60,9 @@ public final class PodRequests {
     return created(
         request,
         writes.change(
-            BuiltIn.PODS, request.target().key(), Depth.OUTLINE,
+            BuiltIn.PODS,
+            request.target().key(),
+            Depth.OUTLINE,
             request.dryRun(),
             pod -> new Next<>(bound(pod, binding, loop.now()), false)));
   }
@@ -89,7 +90,9 @@ public final class PodRequests {
             .compose(
                 allowed ->
                     writes.change(
-                        BuiltIn.PODS, request.target().key(), Depth.OUTLINE,
+                        BuiltIn.PODS,
+                        request.target().key(),
+                        Depth.OUTLINE,
                         dryRun,
                         current -> {
                           Transitions.checkUid(
@@ -179,7 +182,9 @@ public final class PodRequests {
         : writes
             .change(
                 BuiltIn.BUDGETS,
-                Metas.key(budgets.get(0)), Depth.WHOLE, dryRun,
+                Metas.key(budgets.get(0)),
+                Depth.WHOLE,
+                dryRun,
                 budget -> new Next<>(spent(budget, pod, loop.now()), false))
             .mapEmpty();
   }

@@ -1,12 +1,11 @@
 package io.hollowmark.apiserver.write;
 
-import io.hollowmark.apiserver.resource.Depth;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.google.common.collect.Lists;
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Refusals;
@@ -56,7 +55,9 @@ public final class Scales {
         .update(
             resource,
             request.target().key(),
-            "", Depth.WHOLE, request.dryRun(),
+            "",
+            Depth.WHOLE,
+            request.dryRun(),
             before -> {
               Scale wanted =
                   request.placed(

@@ -1,7 +1,5 @@
 package io.hollowmark.apiserver.write;
 
-import io.hollowmark.apiserver.resource.Depth;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -15,6 +13,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.apiserver.apply.Ownership;
 import io.hollowmark.apiserver.catalog.SchemaChecks;
 import io.hollowmark.apiserver.catalog.Schemas;
+import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
@@ -57,8 +56,10 @@ import org.jspecify.annotations.Nullable;
 public final class WriteRequest {
   private static final int MAX_MANAGER_LENGTH = 128;
   private static final ByteString JSON_START = ByteString.copyFromUtf8("{\"");
-  private static final List<String> PATCH_TYPES = Arrays.stream(PatchType.values()).map(PatchType::contentType).toList();
-  private static final List<String> CUSTOM_PATCH_TYPES = PATCH_TYPES.stream().filter(type -> !type.equals(PatchType.STRATEGIC.contentType())).toList();
+  private static final List<String> PATCH_TYPES =
+      Arrays.stream(PatchType.values()).map(PatchType::contentType).toList();
+  private static final List<String> CUSTOM_PATCH_TYPES =
+      PATCH_TYPES.stream().filter(type -> !type.equals(PatchType.STRATEGIC.contentType())).toList();
 
   private final ApiRequest target;
   private final Caller caller;
@@ -113,7 +114,9 @@ public final class WriteRequest {
 
   /** A status write reads no spec, unless a JSON patch tests it or copies from it. */
   Depth depth() {
-    return target.subresource().equals("status") && !mediaType.equals(PatchType.JSON.contentType()) ? Depth.OUTLINE : Depth.WHOLE;
+    return target.subresource().equals("status") && !mediaType.equals(PatchType.JSON.contentType())
+        ? Depth.OUTLINE
+        : Depth.WHOLE;
   }
 
   boolean applies() {

@@ -178,7 +178,9 @@ public final class WriteRequests {
         .update(
             resource,
             request.target().key(),
-            request.target().subresource(), request.depth(), request.dryRun(),
+            request.target().subresource(),
+            request.depth(),
+            request.dryRun(),
             sent)
         .compose(outcome -> written(rendering, request, 200, outcome));
   }

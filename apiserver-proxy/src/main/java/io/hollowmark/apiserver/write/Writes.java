@@ -1,7 +1,5 @@
 package io.hollowmark.apiserver.write;
 
-import io.hollowmark.apiserver.resource.Depth;
-
 import static io.vertx.core.Future.failedFuture;
 import static io.vertx.core.Future.succeededFuture;
 
@@ -12,6 +10,7 @@ import io.hollowmark.apiserver.admission.Admission;
 import io.hollowmark.apiserver.admission.ServiceAddresses;
 import io.hollowmark.apiserver.apply.Ownership;
 import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
@@ -78,8 +77,17 @@ public final class Writes {
    * @param sent gives the client's version of the object, with its defaults, from the stored one
    */
   public <T extends Message> Future<Outcome> update(
-      Resource<T> resource, String key, String subresource, Depth depth, boolean dryRun, UnaryOperator<T> sent) {
- return change(resource, key, depth, dryRun,
+      Resource<T> resource,
+      String key,
+      String subresource,
+      Depth depth,
+      boolean dryRun,
+      UnaryOperator<T> sent) {
+    return change(
+        resource,
+        key,
+        depth,
+        dryRun,
         before -> {
           T after = sent.apply(before);
           return Transitions.replaced(
@@ -94,7 +102,9 @@ public final class Writes {
       Resource<T> resource, String key, DeleteOptions options) {
     return change(
         resource,
-        key, Depth.OUTLINE, options.getDryRunCount() > 0,
+        key,
+        Depth.OUTLINE,
+        options.getDryRunCount() > 0,
         before -> Transitions.deleted(resource, before, options, loop.now()));
   }
 

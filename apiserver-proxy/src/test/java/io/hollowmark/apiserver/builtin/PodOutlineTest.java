@@ -1,16 +1,21 @@
 package io.hollowmark.apiserver.builtin;
 
-import com.google.protobuf.ByteString;
-import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.k8s.core.v1.PodSpec;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.wire.FromJson;
+import io.hollowmark.kube.wire.Json;
+import org.junit.jupiter.api.Test;
+
 class PodOutlineTest {
-  private static final Pod POD = FromJson.STRICT.object(Kinds.POD, Json.parse("""
+  private static final Pod POD =
+      FromJson.STRICT.object(
+          Kinds.POD,
+          Json.parse(
+              """
       {"metadata": {"name": "p"},
        "spec": {"containers": [{"name": "b"}, {"name": "a"}], "initContainers": [{"name": "i"}], "volumes": [{"name": "v"}],
          "affinity": {}, "tolerations": [{"key": "k"}], "terminationGracePeriodSeconds": 5, "schedulingGates": [{"name": "g"}]},

@@ -28,6 +28,8 @@ import io.hollowmark.scale.upstream.Teardown;
 import java.net.http.HttpResponse;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -159,6 +161,32 @@ class GuardsTest {
             PatchType.JSON.contentType()),
         413,
         "10000");
+  }
+
+  @Test
+  void watcherThatReadsLateStillGetsEveryEventInOrder() {
+    String secrets = "/api/v1/namespaces/kube-public/secrets";
+    List<String> names = IntStream.range(0, 60).mapToObj(i -> "large-" + i).toList();
+    try (Stream<JsonNode> events = admin.watch(secrets + "?watch=true&timeoutSeconds=300")) {
+      // More than the client's window and the server's queue hold together.
+      names.forEach(
+          name ->
+              send(
+                  admin,
+                  "POST",
+                  secrets,
+                  "{'metadata':{'name':'"
+                      + name
+                      + "'},'data':{'a':'"
+                      + "A".repeat(500_000)
+                      + "'}}"));
+      assertThat(
+              events
+                  .limit(names.size())
+                  .map(event -> event.at("/object/metadata/name").asText())
+                  .toList())
+          .isEqualTo(names);
+    }
   }
 
   @Test
