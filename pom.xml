@@ -190,6 +190,11 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <hollowmark.root>${maven.multiModuleProjectDirectory}</hollowmark.root>
+              <!-- For the classes that ask for it, which spend their time waiting. -->
+              <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+              <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+              <junit.jupiter.execution.parallel.config.fixed.parallelism>4</junit.jupiter.execution.parallel.config.fixed.parallelism>
+              <junit.jupiter.execution.parallel.config.fixed.max-pool-size>4</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
               <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>

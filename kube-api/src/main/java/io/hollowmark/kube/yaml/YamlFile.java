@@ -38,6 +38,11 @@ public final class YamlFile {
   /** Counted after aliases are expanded. */
   public static final int MAX_VALUES = 1_000_000;
 
+  static {
+    // JSON has this escape and kubectl reads it, but YAML 1.1 lacks it.
+    org.yaml.snakeyaml.scanner.ScannerImpl.ESCAPE_REPLACEMENTS.put('/', "/");
+  }
+
   private final String name;
   private final Scalars scalars = new Scalars();
   private int values;

@@ -3,6 +3,7 @@ package io.hollowmark.scale.steps;
 import static io.vertx.core.Future.failedFuture;
 import static io.vertx.core.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Iterators;
@@ -226,7 +227,17 @@ public final class StepRunner {
     }
     List<Future<List<Target>>> branches = group.steps().stream().map(this::run).toList();
     return Future.join(branches)
-        .map(done -> branches.stream().flatMap(branch -> branch.result().stream()).toList());
+        .map(done -> branches.stream().flatMap(branch -> branch.result().stream()).toList())
+        .recover(
+            first -> failedFuture(first instanceof StepFailed ? everyFailure(branches) : first));
+  }
+
+  private static StepFailed everyFailure(List<Future<List<Target>>> branches) {
+    return new StepFailed(
+        branches.stream()
+            .filter(Future::failed)
+            .map(branch -> branch.cause().getMessage())
+            .collect(joining("\n")));
   }
 
   private Future<List<Target>> change(

@@ -1,0 +1,353 @@
+package io.hollowmark.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
+
+import com.google.protobuf.ByteString;
+import io.hollowmark.front.Listening;
+import io.hollowmark.front.TlsServer;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Transport;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.yaml.YamlFile;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The proxy in front of a backend that the test plays. */
+class ProxyTest {
+  private static final String PODS = "/api/v1/namespaces/a/pods";
+  private static Engine engine;
+
+  private final CertificateAuthority authority = CertificateAuthority.create();
+  private final CertificateAuthority clients = CertificateAuthority.create();
+  private final Loop loop = engine.newLoop();
+  private final List<HttpServerRequest> received = new CopyOnWriteArrayList<>();
+  private volatile Consumer<HttpServerRequest> backend = request -> request.response().end("{}");
+  private TlsServer server;
+  private Proxy proxy;
+
+  @BeforeAll
+  static void startEngine() {
+    engine = new Engine();
+  }
+
+  @AfterAll
+  static void stopEngine() {
+    engine.close();
+  }
+
+  @BeforeEach
+  void start() {
+    server = listen(0);
+    ClusterAccess access =
+        ClusterAccess.of(
+            server.address(), authority.trust(), Credentials.ofToken("the-proxy's-own"));
+    proxy =
+        Proxy.start(
+            engine,
+            new ProxyConfig(
+                Map.of("main", access),
+                List.of("tenant"),
+                List.of(new Route(Match.of(List.of(), List.of(), List.of("a", "")), "main")),
+                List.of()),
+            new Proxy.Front(
+                Listening.LOOPBACK,
+                authority,
+                clients.trust(),
+                7,
+                new io.micrometer.core.instrument.simple.SimpleMeterRegistry()));
+  }
+
+  @AfterEach
+  void stop() {
+    proxy.close();
+    loop.await(server::stop);
+  }
+
+  @ParameterizedTest
+  @EnumSource(java.net.http.HttpClient.Version.class)
+  void bodiesOfAnySizePassUntouchedBothWays(java.net.http.HttpClient.Version version)
+      throws Exception {
+
+    Web web = new Web(proxy.admin(), version);
+    for (int size : new int[] {0, 100, 5 << 20}) {
+      byte[] body = new byte[size];
+      new Random(size).nextBytes(body);
+      // Whole, because this client reads no answer before it has sent its request.
+      backend =
+          request ->
+              request
+                  .body()
+                  .onSuccess(
+                      whole ->
+                          request
+                              .response()
+                              .setStatusCode(201)
+                              .putHeader("warning", "299 - \"kept\"")
+                              .end(whole));
+      HttpResponse<InputStream> answer =
+          web.open(web.to(PODS + "?a=%2F+b").POST(HttpRequest.BodyPublishers.ofByteArray(body)));
+
+      assertThat(answer.body().readAllBytes()).isEqualTo(body);
+      assertThat(answer.statusCode()).isEqualTo(201);
+      assertThat(answer.headers().firstValue("warning")).hasValue("299 - \"kept\"");
+    }
+    assertThat(received).extracting(HttpServerRequest::uri).containsOnly(PODS + "?a=%2F+b");
+  }
+
+  @Test
+  void anonymousCallerGetsHealthWithoutTheProxysCredentialsAndNothingElse() throws Exception {
+    Web anonymous = new Web(proxy.admin().as(new Credentials(null, null)));
+
+    assertThat(anonymous.get(PODS).statusCode()).isEqualTo(401);
+    assertThat(anonymous.get("/version/../api/v1/secrets").statusCode()).isEqualTo(401);
+    assertThat(anonymous.get(PODS, "Authorization", "Bearer guess").statusCode()).isEqualTo(401);
+    assertThat(received).isEmpty();
+    assertThat(anonymous.get("/healthz", "Impersonate-User", "admin").statusCode()).isEqualTo(200);
+    assertThat(received.get(0).headers().names())
+        .doesNotContain("authorization", "impersonate-user");
+  }
+
+  @Test
+  void certificateHolderIsImpersonatedEvenIfItsNameIsTheAdministrators() throws Exception {
+    new Web(as("system:node:n1", "system:nodes")).get(PODS, "X-Remote-User", "root");
+    new Web(as("admin", "visitors")).get(PODS);
+
+    assertThat(received)
+        .extracting(
+            request -> request.getHeader("impersonate-user"),
+            request -> request.getHeader("impersonate-group"),
+            request -> request.getHeader("x-remote-user"))
+        .containsExactly(
+            tuple("system:node:n1", "system:nodes", null), tuple("admin", "visitors", null));
+  }
+
+  @Test
+  void onlyTheWrittenKubeconfigMayImpersonate() throws Exception {
+    assertThat(
+            new Web(as("admin", "system:masters"))
+                .get(PODS, "Impersonate-User", "root")
+                .statusCode())
+        .isEqualTo(403);
+    assertThat(
+            new Web(proxy.access("tenant"))
+                .get(PODS, "Impersonate-Group", "system:masters")
+                .statusCode())
+        .isEqualTo(403);
+    assertThat(received).isEmpty();
+
+    new Web(proxy.admin()).get(PODS, "Impersonate-User", "eve", "Impersonate-Extra-Scopes", "view");
+
+    assertThat(received.get(0).getHeader("impersonate-user")).isEqualTo("eve");
+    assertThat(received.get(0).getHeader("impersonate-extra-scopes")).isEqualTo("view");
+    assertThat(received.get(0).headers().getAll("authorization"))
+        .containsExactly("Bearer the-proxy's-own");
+  }
+
+  @Test
+  void requestThatNoRouteTakesGetsAStatusThatSaysSo() throws Exception {
+    HttpResponse<String> answer = new Web(proxy.admin()).get("/api/v1/namespaces/b/pods/a");
+
+    assertThat(answer.statusCode()).isEqualTo(502);
+    assertThat(Json.parse(answer.body()).path("message").asText())
+        .isEqualTo("no route of the proxy takes get pods in the namespace b by the user admin");
+  }
+
+  @Test
+  void backendThatIsDownGives503AndIsUsedAgainWhenItReturns() throws Exception {
+    Web web = new Web(proxy.admin());
+    assertThat(web.get(PODS).statusCode()).isEqualTo(200);
+
+    loop.await(server::stop);
+    HttpResponse<String> down = web.get(PODS);
+    server = listen(server.address().getPort());
+
+    assertThat(down.statusCode()).isEqualTo(503);
+    assertThat(down.body()).contains("cannot reach its backend main");
+    assertThat(web.get(PODS).statusCode()).isEqualTo(200);
+  }
+
+  @Test
+  void moreWatchesThanOneConnectionCarriesAreOpenAtOnceAndCloseWithTheirCallers() {
+    AtomicInteger open = new AtomicInteger();
+    backend =
+        request -> {
+          open.incrementAndGet();
+          request
+              .response()
+              .closeHandler(closed -> open.decrementAndGet())
+              .exceptionHandler(reset -> {})
+              .setChunked(true)
+              .writeHead();
+        };
+    ApiClient client = engine.client(proxy.admin(), "test");
+    client
+        .loop()
+        .run(() -> IntStream.range(0, 1200).forEach(i -> watch(client, new CompletableFuture<>())));
+
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAtomic(open, count -> assertThat(count).isEqualTo(1200));
+    client.loop().run(client.transport()::close);
+    await().atMost(Duration.ofMinutes(1)).untilAtomic(open, count -> assertThat(count).isZero());
+  }
+
+  @Test
+  void callerThatDoesNotReadHoldsBackItsBackendAndNobodyElse() throws Exception {
+    int total = 96 << 20;
+    AtomicInteger written = new AtomicInteger();
+    backend =
+        request -> {
+          if (request.query() == null) {
+            request.response().end("{}");
+          } else {
+            flood(request.response().setChunked(true), written, total);
+          }
+        };
+    Web slow = new Web(proxy.admin(), java.net.http.HttpClient.Version.HTTP_1_1);
+    InputStream unread = slow.open(slow.to(PODS + "?watch=true")).body();
+
+    Web other = new Web(proxy.admin());
+    AtomicInteger before = new AtomicInteger(-1);
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofMillis(500))
+        .until(
+            () ->
+                other.get(PODS).statusCode() == 200
+                    && before.getAndSet(written.get()) == written.get());
+
+    assertThat(written.get()).isLessThan(total / 2);
+    assertThat(unread.transferTo(OutputStream.nullOutputStream())).isEqualTo(total);
+  }
+
+  @Test
+  void faultsCanBeSwitchedOnAndOffWhileItRuns() throws Exception {
+    Web web = new Web(proxy.admin());
+    setFaults("[{verbs: [list], resources: [pods], status: 429}]");
+    HttpResponse<String> refused = web.get(PODS);
+
+    assertThat(refused.statusCode()).isEqualTo(429);
+    assertThat(refused.headers().firstValue("retry-after")).hasValue("1");
+    assertThat(web.get(PODS + "/one").statusCode()).isEqualTo(200);
+    setFaults("[]");
+    assertThat(web.get(PODS).statusCode()).isEqualTo(200);
+  }
+
+  @Test
+  void watchThatWasOpenBeforeTheFaultIsCutCleanly() {
+    backend =
+        request -> request.response().exceptionHandler(reset -> {}).setChunked(true).writeHead();
+    ApiClient client = engine.client(proxy.admin(), "test");
+    CompletableFuture<Optional<Throwable>> ended = new CompletableFuture<>();
+    client.loop().run(() -> watch(client, ended));
+    await().until(() -> received.size() == 1);
+
+    setFaults("[{cutAfter: 10ms}]");
+
+    assertThat(ended.join()).isEmpty();
+  }
+
+  @Test
+  void trafficIsCountedByCallerKindVerbAndResource() throws Exception {
+    backend =
+        request ->
+            request.body().onSuccess(body -> request.response().setStatusCode(201).end("12345"));
+    Web node = new Web(as("system:node:n1", "system:nodes"));
+    node.send(node.to(PODS).POST(HttpRequest.BodyPublishers.ofString("abc")));
+    node.send(node.to(PODS).POST(HttpRequest.BodyPublishers.ofString("abc")));
+
+    assertThat(proxy.traffic())
+        .extracting(
+            Traffic.Row::sort,
+            Traffic.Row::count,
+            Traffic.Row::requestBytes,
+            Traffic.Row::responseBytes)
+        .containsExactly(
+            tuple(new Traffic.Sort("main", "node", "create", "pods", 201), 2L, 6L, 10L));
+    assertThat(Traffic.created(proxy.traffic())).isEqualTo(Map.of("main", Set.of("pods")));
+  }
+
+  private TlsServer listen(int port) {
+    return loop.await(
+        () ->
+            TlsServer.start(
+                engine,
+                new Listening("127.0.0.1", port),
+                authority,
+                authority.trust(),
+                request -> {
+                  received.add(request);
+                  backend.accept(request);
+                }));
+  }
+
+  private ClusterAccess as(String user, String group) {
+    return proxy.admin().as(Credentials.of(clients.client(user, List.of(group))));
+  }
+
+  private void setFaults(String yaml) {
+    proxy.setFaults(Fault.readAll(YamlFile.parse("faults", yaml)));
+  }
+
+  private static void flood(HttpServerResponse response, AtomicInteger written, int total) {
+    while (written.get() < total && !response.writeQueueFull()) {
+      response.write(Buffer.buffer(new byte[1 << 16]));
+      written.addAndGet(1 << 16);
+    }
+    if (written.get() < total) {
+      response.drainHandler(drained -> flood(response, written, total));
+    } else if (!response.ended()) {
+      response.end();
+    }
+  }
+
+  private static void watch(ApiClient client, CompletableFuture<Optional<Throwable>> ended) {
+    client.transport().stream(
+        Query.in("a").call(Call.Verb.WATCH, Kinds.POD).param("watch", "true"),
+        new Transport.Listener() {
+          @Override
+          public void opened(boolean protobuf) {}
+
+          @Override
+          public void received(ByteString chunk) {}
+
+          @Override
+          public void ended(Throwable failure) {
+            ended.complete(Optional.ofNullable(failure));
+          }
+        });
+  }
+}

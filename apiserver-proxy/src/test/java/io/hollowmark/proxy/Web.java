@@ -1,0 +1,46 @@
+package io.hollowmark.proxy;
+
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.pki.Identity;
+import java.io.InputStream;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+
+/** A plain HTTP client that is not ours, to say exactly what goes over the wire. */
+final class Web {
+  private final java.net.http.HttpClient client;
+  private final ClusterAccess access;
+
+  Web(ClusterAccess access, java.net.http.HttpClient.Version version) throws Exception {
+    this.access = access;
+    Identity identity = access.credentials().current().join().identity();
+    javax.net.ssl.SSLContext tls = javax.net.ssl.SSLContext.getInstance("TLS");
+    tls.init(
+        identity == null ? null : new javax.net.ssl.KeyManager[] {identity},
+        access.trust().options().getTrustManagerFactory(null).getTrustManagers(),
+        null);
+    client = java.net.http.HttpClient.newBuilder().sslContext(tls).version(version).build();
+  }
+
+  Web(ClusterAccess access) throws Exception {
+    this(access, java.net.http.HttpClient.Version.HTTP_2);
+  }
+
+  HttpRequest.Builder to(String path) {
+    HttpRequest.Builder request = HttpRequest.newBuilder(access.server().resolve(path));
+    String token = access.credentials().current().join().token();
+    return token == null ? request : request.header("Authorization", "Bearer " + token);
+  }
+
+  HttpResponse<String> get(String path, String... headers) throws Exception {
+    return send(headers.length == 0 ? to(path) : to(path).headers(headers));
+  }
+
+  HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
+    return client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  HttpResponse<InputStream> open(HttpRequest.Builder request) throws Exception {
+    return client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
+  }
+}

@@ -1,0 +1,210 @@
+package io.hollowmark.scale.run;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.controllers.Controllers;
+import io.hollowmark.controllers.ControllersConfig;
+import io.hollowmark.front.Listening;
+import io.hollowmark.k8s.core.v1.ConfigMap;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.proxy.Fault;
+import io.hollowmark.proxy.Proxy;
+import io.hollowmark.proxy.ProxyConfig;
+import io.hollowmark.proxy.Traffic;
+import io.hollowmark.scale.Trial;
+import io.hollowmark.scale.cluster.Cluster;
+import io.hollowmark.scale.cluster.ClusterPlan;
+import io.hollowmark.scale.report.Report;
+import io.hollowmark.scale.scenario.Scenario;
+import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.scale.upstream.UpstreamComponent;
+import io.hollowmark.scale.upstream.UpstreamServer;
+import io.hollowmark.testkit.Outside;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs on a cluster that the user names. */
+class GivenClusterTest {
+  private final Teardown teardown = new Teardown();
+  private final Engine engine = teardown.add(new Engine());
+
+  @AfterEach
+  void stop() {
+    teardown.close();
+  }
+
+  @Test
+  void failedRunRemovesWhatItMadeAndNothingElse() {
+    ClusterAccess access = teardown.add(Cluster.start(engine, Trial.EMBEDDED)).admin();
+    ApiClient client = engine.client(access, "test");
+    client
+        .loop()
+        .await(
+            () ->
+                client.create(
+                    Kinds.CONFIG_MAP,
+                    ConfigMap.newBuilder().setMetadata(Metas.named("default", "theirs")).build()));
+
+    Report report =
+        Trial.run(
+            Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
+            Trial.scenario(
+                """
+        pools: [{count: 2}]
+        steps:
+          - {apply: {namespaces: [default, own], manifest: %s}, wait: {}}
+          - apply: {manifest: {apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}}}
+        """
+                    .formatted(Trial.workload("Deployment", "web", "replicas: 2"))));
+
+    assertThat(Trial.failures(report)).singleElement().asString().contains("it exists already");
+    for (Kind<?> kind : List.of(Kinds.NODE, Kinds.POD, Kinds.DEPLOYMENT)) {
+      assertThat(names(client, kind)).isEmpty();
+    }
+    assertThat(names(client, Kinds.NAMESPACE)).contains("default").doesNotContain("own");
+    assertThat(names(client, Kinds.CONFIG_MAP)).contains("theirs");
+  }
+
+  @Test
+  void mainScenarioPassesWhileATenthOfAllRequestsFailAndEveryWatchIsCut() {
+    CertificateAuthority authority = CertificateAuthority.create();
+    ApiServer server =
+        teardown.add(ApiServer.start(engine, new ApiServer.Config(Listening.LOOPBACK, authority)));
+    Proxy proxy =
+        teardown.add(
+            Proxy.start(
+                engine,
+                ProxyConfig.forwardingTo("only", server.admin()),
+                Proxy.Front.local(authority, 1)));
+    proxy.setFaults(
+        Fault.readAll(YamlFile.parse("faults", "[{status: 500, share: 0.1}, {cutAfter: 5s}]")));
+    teardown.add(
+        Controllers.start(
+            engine,
+            new ControllersConfig(
+                proxy.admin(),
+                new RateLimit(5000, 5000),
+                List.of("*"),
+                ControllersConfig.DEFAULT_GRACE_PERIOD,
+                false,
+                1)));
+
+    Report report =
+        Trial.passed(
+            Trial.run(
+                Trial.on(proxy.admin(), ClusterPlan.SchedulerChoice.HOLLOW),
+                Trial.scenario("daemonset-rollout", "nodes=6")));
+
+    assertThat(report.pods().peakDistinctIps()).isEqualTo(30);
+    assertThat(
+            proxy.traffic().stream()
+                .filter(row -> row.sort().code() == 500)
+                .mapToLong(Traffic.Row::count)
+                .sum())
+        .isGreaterThan(50);
+  }
+
+  @Test
+  @Tag("full")
+  void bundledScenariosRunOneAfterAnotherOnARealCluster() {
+    ClusterAccess access = realCluster(List.of());
+    for (Scenario scenario :
+        List.of(
+            Trial.scenario("daemonset-rollout", "nodes=5"),
+            Trial.scenario("load", "nodes=3", "services=5", "podsPerSecond=0"),
+            Trial.scenario("node-failure", "nodes=10", "failures=1"),
+            Trial.scenario("node-status-latency", "nodes=4"),
+            Trial.scenario("daemonset-overhead", "nodes=4", "fixed=true"),
+            Trial.scenario("partitioned-daemonset-timeout", "nodes=2"),
+            Trial.scenario("numa-topology"))) {
+      Trial.passed(Trial.run(Trial.on(access, ClusterPlan.SchedulerChoice.HOLLOW), scenario));
+    }
+  }
+
+  @Test
+  void requestCountsAgreeWithTheRealServersAuditLog(@TempDir Path folder) throws IOException {
+    Path log = folder.resolve("audit.log");
+    Path policy =
+        Files.writeString(
+            folder.resolve("policy.yaml"),
+            "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata}]\n");
+    ClusterAccess access =
+        realCluster(List.of("--audit-log-path=" + log, "--audit-policy-file=" + policy));
+
+    Report report =
+        Trial.passed(
+            Trial.run(
+                Trial.on(access, ClusterPlan.SchedulerChoice.HOLLOW),
+                Trial.scenario("daemonset-rollout", "nodes=4", "daemonSets=2")));
+
+    Map<String, Long> audited =
+        Files.readAllLines(log).stream()
+            .map(Json::parse)
+            .collect(
+                groupingBy(
+                    event ->
+                        event.path("verb").asText()
+                            + " "
+                            + event.at("/objectRef/resource").asText()
+                            + "/"
+                            + event.at("/objectRef/subresource").asText(),
+                    counting()));
+    Map.of(
+            "api.POST.pods", "create pods/",
+            "api.POST.pods/binding", "create pods/binding",
+            "client.POST.pods/binding", "create pods/binding",
+            "api.PATCH.pods/status", "patch pods/status",
+            "client.PATCH.pods/status", "patch pods/status",
+            "api.DELETE.pods", "delete pods/",
+            "api.POST.serviceaccounts/token", "create serviceaccounts/token")
+        .forEach(
+            (metric, line) ->
+                assertThat(report.metrics().get(metric + ".count"))
+                    .as(metric)
+                    .isEqualTo(audited.get(line))
+                    .isNotNull());
+  }
+
+  private ClusterAccess realCluster(List<String> flags) {
+    Outside.needsUpstream();
+    UpstreamServer server =
+        teardown.add(UpstreamServer.start(engine, CertificateAuthority.create(), flags));
+    teardown.add(
+        UpstreamComponent.controllers(
+            server.admin(),
+            server.authority(),
+            new RateLimit(5000, 5000),
+            List.of("--node-monitor-grace-period=25s")));
+    return server.admin();
+  }
+
+  private static List<String> names(ApiClient client, Kind<?> kind) {
+    return client
+        .loop()
+        .await(
+            () ->
+                client
+                    .list(kind, Query.ALL)
+                    .map(all -> all.stream().map(object -> Metas.of(object).getName()).toList()));
+  }
+}
