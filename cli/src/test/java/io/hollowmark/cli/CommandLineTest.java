@@ -131,8 +131,8 @@ class CommandLineTest {
         apiVersion: v1
         kind: List
         items:
-          - {apiVersion: v1, kind: Node, metadata: {name: full}, status: &node {allocatable: {cpu: 2, pods: 9}, conditions: [{type: Ready, status: "True"}]}}
-          - {apiVersion: v1, kind: Node, metadata: {name: idle}, status: *node}
+          - {apiVersion: v1, kind: Node, metadata: {name: full}, status: {allocatable: {cpu: 2, pods: 9}, conditions: [{type: Ready, status: "True"}]}}
+          - {apiVersion: v1, kind: Node, metadata: {name: idle}, status: {allocatable: {cpu: 2, pods: 9}, conditions: [{type: Ready, status: "True"}]}}
           - apiVersion: v1
             kind: Pod
             metadata: {name: build, namespace: ci}

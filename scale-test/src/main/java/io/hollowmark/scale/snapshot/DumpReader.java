@@ -94,7 +94,8 @@ public final class DumpReader {
             new BufferedReader(
                 XmlStreamReader.builder().setInputStream(Files.newInputStream(file)).get(),
                 1 << 16);
-        JsonParser parser = factoryFor(text).createParser(new WithoutLogs(text))) {
+        JsonParser parser =
+            refusingAliases(factoryFor(text).createParser(new WithoutLogs(text)), file)) {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         if (token == JsonToken.START_OBJECT) {
           readDocument(parser, file);
@@ -119,6 +120,26 @@ public final class DumpReader {
     } catch (IOException e) {
       throw BadInput.of(file, e);
     }
+  }
+
+  /** A stream cannot look back, and would read an alias as its name. kubectl writes none. */
+  private static JsonParser refusingAliases(JsonParser parser, Path file) {
+    return !(parser instanceof com.fasterxml.jackson.dataformat.yaml.YAMLParser yaml)
+        ? parser
+        : new com.fasterxml.jackson.core.util.JsonParserDelegate(yaml) {
+          @Override
+          public JsonToken nextToken() throws IOException {
+            JsonToken token = yaml.nextToken();
+            if (yaml.isCurrentAlias()) {
+              throw new BadInput(
+                  file
+                      + ":"
+                      + yaml.currentLocation().getLineNr()
+                      + ": a dump cannot have YAML aliases; use kubectl's own output");
+            }
+            return token;
+          }
+        };
   }
 
   private static JsonFactory factoryFor(BufferedReader text) throws IOException {

@@ -135,6 +135,17 @@ class RecordedStallsTest {
         .hasMessageContaining("expected the output of kubectl");
   }
 
+  @Test
+  void aliasIsRefusedInsteadOfBeingReadAsItsName(@TempDir Path folder) throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("dump"),
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: &n web, namespace: *n}\n");
+
+    assertThatThrownBy(() -> explain(file))
+        .hasMessageContaining("dump:3: a dump cannot have YAML aliases");
+  }
+
   static Stream<String> cases() {
     return Stream.concat(
         IntStream.rangeClosed(1, 18).mapToObj("case-%02d.json"::formatted),

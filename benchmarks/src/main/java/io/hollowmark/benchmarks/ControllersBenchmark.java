@@ -1,0 +1,73 @@
+package io.hollowmark.benchmarks;
+
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.scale.upstream.ChildProcess;
+import io.hollowmark.scale.upstream.ScratchFolder;
+import io.hollowmark.scale.upstream.Teardown;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** Whether a pod costs the controllers more in a larger cluster. */
+final class ControllersBenchmark implements Benchmark {
+  @Override
+  public String name() {
+    return "controllers";
+  }
+
+  @Override
+  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+    double small = onEmbeddedServer(500);
+    rows.accept(
+        Row.ratio(
+            "CPU a pod, 5 DaemonSets on 5,000 nodes",
+            onEmbeddedServer(5000),
+            "on 500 nodes",
+            small,
+            "ms",
+            1.3));
+  }
+
+  /**
+   * Of a process of their own, its start included. The nodes are lean, which the controllers cannot
+   * tell.
+   */
+  static double cpuMillisPerPod(Path kubeconfig, int nodes)
+      throws IOException, InterruptedException {
+    try (Teardown teardown = new Teardown()) {
+      ChildProcess controllers =
+          Launcher.start(
+              teardown,
+              "controllers",
+              "--kubeconfig",
+              kubeconfig,
+              "--kube-api-qps",
+              5000,
+              "--kube-api-burst",
+              5000);
+      Launcher.awaitOutput(controllers, "are running");
+      ScenarioRun run =
+          ScenarioRun.of(
+              "daemonset-rollout",
+              "--nodes",
+              nodes,
+              "--kubeconfig",
+              kubeconfig,
+              "--scheduler",
+              "hollow",
+              "--traffic",
+              "lean",
+              "--keep");
+      return Usage.cpuMillis(controllers) / run.pods();
+    }
+  }
+
+  private static double onEmbeddedServer(int nodes) throws IOException, InterruptedException {
+    try (Teardown teardown = new Teardown()) {
+      Path kubeconfig = teardown.add(ScratchFolder.create()).path().resolve("kubeconfig");
+      Launcher.awaitOutput(
+          Launcher.start(teardown, "apiserver", "--write-kubeconfig", kubeconfig), "Ctrl-C");
+      return cpuMillisPerPod(kubeconfig, nodes);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package io.hollowmark.benchmarks;
+
+import io.hollowmark.kube.client.Engine;
+import io.hollowmark.scale.report.Report;
+import io.hollowmark.scale.upstream.Teardown;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Kubernetes' largest supported cluster in one process, beside upstream's control plane at a tenth
+ * of it.
+ */
+final class EnvelopeBenchmark implements Benchmark {
+  @Override
+  public String name() {
+    return "envelope";
+  }
+
+  @Override
+  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+    ScenarioRun large = load(5000);
+    rows.accept(
+        new Row(
+            "`load`, 5,000 nodes and 150,000 pods",
+            large.verdict() + " in " + Row.figure(large.process().seconds(), "s"),
+            "",
+            "passed",
+            large.verdict().equals(Report.PASSED)));
+    rows.accept(
+        Row.atLeast(
+            "Its distinct pod IPs at the peak",
+            large.report().at("/pods/peakDistinctIps").asDouble(),
+            "",
+            150_000));
+    rows.accept(
+        Row.atMost(
+            "Its late Leases and nodes that became NotReady",
+            large.report().at("/emulator/lateLeases").asDouble()
+                + large.metric("nodes.becameNotReady"),
+            "",
+            0));
+    rows.accept(Row.atMost("Its peak RSS", large.process().peakRssMegabytes(), "MB", 4096));
+    rows.accept(
+        Row.ratio(
+            "Its CPU a pod",
+            large.cpuMillisPerPod(),
+            "on 500 nodes",
+            load(500).cpuMillisPerPod(),
+            "ms",
+            1.5));
+    rows.accept(
+        Row.ratio(
+            "Its CPU a pod",
+            large.cpuMillisPerPod(),
+            "upstream on 500 nodes",
+            load(500, "--control-plane", "upstream", "--scheduler", "upstream").cpuMillisPerPod(),
+            "ms",
+            1 / 15.0));
+    ScenarioRun lean = load(2000, "--traffic", "lean");
+    rows.accept(
+        Row.atLeast(
+            "Pods a second from creation to Ready, 2,000 lean nodes",
+            60_000 / lean.metric("step.create.seconds"),
+            "",
+            1000));
+  }
+
+  private static ScenarioRun load(int nodes, Object... more)
+      throws IOException, InterruptedException {
+    return ScenarioRun.of(
+        Stream.concat(
+                Stream.of(
+                    "load",
+                    "--nodes",
+                    nodes,
+                    "--set",
+                    "podsPerNode=30",
+                    "--set",
+                    "podsPerSecond=0"),
+                Arrays.stream(more))
+            .toArray());
+  }
+}
