@@ -41,6 +41,8 @@ public final class Cleanup {
   private static final int AT_ONCE = 30;
 
   /**
+   * How many objects of each resource were removed.
+   *
    * @param problems what could not be looked at or removed
    */
   public record Result(SortedMap<String, Integer> removed, List<String> problems) {}

@@ -40,6 +40,8 @@ public record ShardReport(
   }
 
   /**
+   * Reads what {@link #toConfigMap} wrote.
+   *
    * @throws BadInput if the ConfigMap is not such a report
    */
   public static ShardReport parse(ConfigMap map) {

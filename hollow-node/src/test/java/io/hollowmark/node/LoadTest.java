@@ -8,7 +8,6 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.node.scripted.Sent;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
-import java.lang.ref.Reference;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -57,9 +56,9 @@ class LoadTest {
 
     assertThat(quietTimers()).isEqualTo(timers);
     assertThat(rig.server.openWatches()).isEqualTo(watches);
-    assertThat(fleet.heldAddresses()).isZero();
+
     assertThat(liveHeap() - heap).as("bytes kept after 2,000 more pods").isLessThan(2000 * 100);
-    Reference.reachabilityFence(fleet);
+    assertThat(fleet.heldAddresses()).isZero();
   }
 
   private void burst(Traffic traffic, int nodes, int pods, int podMillis) {

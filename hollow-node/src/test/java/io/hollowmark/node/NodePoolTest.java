@@ -2,10 +2,14 @@ package io.hollowmark.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.testkit.Outside;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -74,5 +78,18 @@ class NodePoolTest {
         .isInstanceOf(BadInput.class)
         .hasMessageStartingWith("pools.yaml:1")
         .hasMessageContaining(cause);
+  }
+
+  @Test
+  void exampleInTheManualIsValid() throws IOException {
+    String manual = Files.readString(Outside.root().resolve("docs/nodes.md"));
+    int start = manual.indexOf("pools:");
+
+    assertThat(
+            NodePool.readAll(
+                YamlFile.parse("nodes.md", manual.substring(start, manual.indexOf("```", start))),
+                NodePool.of(0)))
+        .extracting(NodePool::prefix, NodePool::count)
+        .containsExactly(tuple("general", 400), tuple("gpu", 100));
   }
 }

@@ -3,7 +3,6 @@ package io.hollowmark.node.behaviour;
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import io.hollowmark.kube.failure.BadInput;
@@ -51,7 +50,7 @@ record Setting(Key key, String container, Span span, int number) {
     if (key == null) {
       throw new BadInput("unknown setting " + Suggestions.hint(parts.get(0), KEYS.keySet()));
     }
-    String container = Iterables.get(parts, 1, "");
+    String container = parts.size() > 1 ? parts.get(1) : "";
     String text = value.strip();
     if (key != Key.EXIT_CODE) {
       return new Setting(

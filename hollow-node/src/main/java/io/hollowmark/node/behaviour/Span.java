@@ -1,7 +1,6 @@
 package io.hollowmark.node.behaviour;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.GoDuration;
 import java.time.Duration;
@@ -17,7 +16,8 @@ record Span(Duration least, Duration most) {
   /** Reads {@code 3s} or {@code 1s..5s}. */
   static Span parse(String text) {
     List<String> ends = Splitter.on("..").limit(2).trimResults().splitToList(text);
-    Span span = new Span(GoDuration.parse(ends.get(0)), GoDuration.parse(Iterables.getLast(ends)));
+    Span span =
+        new Span(GoDuration.parse(ends.get(0)), GoDuration.parse(ends.get(ends.size() - 1)));
     if (span.least.compareTo(span.most) > 0) {
       throw new BadInput("the range " + text + " ends before it starts");
     }

@@ -27,7 +27,7 @@ public final class NodeCredentials {
   private final String userAgent;
 
   /** Certificates differ, but keys are only overhead here: all nodes share a pair. */
-  private final Supplier<KeyPair> keys = Suppliers.memoize(CertificateAuthority::newKeys)::get;
+  private final Supplier<KeyPair> keys = Suppliers.memoize(CertificateAuthority::newKeys);
 
   /**
    * @param own the authority of a control plane that Hollowmark started

@@ -67,7 +67,7 @@ final class PodContainers {
 
   /** Starts those whose turn it is. Returns false if one of them cannot be started yet. */
   boolean prompt(long now, long turn) {
-    boolean initialized = Iterables.getLast(all).facts().run() != null;
+    boolean initialized = all.get(all.size() - 1).facts().run() != null;
     boolean unhindered = true;
     for (ContainerLife container : all) {
       container.probeIfUnready(now);

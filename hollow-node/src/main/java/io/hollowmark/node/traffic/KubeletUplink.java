@@ -29,7 +29,6 @@ public final class KubeletUplink implements Uplink {
 
   private final String name;
   private final ApiClient operator;
-  private final RandomGenerator random;
   private final Server main;
   private final List<Server> podServers;
   private final Watches watches;
@@ -45,7 +44,6 @@ public final class KubeletUplink implements Uplink {
       RandomGenerator random) {
     this.name = name;
     this.operator = operator;
-    this.random = random;
     String userAgent = servers.userAgent(COMPONENT).intern();
     Function<ClusterAccess, Server> connect =
         access ->

@@ -16,6 +16,8 @@ public interface Volumes {
     void mountFailed(String message);
 
     /**
+     * All volumes are there.
+     *
      * @param since when the attempt that succeeded began, on the loop's monotonic clock
      */
     void mounted(long since);
