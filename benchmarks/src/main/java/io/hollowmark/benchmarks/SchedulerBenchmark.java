@@ -46,6 +46,10 @@ final class SchedulerBenchmark implements Benchmark {
   private static final RateLimit RATE = new RateLimit(5000, 5000);
   private static final int PLAIN_PODS = 5000;
   private static final int OTHER_PODS = 1000;
+
+  /** They are so cheap that, with fewer, one garbage collection would decide the result. */
+  private static final int DAEMON_PODS = 3000;
+
   private static final int WRITERS = 32;
   private static final Duration LONGEST_ROUND = Duration.ofMinutes(15);
 
@@ -125,7 +129,12 @@ final class SchedulerBenchmark implements Benchmark {
       place(client, scheduler, SchedulerLoad.PLAIN, "warm-up", PLAIN_PODS);
       for (SchedulerLoad load : SchedulerLoad.values()) {
         double cpu = Usage.cpuMillis(scheduler);
-        int pods = load == SchedulerLoad.PLAIN ? PLAIN_PODS : OTHER_PODS;
+        int pods =
+            switch (load) {
+              case PLAIN -> PLAIN_PODS;
+              case DAEMON -> DAEMON_PODS;
+              default -> OTHER_PODS;
+            };
         long began = System.nanoTime();
         place(client, scheduler, load, "load-" + costs.size(), pods);
         double seconds = (System.nanoTime() - began - AFTERMATH.toNanos()) / 1e9;

@@ -6,6 +6,7 @@ import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.guard.LeaderLease;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.server.Feeds;
+import io.hollowmark.scheduler.server.PacedPodWatch;
 import io.hollowmark.scheduler.server.ServerOutbox;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -33,7 +34,9 @@ public final class Scheduler implements AutoCloseable {
     lease = config.settings().lease().map(name -> new LeaderLease(client, name));
     outbox = new ServerOutbox(client.transport(), client.loop(), config.rate(), metrics);
     SplittableRandom random = new SplittableRandom(config.seed());
-    feeds = new Feeds(client.limitedTo(config.rate()), random.split());
+    ApiClient reader =
+        new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop());
+    feeds = new Feeds(reader.limitedTo(config.rate()), random.split());
     dispatcher = config.settings().dispatcher(client.loop(), outbox, random);
     dispatcher
         .pending()

@@ -13,6 +13,7 @@ record Traits(
     String namespace, Map<String, String> labels, Footprint footprint, boolean terminating) {
   private static final Interner<Traits> KNOWN = Interners.newWeakInterner();
 
+  @SuppressWarnings("UnnecessaryCopy") // The copy is compact, and a message's own map is not.
   static Traits of(Pod pod) {
     ObjectMeta metadata = pod.getMetadata();
     return KNOWN.intern(

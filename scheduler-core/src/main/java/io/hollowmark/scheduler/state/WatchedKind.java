@@ -71,7 +71,9 @@ public final class WatchedKind<T extends Message> implements Reflector.Sink<T> {
     }
 
     Stream<Name> names() {
-      return kept.cellSet().stream().map(cell -> new Name(cell.getRowKey(), cell.getColumnKey()));
+      return kept.rowMap().entrySet().stream()
+          .flatMap(
+              row -> row.getValue().keySet().stream().map(name -> new Name(row.getKey(), name)));
     }
   }
 
