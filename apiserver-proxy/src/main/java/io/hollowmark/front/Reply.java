@@ -2,7 +2,6 @@ package io.hollowmark.front;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
-import com.google.common.collect.Iterables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import io.hollowmark.k8s.meta.v1.Status;
@@ -154,7 +153,7 @@ public final class Reply {
       List<ByteString> chunk = new ArrayList<>();
       for (int size = 0;
           size < CHUNK_BYTES && parts.hasNext();
-          size += Iterables.getLast(chunk).size()) {
+          size += chunk.get(chunk.size() - 1).size()) {
         chunk.add(parts.next());
       }
       if (!parts.hasNext()) {

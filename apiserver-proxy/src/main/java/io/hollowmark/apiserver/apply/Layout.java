@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.POJONode;
 import com.google.common.base.Ascii;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import io.hollowmark.apiserver.catalog.Schemas;
 import io.hollowmark.apiserver.schema.TypeSchemas;
@@ -55,7 +54,7 @@ record Layout(JsonNode schema) {
         (place, part, divisible) -> {
           if (!divisible
               || (part.isObject() && part.isEmpty())
-              || !Iterables.getLast(place.steps()).startsWith("f:")) {
+              || !place.steps().get(place.steps().size() - 1).startsWith("f:")) {
             places.add(place);
           }
         });

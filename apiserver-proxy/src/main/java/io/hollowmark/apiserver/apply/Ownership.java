@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.protobuf.Message;
-import io.hollowmark.apiserver.apply.Managers.Id;
 import io.hollowmark.apiserver.resource.Option;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Refusals;
@@ -85,7 +84,7 @@ public record Ownership<T extends Message>(
     Map<Place, JsonNode> was = places(layout, before);
     Map<Place, JsonNode> is = places(layout, after);
     Set<Place> changed = changed(was, is);
-    Id id = new Id(manager, Managers.UPDATE, apiVersion(), subresource);
+    Managers.Id id = new Managers.Id(manager, Managers.UPDATE, apiVersion(), subresource);
     managers.release(changed);
     changed.retainAll(is.keySet());
     if (!changed.isEmpty()) {
@@ -110,12 +109,12 @@ public record Ownership<T extends Message>(
     Managers managers = stored(live);
     if (live != null && managers.isEmpty()) {
       managers.set(
-          new Id("before-first-apply", Managers.UPDATE, apiVersion(), ""),
+          new Managers.Id("before-first-apply", Managers.UPDATE, apiVersion(), ""),
           apiVersion(),
           changed(places(layout, null), was),
           now);
     }
-    Id id = new Id(manager, Managers.APPLY, "", subresource);
+    Managers.Id id = new Managers.Id(manager, Managers.APPLY, "", subresource);
     Set<Place> claimed = layout.claimed(ownable(configuration));
     claimed.remove(METADATA);
     Set<Place> abandoned = enclosing(managers.of(id).stream());
@@ -176,7 +175,7 @@ public record Ownership<T extends Message>(
     return copy + "\n";
   }
 
-  private static void refuseConflicts(Map<Id, Set<Place>> others, Set<Place> contested) {
+  private static void refuseConflicts(Map<Managers.Id, Set<Place>> others, Set<Place> contested) {
     List<StatusCause> causes = new ArrayList<>();
     others.forEach(
         (other, owned) ->

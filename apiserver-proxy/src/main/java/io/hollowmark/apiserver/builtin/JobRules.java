@@ -33,7 +33,12 @@ final class JobRules implements Rules<Job> {
     if (!spec.hasPodReplacementPolicy()) {
       spec.setPodReplacementPolicy(spec.hasPodFailurePolicy() ? "Failed" : "TerminatingOrFailed");
     }
-    spec.setSuspend(spec.getSuspend()).setManualSelector(spec.getManualSelector());
+    if (!spec.hasSuspend()) {
+      spec.setSuspend(false);
+    }
+    if (!spec.hasManualSelector()) {
+      spec.setManualSelector(false);
+    }
     return labelled(out.build());
   }
 

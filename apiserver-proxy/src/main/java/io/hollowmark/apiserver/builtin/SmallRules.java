@@ -106,7 +106,7 @@ final class SmallRules {
           out.getPortsBuilderList()
               .forEach(
                   port ->
-                      port.setName(port.getName())
+                      port.setName(port.hasName() ? port.getName() : "")
                           .setProtocol(port.hasProtocol() ? port.getProtocol() : "TCP"));
           return out.build();
         }
@@ -154,7 +154,10 @@ final class SmallRules {
           if (!spec.hasFailedJobsHistoryLimit()) {
             spec.setFailedJobsHistoryLimit(1);
           }
-          return job.toBuilder().setSpec(spec.setSuspend(spec.getSuspend())).build();
+          if (!spec.hasSuspend()) {
+            spec.setSuspend(false);
+          }
+          return job.toBuilder().setSpec(spec).build();
         }
 
         @Override

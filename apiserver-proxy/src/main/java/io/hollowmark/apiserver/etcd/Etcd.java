@@ -4,7 +4,6 @@ import static io.vertx.core.Future.succeededFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
-import com.google.common.collect.Iterables;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.KeyValue;
@@ -135,7 +134,10 @@ final class Etcd implements AutoCloseable {
         response -> {
           response.getKvs().forEach(each);
           return response.isMore()
-              ? readFrom(Iterables.getLast(response.getKvs()).getKey().concat(NUL), revision, each)
+              ? readFrom(
+                  response.getKvs().get(response.getKvs().size() - 1).getKey().concat(NUL),
+                  revision,
+                  each)
               : succeededFuture();
         });
   }

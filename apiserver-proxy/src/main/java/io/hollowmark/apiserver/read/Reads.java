@@ -1,6 +1,5 @@
 package io.hollowmark.apiserver.read;
 
-import com.google.common.collect.Iterables;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import io.hollowmark.apiserver.resource.Problems;
@@ -80,7 +79,7 @@ public final class Reads {
       long remaining = Math.max(-1, (counting ? found.size() : start.remaining()) - limit);
       found = List.copyOf(found.subList(0, limit));
       metadata.setContinue(
-          new ContinueToken(revision, remaining, Iterables.getLast(found).key()).text());
+          new ContinueToken(revision, remaining, found.get(limit - 1).key()).text());
       if (remaining > 0) {
         metadata.setRemainingItemCount(remaining);
       }

@@ -63,7 +63,7 @@ public final class Parts {
   }
 
   public static boolean same(Message left, Message right) {
-    return left instanceof Unstructured one && right instanceof Unstructured other
+    return (left instanceof Unstructured one && right instanceof Unstructured other)
         ? Canonical.same(one.getMetadata(), other.getMetadata())
             && content(one).equals(content(other))
         : Canonical.same(left, right);

@@ -126,7 +126,7 @@ public final class Problems {
   }
 
   public void immutable(Object before, Object after) {
-    if (before instanceof Message one && after instanceof Message other
+    if ((before instanceof Message one && after instanceof Message other)
         ? !Canonical.same(one, other)
         : !before.equals(after)) {
       invalid(after, "field is immutable");

@@ -5,8 +5,6 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Ascii;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
@@ -291,8 +289,7 @@ public final class WriteRequest {
     // Most applies are JSON, whose tabs and escapes YAML 1.1 does not all know.
     return mediaType.endsWith("yaml") && !(applies() && body.startsWith(JSON_START))
         ? Untrusted.checked(
-            Iterables.getFirst(
-                Lists.transform(documents(), Value::toJson), MissingNode.getInstance()))
+            documents().stream().findFirst().map(Value::toJson).orElse(MissingNode.getInstance()))
         : Untrusted.json(body, strict());
   }
 

@@ -74,6 +74,8 @@ public final class Writes {
   }
 
   /**
+   * Replaces an object, or the part that a subresource covers.
+   *
    * @param sent gives the client's version of the object, with its defaults, from the stored one
    */
   public <T extends Message> Future<Outcome> update(

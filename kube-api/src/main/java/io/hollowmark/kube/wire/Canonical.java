@@ -52,7 +52,7 @@ public final class Canonical {
       }
       return true;
     }
-    return left instanceof Message one && right instanceof Message other
+    return (left instanceof Message one && right instanceof Message other)
         ? same(one, other)
         : left.equals(right);
   }
