@@ -164,9 +164,10 @@ final class NodesBenchmark implements Benchmark {
   /** As the server has them, and as the nodes' next report counts them. */
   private static void reportLeases(ApiClient client, String of, int nodes, Consumer<Row> rows)
       throws InterruptedException {
-    Instant asked = Instant.now();
+
     List<Lease> leases =
         client.loop().await(() -> client.list(Kinds.LEASE, Query.in("kube-node-lease")));
+    Instant listed = Instant.now();
     checkState(leases.size() == nodes, "only %s of %s nodes have a Lease", leases.size(), nodes);
     Instant oldest =
         Collections.min(
@@ -174,11 +175,12 @@ final class NodesBenchmark implements Benchmark {
     rows.accept(
         Row.atMost(
             of + "oldest Lease",
-            Duration.between(oldest, asked).toMillis() / 1000.0,
+            Duration.between(oldest, listed).toMillis() / 1000.0,
             "s",
             OLDEST_LEASE_SECONDS));
-    while (shardReport(client).time().isBefore(asked)) {
-      checkState(Instant.now().isBefore(asked.plusSeconds(60)), "the nodes have stopped reporting");
+    while (shardReport(client).time().isBefore(listed)) {
+      checkState(
+          Instant.now().isBefore(listed.plusSeconds(60)), "the nodes have stopped reporting");
       Thread.sleep(500);
     }
     rows.accept(Row.atMost(of + "late Leases", (double) shardReport(client).lateLeases(), "", 0));
