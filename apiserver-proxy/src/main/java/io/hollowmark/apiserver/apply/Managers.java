@@ -85,6 +85,10 @@ final class Managers {
     return shares.isEmpty();
   }
 
+  boolean anyOwns(Place place) {
+    return shares.values().stream().anyMatch(share -> share.places.contains(place));
+  }
+
   Set<Place> of(Id id) {
     return shares.containsKey(id) ? shares.get(id).places : Set.of();
   }

@@ -58,6 +58,11 @@ public record Ownership<T extends Message>(
     return Metas.of(object).getManagedFieldsCount() > 0;
   }
 
+  /** Whether any manager owns the field at this path of keys. */
+  public static boolean owned(Message object, List<String> keys) {
+    return stored(object).anyOwns(new Place(keys.stream().map("f:"::concat).toList()));
+  }
+
   /** The object without the times of its record, which alone are no reason to write it. */
   public static <T extends Message> T untimed(T object) {
     return tracked(object)

@@ -8,6 +8,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodAffinity;
 import io.hollowmark.k8s.core.v1.PodAffinityTerm;
 import io.hollowmark.k8s.core.v1.PodAntiAffinity;
+import io.hollowmark.k8s.core.v1.PodSchedulingGate;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.core.v1.ResourceRequirements;
@@ -127,8 +128,11 @@ final class PodRules implements Rules<Pod> {
           .at("spec.tolerations")
           .forbidden("existing toleration can not be modified except its tolerationSeconds");
     }
-    if (!Set.copyOf(old.getSchedulingGatesList()).containsAll(spec.getSchedulingGatesList())) {
-      problems.at("spec.schedulingGates").forbidden("only deletion is allowed");
+    Set<PodSchedulingGate> gates = Set.copyOf(old.getSchedulingGatesList());
+    for (int i = 0; i < spec.getSchedulingGatesCount(); i++) {
+      if (!gates.contains(spec.getSchedulingGates(i))) {
+        problems.at("spec.schedulingGates", i).at("name").forbidden("only deletion is allowed");
+      }
     }
     boolean gated = old.getSchedulingGatesCount() > 0;
     if (!Canonical.same(fixedPart(old, gated), fixedPart(spec, gated))) {

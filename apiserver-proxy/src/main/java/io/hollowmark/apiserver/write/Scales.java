@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.google.common.collect.Lists;
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.apply.Ownership;
 import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Problems;
@@ -72,8 +73,12 @@ public final class Scales {
                   .at(String.join(".", resource.scaling().replicas()))
                   .notNegative(wanted.getSpec().getReplicas());
               problems.refuse(Kinds.SCALE, request.target().name());
-              return request.recorded(
-                  resource, before, scaled(resource, before, wanted), loop.now());
+              T after = scaled(resource, before, wanted);
+              // As upstream does, this takes the count from an owner, but claims none that has no
+              // owner.
+              return request.applies() || Ownership.owned(before, resource.scaling().replicas())
+                  ? request.recorded(resource, before, after, loop.now())
+                  : after;
             })
         .onSuccess(outcome -> send(resource, outcome.entry(), request.reply()))
         .mapEmpty();

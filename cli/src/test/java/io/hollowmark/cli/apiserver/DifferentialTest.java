@@ -43,6 +43,9 @@ class DifferentialTest {
   private static final int EPISODES = Integer.getInteger("differential.episodes", 280);
   private static final int STEPS = 10;
 
+  /** Seeds beyond the usual ones that have shown a fault. */
+  private static final int[] ONCE_DIFFERED = {1136, 2664};
+
   @AutoClose private static final Teardown TEARDOWN = new Teardown();
   private static JsonNode catalog;
   private static JsonClient ours;
@@ -96,7 +99,9 @@ class DifferentialTest {
   @Test
   void randomWritesGetTheSameAnswers() {
     List<String> differences =
-        IntStream.range(FIRST_SEED, FIRST_SEED + EPISODES)
+        IntStream.concat(
+                IntStream.of(ONCE_DIFFERED), IntStream.range(FIRST_SEED, FIRST_SEED + EPISODES))
+            .distinct()
             .parallel()
             .mapToObj(DifferentialTest::firstDifference)
             .flatMap(Optional::stream)
