@@ -46,7 +46,7 @@ public final class Proxy implements AutoCloseable {
   private final TlsServer server;
 
   private Proxy(Engine engine, ProxyConfig config, Front front) {
-    loop = engine.newLoop();
+    loop = engine.newServerLoop();
     trust = front.authority().trust();
     callers = new Callers(config.users(), front.authority().identity().key().getEncoded());
     config

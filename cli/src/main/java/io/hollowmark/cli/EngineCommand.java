@@ -1,12 +1,14 @@
 package io.hollowmark.cli;
 
 import io.hollowmark.front.Listening;
+import io.hollowmark.front.RequestMetrics;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.scale.upstream.Teardown;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import io.vertx.core.http.HttpServerRequest;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +24,8 @@ abstract class EngineCommand implements Callable<Integer> {
       names = "--metrics-port",
       paramLabel = "PORT",
       order = 900,
-      description = "Serve Prometheus metrics at /metrics on this port.")
+      description =
+          "Serve Prometheus metrics at /metrics on this port, and /livez and /readyz for probes.")
   private @Nullable Integer metricsPort;
 
   @Option(
@@ -32,6 +35,8 @@ abstract class EngineCommand implements Callable<Integer> {
       defaultValue = "127.0.0.1",
       description = "The address of that port. Default: ${DEFAULT-VALUE}.")
   private String metricsAddress;
+
+  private volatile boolean ready;
 
   /** Returns the exit code. What it adds to the teardown is closed afterwards. */
   abstract int run(Engine engine, Teardown teardown);
@@ -56,7 +61,8 @@ abstract class EngineCommand implements Callable<Integer> {
   }
 
   /** Blocks until Ctrl-C, which is a clean end, or until the component fails. */
-  static int untilStopped(Engine engine, Future<Void> failed) {
+  int untilStopped(Engine engine, Future<Void> failed) {
+    ready = true;
     try {
       engine.newLoop().await(() -> failed);
     } catch (Interrupted stop) {
@@ -65,11 +71,11 @@ abstract class EngineCommand implements Callable<Integer> {
     return Hollow.CANNOT_RUN;
   }
 
-  static int untilStopped(Engine engine) {
+  int untilStopped(Engine engine) {
     return untilStopped(engine, Promise.<Void>promise().future());
   }
 
-  private static void serveMetrics(Engine engine, Listening where) {
+  private void serveMetrics(Engine engine, Listening where) {
     new io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics().bindTo(engine.metrics());
     new io.micrometer.core.instrument.binder.system.ProcessorMetrics().bindTo(engine.metrics());
     engine
@@ -79,17 +85,7 @@ abstract class EngineCommand implements Callable<Integer> {
                 engine
                     .vertx()
                     .createHttpServer()
-                    .requestHandler(
-                        request -> {
-                          if (request.path().equals("/metrics")) {
-                            request
-                                .response()
-                                .putHeader("content-type", "text/plain; version=0.0.4")
-                                .end(engine.metrics().scrape());
-                          } else {
-                            request.response().setStatusCode(404).end();
-                          }
-                        })
+                    .requestHandler(request -> answer(request, engine))
                     .listen(where.port(), where.address())
                     .recover(
                         failure ->
@@ -100,5 +96,18 @@ abstract class EngineCommand implements Callable<Integer> {
                                         + ": "
                                         + failure.getMessage(),
                                     failure))));
+  }
+
+  private void answer(HttpServerRequest request, Engine engine) {
+    switch (request.path()) {
+      case "/metrics" ->
+          request
+              .response()
+              .putHeader("content-type", RequestMetrics.CONTENT_TYPE)
+              .end(engine.metrics().scrape());
+      case "/livez" -> request.response().end();
+      case "/readyz" -> request.response().setStatusCode(ready ? 200 : 503).end();
+      default -> request.response().setStatusCode(404).end();
+    }
   }
 }

@@ -36,6 +36,7 @@ import picocli.CommandLine.Command;
       ApiServerCommand.class,
       ProxyCommand.class,
       CleanupCommand.class,
+      CompletionCommand.class,
     })
 public final class Hollow {
   static final int PASSED = 0;

@@ -2,7 +2,6 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.Interrupted;
@@ -51,8 +50,7 @@ final class NodesCommand extends EngineCommand {
           teardown.add(
               Fleet.start(
                   engine,
-                  new FleetConfig(
-                          kubeconfig.required(), null, pools, options, seed, CallObserver.NONE)
+                  new FleetConfig(kubeconfig.required(), null, pools, options, seed)
                       .withPodAccess(nodes.podAccess())));
     } catch (Interrupted stop) {
       return leave(Hollow.PASSED);

@@ -7,11 +7,10 @@ import io.hollowmark.front.CertificateFolder;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.pki.Trust;
-import io.hollowmark.kube.time.Interrupted;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
@@ -21,9 +20,12 @@ import io.hollowmark.scale.workload.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -34,7 +36,7 @@ import picocli.CommandLine.Option;
     description =
         "Forwards to one API server or routes among several, counting and disturbing the traffic, until Ctrl-C.")
 final class ProxyCommand extends EngineCommand {
-  private static final Duration RELOAD_PERIOD = Duration.ofMillis(500);
+  private static final long RELOAD_MILLIS = 500;
   private static final int ROWS_SHOWN = 20;
 
   @Mixin private KubeconfigFlags kubeconfig;
@@ -97,25 +99,33 @@ final class ProxyCommand extends EngineCommand {
     }
     output.publish(proxy.admin(), teardown, out());
     err().println("The proxy is at " + proxy.admin().server() + ". Ctrl-C stops it.");
-    int code = file == null ? untilStopped(engine) : follow(file, read, proxy, engine.newLoop());
+    if (file != null) {
+      follow(file, read, proxy, teardown);
+    }
+    int code = untilStopped(engine);
     print(proxy.traffic());
     return code;
   }
 
-  /** Until Ctrl-C, takes the faults from the file whenever it is saved. */
-  private int follow(Path config, long firstRead, Proxy proxy, Loop loop) {
-    try {
-      for (long read = firstRead; ; ) {
-        loop.await(() -> loop.sleep(RELOAD_PERIOD));
-        long saved = config.toFile().lastModified();
-        if (saved != read) {
-          read = saved;
-          reload(config, proxy);
-        }
-      }
-    } catch (Interrupted stop) {
-      return Hollow.PASSED;
-    }
+  /**
+   * Takes the faults from the file whenever it is saved. Reading it may block, so no loop does
+   * that.
+   */
+  private void follow(Path config, long firstRead, Proxy proxy, Teardown teardown) {
+    AtomicLong read = new AtomicLong(firstRead);
+    ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    teardown.add(timer::shutdownNow);
+    var unused =
+        timer.scheduleWithFixedDelay(
+            () -> {
+              long saved = config.toFile().lastModified();
+              if (read.getAndSet(saved) != saved) {
+                reload(config, proxy);
+              }
+            },
+            RELOAD_MILLIS,
+            RELOAD_MILLIS,
+            TimeUnit.MILLISECONDS);
   }
 
   private void reload(Path config, Proxy proxy) {
@@ -125,7 +135,7 @@ final class ProxyCommand extends EngineCommand {
       err()
           .println(
               "Now with " + Words.count(faults.size(), "fault") + ". Other edits need a restart.");
-    } catch (BadInput e) {
+    } catch (BadInput | CannotRun e) {
       err().println("The faults stay as they were: " + e.getMessage());
     }
   }

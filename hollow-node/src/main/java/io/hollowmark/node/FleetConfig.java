@@ -1,6 +1,5 @@
 package io.hollowmark.node;
 
-import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.pki.CertificateAuthority;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param authority of a control plane that Hollowmark started, to sign a certificate for each node;
  *     null for any other
- * @param observer hears of every node's requests, on that node's loop
  * @param podAccess the servers that hold pods; empty if that is the one that holds the Nodes
  * @param behaviours override those of the pools
  * @param runId labels what the fleet creates, unless it is empty
@@ -28,7 +26,6 @@ public record FleetConfig(
     List<NodePool> pools,
     FleetOptions options,
     long seed,
-    CallObserver observer,
     List<ClusterAccess> podAccess,
     List<BehaviourRule> behaviours,
     String runId,
@@ -38,39 +35,28 @@ public record FleetConfig(
       @Nullable CertificateAuthority authority,
       List<NodePool> pools,
       FleetOptions options,
-      long seed,
-      CallObserver observer) {
-    this(
-        access,
-        authority,
-        pools,
-        options,
-        seed,
-        observer,
-        List.of(),
-        List.of(),
-        "",
-        (uid, nanos) -> {});
+      long seed) {
+    this(access, authority, pools, options, seed, List.of(), List.of(), "", (uid, nanos) -> {});
   }
 
   public FleetConfig withPodAccess(List<ClusterAccess> other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, other, behaviours, runId, started);
+        access, authority, pools, options, seed, other, behaviours, runId, started);
   }
 
   public FleetConfig withBehaviours(List<BehaviourRule> other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, podAccess, other, runId, started);
+        access, authority, pools, options, seed, podAccess, other, runId, started);
   }
 
   public FleetConfig withRunId(String other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, podAccess, behaviours, other, started);
+        access, authority, pools, options, seed, podAccess, behaviours, other, started);
   }
 
   public FleetConfig withStarted(ObjLongConsumer<String> other) {
     return new FleetConfig(
-        access, authority, pools, options, seed, observer, podAccess, behaviours, runId, other);
+        access, authority, pools, options, seed, podAccess, behaviours, runId, other);
   }
 
   /** The labels of everything that the fleet creates. */

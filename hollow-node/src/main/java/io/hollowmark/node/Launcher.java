@@ -46,11 +46,7 @@ final class Launcher {
     this.vitals = vitals;
     servers =
         new Servers(
-            network,
-            config.access(),
-            config.podAccess(),
-            config.options().kubeletVersion(),
-            config.observer());
+            network, config.access(), config.podAccess(), config.options().kubeletVersion());
     credentials =
         new NodeCredentials(
             config.options().identity(), config.authority(), network, servers.userAgent("kubelet"));

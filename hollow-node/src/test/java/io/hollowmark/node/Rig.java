@@ -15,7 +15,6 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -89,7 +88,7 @@ final class Rig {
   }
 
   FleetConfig config(List<NodePool> pools, FleetOptions options) {
-    return new FleetConfig(server.access(), null, pools, options, 1, CallObserver.NONE);
+    return new FleetConfig(server.access(), null, pools, options, 1);
   }
 
   @CanIgnoreReturnValue

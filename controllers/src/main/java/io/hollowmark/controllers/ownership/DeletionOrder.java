@@ -21,6 +21,8 @@ public final class DeletionOrder {
   private DeletionOrder() {}
 
   /**
+   * Orders pods from the first to delete to the last.
+   *
    * @param related the pods that make a node count as crowded
    */
   public static List<Pod> leastUseful(Collection<Pod> pods, int count, Collection<Pod> related) {

@@ -28,6 +28,7 @@ import java.util.function.Function;
  * changes, adopts orphans that match the owner's selector, and releases those that no longer do.
  */
 public final class Dependents<O extends Message, D extends Message> {
+  @SuppressWarnings("UnnecessaryLambda") // A cache knows an index by this one instance.
   private static final Function<Message, String> CONTROLLER_UID =
       object -> Metas.controller(Metas.of(object)).map(OwnerReference::getUid).orElse("");
 

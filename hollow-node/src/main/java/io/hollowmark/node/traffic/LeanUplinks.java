@@ -98,34 +98,32 @@ public final class LeanUplinks {
     }
 
     ApiClient whole() {
-      return new ApiClient(transport, loop).observedBy(servers.observer());
+      return new ApiClient(transport, loop);
     }
 
     /** A client whose calls are dropped once their node has stopped. */
     ApiClient until(BooleanSupplier stopped) {
       return new ApiClient(
-              new Transport() {
-                @Override
-                public Future<Response> send(Call call) {
-                  return window.run(
-                      () ->
-                          stopped.getAsBoolean()
-                              ? loop.sleep(Duration.ZERO)
-                                  .compose(
-                                      due -> failedFuture(new IOException("the node has stopped")))
-                              : transport.send(call));
-                }
+          new Transport() {
+            @Override
+            public Future<Response> send(Call call) {
+              return window.run(
+                  () ->
+                      stopped.getAsBoolean()
+                          ? loop.sleep(Duration.ZERO)
+                              .compose(due -> failedFuture(new IOException("the node has stopped")))
+                          : transport.send(call));
+            }
 
-                @Override
-                public Cancellable stream(Call call, Listener listener) {
-                  return transport.stream(call, listener);
-                }
+            @Override
+            public Cancellable stream(Call call, Listener listener) {
+              return transport.stream(call, listener);
+            }
 
-                @Override
-                public void close() {}
-              },
-              loop)
-          .observedBy(servers.observer());
+            @Override
+            public void close() {}
+          },
+          loop);
     }
   }
 

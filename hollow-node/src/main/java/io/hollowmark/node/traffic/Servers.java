@@ -1,7 +1,6 @@
 package io.hollowmark.node.traffic;
 
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.network.Network;
@@ -13,11 +12,7 @@ import java.util.List;
  * @param partitions those that hold pods; empty if that is the main one
  */
 public record Servers(
-    Network network,
-    ClusterAccess main,
-    List<ClusterAccess> partitions,
-    String version,
-    CallObserver observer) {
+    Network network, ClusterAccess main, List<ClusterAccess> partitions, String version) {
   public List<ClusterAccess> holdingPods() {
     return partitions.isEmpty() ? List.of(main) : partitions;
   }
@@ -27,6 +22,6 @@ public record Servers(
   }
 
   ApiClient connect(ClusterAccess access, Loop loop, String userAgent) {
-    return new ApiClient(network.connect(access, loop, userAgent), loop).observedBy(observer);
+    return new ApiClient(network.connect(access, loop, userAgent), loop);
   }
 }

@@ -20,7 +20,6 @@ import io.hollowmark.k8s.policy.v1.Eviction;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Response;
 import io.hollowmark.kube.config.ClusterAccess;
@@ -179,8 +178,7 @@ final class Replay {
         null,
         List.of(usual.shaped(namespace, resources, Map.of(), List.of())),
         recording.name().equals("kube-proxy") ? options.withKubeProxy() : options,
-        seed,
-        CallObserver.NONE);
+        seed);
   }
 
   private Future<?> furnish(String name) {

@@ -31,28 +31,20 @@ public final class ApiClient {
   private final Transport transport;
   private final Loop loop;
   private final @Nullable TokenBucket limit;
-  private final CallObserver observer;
 
   public ApiClient(Transport transport, Loop loop) {
-    this(transport, loop, null, CallObserver.NONE);
+    this(transport, loop, null);
   }
 
-  private ApiClient(
-      Transport transport, Loop loop, @Nullable TokenBucket limit, CallObserver observer) {
+  private ApiClient(Transport transport, Loop loop, @Nullable TokenBucket limit) {
     this.transport = transport;
     this.loop = loop;
     this.limit = limit;
-    this.observer = observer;
   }
 
   /** A client on the same connection, with an allowance of its own. */
   public ApiClient limitedTo(RateLimit rate) {
-    return new ApiClient(
-        transport, loop, new TokenBucket(rate.qps(), rate.burst(), loop.nanos()), observer);
-  }
-
-  public ApiClient observedBy(CallObserver other) {
-    return new ApiClient(transport, loop, limit, other);
+    return new ApiClient(transport, loop, new TokenBucket(rate.qps(), rate.burst(), loop.nanos()));
   }
 
   public Loop loop() {
@@ -156,17 +148,11 @@ public final class ApiClient {
   }
 
   private Future<Response> attempt(Call call, int retries) {
-    long start = loop.nanos();
+
     return transport
         .send(call)
-        .transform(
-            result -> {
-              observer.finished(
-                  call, result.succeeded() ? result.result().code() : 0, loop.nanos() - start);
-              if (result.failed()) {
-                return Future.failedFuture(result.cause());
-              }
-              Response response = result.result();
+        .compose(
+            response -> {
               if (response.ok()) {
                 return Future.succeededFuture(response);
               }

@@ -2,6 +2,7 @@ package io.hollowmark.kube.guard;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Retries;
@@ -11,6 +12,7 @@ import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.placement.Taints;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Set;
 
 /** Finds the nodes that are not Hollowmark's. */
 public final class RealNodes {
@@ -32,11 +34,15 @@ public final class RealNodes {
     refuse(
         real.stream()
             .filter(
-                node ->
-                    node.getSpec().getTaintsList().stream()
-                        .noneMatch(taint -> taint.getEffect().equals(Taints.NO_SCHEDULE)))
+                node -> node.getSpec().getTaintsList().stream().noneMatch(RealNodes::keepsPodsOff))
             .toList(),
         " without a NoSchedule taint");
+  }
+
+  /** The taints of a node that is unwell lift by themselves, and so protect nothing. */
+  private static boolean keepsPodsOff(Taint taint) {
+    return taint.getEffect().equals(Taints.NO_SCHEDULE)
+        && !Set.of(Taints.NOT_READY, Taints.UNREACHABLE).contains(taint.getKey());
   }
 
   @CanIgnoreReturnValue

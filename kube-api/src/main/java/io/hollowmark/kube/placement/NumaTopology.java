@@ -31,8 +31,7 @@ import java.util.regex.Pattern;
  * What one {@code NodeResourceTopology} object says: a node's NUMA zones, and how its kubelet
  * aligns pods on them.
  *
- * @param policy the topology manager's: {@code none}, {@code best-effort}, {@code restricted} or
- *     {@link #SINGLE_NUMA_NODE}
+ * @param policy the topology manager's: none, best-effort, restricted or {@link #SINGLE_NUMA_NODE}
  * @param zones by rising number
  * @param countedPods the uids of the pods whose {@link NumaAlignment#shares} are already missing
  *     from what is available. Hollow nodes state it, so that a scheduler knows which of its

@@ -52,9 +52,10 @@ public final class Canonical {
       }
       return true;
     }
-    return (left instanceof Message one && right instanceof Message other)
-        ? same(one, other)
-        : left.equals(right);
+    if (left instanceof Message one && right instanceof Message other) {
+      return same(one, other);
+    }
+    return left.equals(right);
   }
 
   /** The message without its empty non-pointer structs. */

@@ -7,7 +7,6 @@ import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
-import io.hollowmark.kube.client.CallObserver;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
@@ -179,12 +178,7 @@ public final class Cluster implements AutoCloseable {
 
   private FleetConfig fleet(List<NodePool> pools, FleetOptions options) {
     return new FleetConfig(
-            wiring.front(),
-            plan.given() == null ? authority : null,
-            pools,
-            options,
-            plan.seed(),
-            CallObserver.NONE)
+            wiring.front(), plan.given() == null ? authority : null, pools, options, plan.seed())
         .withPodAccess(wiring.podDoors());
   }
 

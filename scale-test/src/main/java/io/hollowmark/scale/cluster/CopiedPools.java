@@ -1,5 +1,6 @@
 package io.hollowmark.scale.cluster;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import com.google.common.collect.LinkedHashMultiset;
@@ -53,7 +54,7 @@ public final class CopiedPools {
     List<NodePool> pools = new ArrayList<>();
     long before = 0;
     for (Multiset.Entry<Shape> entry : shapes.entrySet()) {
-      Shape shape = entry.getElement();
+      Shape shape = requireNonNull(entry.getElement());
       long upTo = before + entry.getCount();
       String prefix =
           shapes.elementSet().size() == 1

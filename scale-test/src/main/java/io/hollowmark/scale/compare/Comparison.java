@@ -24,9 +24,7 @@ import java.util.TreeSet;
 public record Comparison(List<Change> changes, List<String> notes) {
   private static final double ALPHA = 0.05;
 
-  /**
-   * @param chosen empty for every metric that both sides have
-   */
+  /** Compares the chosen metrics or, if none is chosen, every one that both sides have. */
   public static Comparison of(Runs base, Runs next, List<String> chosen, double tolerance) {
     List<String> notes = new ArrayList<>();
     Iterables.concat(base.invalid(), next.invalid())

@@ -1,5 +1,6 @@
 package io.hollowmark.scale.compare;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -45,7 +46,7 @@ public record Runs(List<Map<String, Double>> metrics, Set<String> settings, List
     } catch (IOException e) {
       throw BadInput.of(folder, e);
     } catch (UncheckedIOException e) {
-      throw BadInput.of(folder, e.getCause());
+      throw BadInput.of(folder, requireNonNull(e.getCause()));
     }
     if (runs.metrics.isEmpty() && runs.invalid.isEmpty()) {
       throw new BadInput(

@@ -3,6 +3,7 @@ package io.hollowmark.scale.measure;
 import org.jspecify.annotations.Nullable;
 
 /** Counts a group of pods by state. Confined to the ledger's loop. */
+@SuppressWarnings("EnumOrdinal") // There is a tally for every pod, so it is a bare array.
 public final class Tally {
   /**
    * Where a pod is in its life. A pod that is being deleted is {@code TERMINATING}, whatever else

@@ -1,6 +1,8 @@
 package io.hollowmark.scale.run;
 
 /**
+ * How a run treats a cluster that it did not start.
+ *
  * @param keep whether to leave the run's objects in a user's cluster
  * @param externalNodes whether shards elsewhere provide the nodes
  */

@@ -1,5 +1,6 @@
 package io.hollowmark.scale.snapshot;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -81,7 +82,7 @@ public final class DumpReader {
     } catch (IOException e) {
       throw BadInput.of(dump, e);
     } catch (UncheckedIOException e) {
-      throw BadInput.of(dump, e.getCause());
+      throw BadInput.of(dump, requireNonNull(e.getCause()));
     }
     if (!reader.recognised) {
       throw foreign(dump);

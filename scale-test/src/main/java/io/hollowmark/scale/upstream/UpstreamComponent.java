@@ -38,9 +38,7 @@ public final class UpstreamComponent implements AutoCloseable {
             });
   }
 
-  /**
-   * @param authority signs the certificates that CSRs ask for
-   */
+  /** The authority signs the certificates that CSRs ask for. */
   public static UpstreamComponent controllers(
       ClusterAccess access, CertificateAuthority authority, RateLimit rate, List<String> flags) {
     return new UpstreamComponent(

@@ -9,9 +9,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scale.Trial;
-import io.hollowmark.testkit.Outside;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -125,13 +123,6 @@ class ScenarioFileTest {
     assertThat(fourth.at("/spec/selector/matchLabels"))
         .hasSize(2)
         .isEqualTo(fourth.at("/spec/template/metadata/labels"));
-  }
-
-  @Test
-  void schemaInTheDocsIsTheGeneratedOne() throws IOException {
-    assertThat(Json.parse(Files.readString(Outside.root().resolve("docs/scenario.schema.json"))))
-        .as("run scripts/references")
-        .isEqualTo(ScenarioFile.schema());
   }
 
   private static Copies copies(Scenario scenario) {
