@@ -29,6 +29,8 @@
       }
     }
     ctx.restore();
+    place.role = "img";
+    place.ariaLabel = `Pods and nodes over ${chart.scales.x.max} seconds`;
   }
 
   // @ts-expect-error The chart library comes before this script.
@@ -37,7 +39,7 @@
       width: place.clientWidth,
       height: 300,
       padding: [24, 12, 0, 0],
-      scales: { x: { time: false, min: 0 } },
+      scales: { x: { time: false, range: [0, points.at(-1)?.seconds || 1] } },
       axes: [{ label: "Seconds" }, { size: 70 }],
       series: [{ label: "Seconds" }, ...lines.map((line) => ({ ...line, width: 2, points: { show: false } }))],
       hooks: { draw: [markSteps] },
