@@ -74,6 +74,23 @@ class UpstreamReplayTest {
                     played.getKey().name(),
                     () ->
                         new Comparison(played.getKey())
-                            .check(Tally.of(played.getValue().requestsIn(log)))));
+                            .check(Tally.of(withoutLostRaces(played.getValue().requestsIn(log))))));
+  }
+
+  /**
+   * A node may hear of a pod before the authorizer does. The mount that fails then is part of the
+   * refusal.
+   */
+  private static List<Sent> withoutLostRaces(List<Sent> requests) {
+    return requests.stream()
+        .filter(
+            sent -> {
+              String message = sent.body().path("message").asText();
+              return !(sent.what().equals("create events")
+                  && sent.body().path("reason").asText().equals("FailedMount")
+                  && (message.contains("is forbidden")
+                      || message.contains("cache: timed out waiting")));
+            })
+        .toList();
   }
 }
