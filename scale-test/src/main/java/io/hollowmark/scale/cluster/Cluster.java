@@ -7,6 +7,7 @@ import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
+import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
@@ -114,10 +115,13 @@ public final class Cluster implements AutoCloseable {
     return wiring.proxies().stream().flatMap(proxy -> proxy.traffic().stream()).toList();
   }
 
-  /** Blocks until the nodes are registered. They stop with the cluster. */
+  /**
+   * Blocks until the nodes are registered and, on a control plane of our own, take pods. They stop
+   * with the cluster.
+   */
   @CanIgnoreReturnValue
   public Fleet startNodes(List<NodePool> pools) {
-    return teardown.add(Fleet.start(engine, fleet(pools, plan.nodes())));
+    return startFleet(fleet(pools, plan.nodes()));
   }
 
   /** Starts the layout's nodes, which carry this run's label. */
@@ -132,13 +136,11 @@ public final class Cluster implements AutoCloseable {
                     addresses.stated(),
                     addresses.nodeRange(),
                     addresses.sharedPodIp() || layout.sharedPodIp()));
-    return teardown.add(
-        Fleet.start(
-            engine,
-            fleet(layout.pools(), options)
-                .withBehaviours(layout.behaviours())
-                .withRunId(runId)
-                .withStarted(started)));
+    return startFleet(
+        fleet(layout.pools(), options)
+            .withBehaviours(layout.behaviours())
+            .withRunId(runId)
+            .withStarted(started));
   }
 
   /** Starts one for each partition that holds pods. */
@@ -174,6 +176,20 @@ public final class Cluster implements AutoCloseable {
   @Override
   public void close() {
     teardown.close();
+  }
+
+  private Fleet startFleet(FleetConfig config) {
+    Fleet fleet = teardown.add(Fleet.start(engine, config));
+    // A cluster that the user names need not run the controller that lifts the taint.
+    if (plan.given() == null) {
+      ApiClient client = engine.client(wiring.nodes().access(), "hollow");
+      try {
+        UsableNodes.await(client, fleet.size());
+      } finally {
+        client.loop().run(client.transport()::close);
+      }
+    }
+    return fleet;
   }
 
   private FleetConfig fleet(List<NodePool> pools, FleetOptions options) {

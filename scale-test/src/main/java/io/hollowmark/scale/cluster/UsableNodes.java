@@ -1,0 +1,64 @@
+package io.hollowmark.scale.cluster;
+
+import static io.vertx.core.Future.succeededFuture;
+
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.kube.cache.Caches;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.placement.Taints;
+import io.hollowmark.kube.time.Loop;
+import java.time.Duration;
+import java.util.SplittableRandom;
+
+/**
+ * A node is created with the not-ready taint, and takes pods only once the controllers have lifted
+ * it. kube-controller-manager may do that many seconds after the node is Ready.
+ */
+final class UsableNodes {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration POLL = Duration.ofMillis(100);
+
+  private UsableNodes() {}
+
+  /** Blocks until so many nodes are usable, and fails if their number stops growing. */
+  static void await(ApiClient client, int count) {
+    Loop loop = client.loop();
+    Caches caches = new Caches(client, new SplittableRandom());
+    Cache<Node> nodes = caches.add(Kinds.NODE, Query.ALL, Caches::withoutManagedFields);
+    try {
+      loop.await(caches::start);
+      long most = -1;
+      long grew = loop.nanos();
+      while (true) {
+        long usable =
+            loop.await(
+                () -> succeededFuture(nodes.all().stream().filter(UsableNodes::usable).count()));
+        if (usable >= count) {
+          return;
+        }
+        if (usable > most) {
+          most = usable;
+          grew = loop.nanos();
+        } else if (loop.nanos() - grew > PATIENCE.toNanos()) {
+          throw new CannotRun(
+              "only %d of %d nodes are Ready and free of the taint %s; the machine may be too busy for the controllers"
+                  .formatted(usable, count, Taints.NOT_READY));
+        }
+        loop.await(() -> loop.sleep(POLL));
+      }
+    } finally {
+      loop.run(caches::stop);
+    }
+  }
+
+  private static boolean usable(Node node) {
+    return Nodes.ready(node)
+        && node.getSpec().getTaintsList().stream()
+            .noneMatch(taint -> taint.getKey().equals(Taints.NOT_READY));
+  }
+}
