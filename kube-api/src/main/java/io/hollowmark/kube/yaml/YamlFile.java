@@ -13,6 +13,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +89,13 @@ public final class YamlFile {
       }
     } catch (MarkedYAMLException e) {
       throw new BadInput(
-          name + ":" + (e.getProblemMark().getLine() + 1) + ": " + e.getProblem(), e);
+          name
+              + ":"
+              + (e.getProblemMark().getLine() + 1)
+              + ": "
+              + e.getProblem()
+              + invisibleCause(e),
+          e);
     } catch (YAMLException e) {
       throw new BadInput(
           name
@@ -99,6 +106,17 @@ public final class YamlFile {
           e);
     }
     return documents;
+  }
+
+  /**
+   * Text that is copied from a web page often has one, and the parser stumbles only on the next
+   * line.
+   */
+  private static String invisibleCause(MarkedYAMLException problem) {
+    return Arrays.stream(problem.getProblemMark().getBuffer())
+            .anyMatch(character -> character == '\u00a0')
+        ? "; a no-break space (U+00A0) near here may be the cause"
+        : "";
   }
 
   private static Value only(String name, List<Value> documents) {

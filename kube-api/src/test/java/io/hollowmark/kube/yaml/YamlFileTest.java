@@ -90,4 +90,10 @@ class YamlFileTest {
     assertThatThrownBy(() -> YamlFile.parseAll("f", Arrays.copyOf(full, full.length + 1)))
         .hasMessage("f: larger than the limit of 16 MiB");
   }
+
+  @Test
+  void noBreakSpaceIsNamedAsTheCause() {
+    assertThatThrownBy(() -> YamlFile.parse("f", "a:\u00a01\nb: 2"))
+        .hasMessageContainingAll("f:2: ", "no-break space");
+  }
 }
