@@ -147,8 +147,9 @@ final class Connections {
       return;
     }
     dialling = true;
-    agent
-        .connect(options())
+    // Composed, because an engine that is closing throws instead of failing the future.
+    Future.succeededFuture()
+        .compose(start -> agent.connect(options()))
         .onComplete(
             result -> {
               dialling = false;
