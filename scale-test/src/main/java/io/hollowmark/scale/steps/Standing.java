@@ -93,7 +93,8 @@ record Standing(
     int wanted = rollout.wanted();
     boolean done =
         switch (spec.goal()) {
-          case UNSCHEDULABLE -> refused(pods, Math.max(1, wanted - pods.placed()), spec);
+          case UNSCHEDULABLE ->
+              rollout.observed() && refused(pods, Math.max(1, wanted - pods.placed()), spec);
           case NOT_READY -> rollout.observed() && ready < wanted;
           case RUNNING ->
               rollout.observed() && ready >= wanted && (wanted > 0 || rollout.complete());

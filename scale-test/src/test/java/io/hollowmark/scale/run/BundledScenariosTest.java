@@ -152,6 +152,7 @@ class BundledScenariosTest {
               finding -> {
                 assertThat(finding.cause()).isEqualTo("daemon-overhead");
                 assertThat(finding.evidence()).contains("143m short");
+                assertThat(finding.count()).isEqualTo(6);
               });
     }
 
