@@ -192,7 +192,16 @@ class SoakTest {
     boolean daemons = random.nextBoolean();
     cluster.newTemplate(
         daemons ? Kinds.DAEMON_SET : Kinds.STATEFUL_SET, daemons ? "agent" : "db", round);
-    eventually(() -> podChanges.get() > before + 60);
+    // In the midst of it, unless there was too little to do.
+    eventually(
+        () ->
+            podChanges.get() > before + 60
+                || cluster.all(Kinds.DEPLOYMENT).stream()
+                    .allMatch(
+                        web ->
+                            web.getStatus().getObservedGeneration()
+                                    == web.getMetadata().getGeneration()
+                                && web.getStatus().getReplicas() == web.getSpec().getReplicas()));
     proxy.setFaults(List.of());
     switch (round % 3) {
       case 0 -> restartControllers();
