@@ -188,6 +188,8 @@
           <configuration>
             <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- Many tests wait for a control plane, so two at a time use the cores better. -->
+            <forkCount>2</forkCount>
             <systemPropertyVariables>
               <hollowmark.root>${maven.multiModuleProjectDirectory}</hollowmark.root>
               <!-- For the classes that ask for it, which spend their time waiting. -->
