@@ -127,7 +127,8 @@ class ReportFolderTest {
             .succeeded();
     org.jsoup.nodes.Document shown = org.jsoup.Jsoup.parse(page);
 
-    assertThat(shown.select("#curves:has(canvas)").attr("aria-label")).matches("Pods and nodes over [1-9][\\d.]* seconds");
+    assertThat(shown.select("#curves:has(canvas)").attr("aria-label"))
+        .matches("Pods and nodes over [1-9][\\d.]* seconds");
     assertThat(shown.select("img, [src], link[href^=http]")).isEmpty();
     assertThat(shown.title()).doesNotContain("owned");
     assertThat(shown.text()).containsSubsequence("creation-refused", HOSTILE);
