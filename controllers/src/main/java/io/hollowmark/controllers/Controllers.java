@@ -4,6 +4,7 @@ import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.PacedPodWatch;
 import io.hollowmark.kube.guard.LeaderLease;
 import io.vertx.core.Future;
 import java.util.List;
@@ -18,7 +19,10 @@ public final class Controllers implements AutoCloseable {
 
   private Controllers(ApiClient client, ControllersConfig config) {
     this.client = client;
-    caches = new Caches(client, new SplittableRandom(config.seed()));
+    caches =
+        new Caches(
+            new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop()),
+            new SplittableRandom(config.seed()));
     queues = new WorkQueues(client.loop());
     lease = new LeaderLease(client, "kube-controller-manager");
     new Roster(config, client, caches, queues).enlist();

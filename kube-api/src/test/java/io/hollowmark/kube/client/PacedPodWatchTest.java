@@ -1,13 +1,9 @@
-package io.hollowmark.scheduler.server;
+package io.hollowmark.kube.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.Response;
-import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.time.Cancellable;

@@ -1,9 +1,6 @@
-package io.hollowmark.scheduler.server;
+package io.hollowmark.kube.client;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Response;
-import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
