@@ -1,7 +1,9 @@
 package io.hollowmark.apiserver.etcd;
 
+import static com.google.common.net.UrlEscapers.urlPathSegmentEscaper;
 import static io.vertx.core.Future.succeededFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Throwables;
 import io.etcd.jetcd.ByteSequence;
@@ -46,7 +48,7 @@ final class Etcd implements AutoCloseable {
     // A repeated transaction would report its own first try as a conflict.
     client =
         Client.builder()
-            .endpoints(servers)
+            .target(target(servers))
             .retryMaxAttempts(0)
             .waitForReady(false)
             .maxInboundMessageSize(Integer.MAX_VALUE)
@@ -59,8 +61,20 @@ final class Etcd implements AutoCloseable {
         .map(response -> response.getHeader().getRevision());
   }
 
-  /** The format of the data, which is ours if there was none. */
+  /**
+   * The format of the data, which is ours if there was none. It reads first, because a full etcd
+   * refuses every transaction with a put in it, whichever branch would run.
+   */
   Future<String> claimFormat() {
+    return answer(client.getKVClient().get(KeyLayout.FORMAT))
+        .compose(
+            response ->
+                response.getKvs().isEmpty()
+                    ? createFormat()
+                    : succeededFuture(response.getKvs().get(0).getValue().toString(UTF_8)));
+  }
+
+  private Future<String> createFormat() {
     return answer(
             client
                 .getKVClient()
@@ -169,6 +183,14 @@ final class Etcd implements AutoCloseable {
   /** It has no Retry-After, since the write may have happened. */
   static ApiException unavailable(String why) {
     return new ApiException(503, "ServiceUnavailable", "etcd: " + why);
+  }
+
+  /** jetcd's own target leaves an IPv6 address's brackets bare, and gRPC then refuses it. */
+  private static String target(List<URI> servers) {
+    return servers.stream()
+        .map(server -> urlPathSegmentEscaper().escape(server.getHost() + ":" + server.getPort()))
+        .distinct()
+        .collect(joining(",", "ip:///", ""));
   }
 
   private static Cmp unchanged(ByteSequence key, long revision) {

@@ -184,11 +184,15 @@ public final class EtcdStore implements Store {
                         }));
   }
 
+  /**
+   * Starts at the revision that the shelves already show. An older etcd accepts a watch from the
+   * very revision that it was compacted to, but leaves out that revision's deletions.
+   */
   private void follow() {
     int own = ++epoch;
     watch =
         etcd.watch(
-            shelves.revision() + 1,
+            shelves.revision(),
             events -> {
               if (own == epoch) {
                 show(events);

@@ -16,6 +16,12 @@ import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.testkit.EtcdServer;
 import io.vertx.core.Future;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
@@ -129,6 +135,57 @@ class EtcdStoreTest extends StoreContract {
     await().atMost(PATIENCE).until(() -> shown(store, "b") != null);
     assertThat(heard).containsExactly("gap");
     assertThat(shown(store, "a")).isNotNull();
+  }
+
+  @Test
+  void deletionAtTheCompactedRevisionIsNotMissed() {
+    Entry doomed = write(store, null, pod("a", "n"), false).orElseThrow();
+    CompletableFuture<Void> compacted = new CompletableFuture<>();
+    loop.execute(compacted::join);
+    try (Engine apart = new Engine()) {
+      etcd.close();
+      etcd.restart();
+      Loop own = apart.newLoop();
+      try (Store other = EtcdStore.open(List.of(etcd.address()), own)) {
+        Entry last =
+            own.await(() -> other.write(PODS.write(doomed, pod("a", "n"), true))).orElseThrow();
+        etcd.control("compact", "--physical", last.revision());
+      }
+    } finally {
+      compacted.complete(null);
+    }
+
+    await().atMost(PATIENCE).ignoreExceptions().untilAsserted(() -> loop.await(store::catchUp));
+    assertThat(shown(store, "a")).isNull();
+  }
+
+  @Test
+  void fullEtcdCanStillBeRead() throws IOException, InterruptedException {
+    write(store, null, pod("a", "n"), false);
+    HttpClient.newHttpClient()
+        .send(
+            HttpRequest.newBuilder(etcd.address().resolve("/v3/maintenance/alarm"))
+                .version(HttpClient.Version.HTTP_1_1)
+                .POST(BodyPublishers.ofString("{\"action\": \"ACTIVATE\", \"alarm\": \"NOSPACE\"}"))
+                .build(),
+            BodyHandlers.discarding());
+
+    try (Store other = open()) {
+      Entry entry = shown(other, "a");
+      assertThat(entry).isNotNull();
+      assertThatThrownBy(() -> write(other, entry, pod("a", "n"), true))
+          .hasMessageContaining("database space exceeded");
+    }
+  }
+
+  @Test
+  void addressMayBeIpv6() {
+    write(store, null, pod("a", "n"), false);
+    URI mapped = URI.create("http://[::ffff:127.0.0.1]:" + etcd.address().getPort());
+
+    try (Store other = EtcdStore.open(List.of(mapped), loop)) {
+      assertThat(shown(other, "a")).isNotNull();
+    }
   }
 
   @Test
