@@ -2,6 +2,7 @@ package io.hollowmark.kube.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.CannotRun;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.function.Supplier;
 
 /** Runs a kubeconfig's credential plugin. Its standard error passes through to the user. */
 final class ExecPlugin {
@@ -24,7 +26,7 @@ final class ExecPlugin {
   private final Value exec;
   private final ProcessBuilder command;
 
-  ExecPlugin(Value exec, Path folder, ObjectNode cluster) {
+  ExecPlugin(Value exec, Path folder, Supplier<ObjectNode> cluster) {
     this.exec = exec;
     String program = exec.get("command").text();
     command =
@@ -42,9 +44,14 @@ final class ExecPlugin {
         Json.object()
             .put("kind", "ExecCredential")
             .put("apiVersion", exec.get("apiVersion").text());
-    ObjectNode spec = request.putObject("spec").put("interactive", false);
+    // Renewals come in the middle of a run, so only a plugin that insists may ask the user.
+    boolean interactive = exec.get("interactiveMode").text("").equals("Always");
+    if (interactive) {
+      command.redirectInput(ProcessBuilder.Redirect.INHERIT);
+    }
+    ObjectNode spec = request.putObject("spec").put("interactive", interactive);
     if (exec.get("provideClusterInfo").bool(false)) {
-      spec.set("cluster", cluster);
+      spec.set("cluster", cluster.get());
     }
     command.environment().put("KUBERNETES_EXEC_INFO", request.toString());
   }
@@ -52,13 +59,14 @@ final class ExecPlugin {
   RenewedCredentials.Grant run() {
     JsonNode status = status(output());
     String source = "the output of " + program();
+    String certificate = Strings.emptyToNull(status.path("clientCertificateData").textValue());
     Identity identity =
-        status.hasNonNull("clientCertificateData")
+        certificate != null
             ? new Identity(
-                Pem.certificates(status.get("clientCertificateData").asText(), source),
+                Pem.certificates(certificate, source),
                 Pem.key(status.path("clientKeyData").asText(), source))
             : null;
-    String token = status.path("token").textValue();
+    String token = Strings.emptyToNull(status.path("token").textValue());
     if (token == null && identity == null) {
       throw failure("returned neither a token nor a certificate");
     }

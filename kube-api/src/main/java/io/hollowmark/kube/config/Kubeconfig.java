@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Ascii;
+import com.google.common.escape.Escaper;
+import com.google.common.net.PercentEscaper;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.pki.Identity;
@@ -22,8 +25,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 public final class Kubeconfig {
   /** How long a token file's content is used before it is read again, as in client-go. */
   private static final Duration TOKEN_FILE_PERIOD = Duration.ofMinutes(1);
+
+  /** The server undoes this in the names of Impersonate-Extra headers. */
+  private static final Escaper EXTRA_KEY = new PercentEscaper("-._", false);
 
   /** One named cluster, user or context. */
   private record Entry(Value body, Path folder) {
@@ -49,9 +57,12 @@ public final class Kubeconfig {
     }
 
     Optional<Path> file(String key) {
-      return Optional.of(body.get(key).text(""))
-          .filter(name -> !name.isEmpty())
-          .map(folder::resolve);
+      return text(key).map(folder::resolve);
+    }
+
+    /** Empty text counts as none, as it does for kubectl. */
+    Optional<String> text(String key) {
+      return Optional.of(body.get(key).text("")).filter(text -> !text.isEmpty());
     }
 
     String source(String key) {
@@ -94,32 +105,76 @@ public final class Kubeconfig {
     refuse(cluster, "proxy-url", "connect to the server directly");
     URI server = cluster.body().get("server").parse(Kubeconfig::address);
     Optional<String> authority = cluster.pem("certificate-authority");
+    Value insecure = cluster.body().get("insecure-skip-tls-verify");
+    if (insecure.bool(false) && authority.isPresent() && server.getScheme().equals("https")) {
+      throw insecure.error(
+          "insecure-skip-tls-verify contradicts the certificate-authority: remove one of them");
+    }
     Trust trust =
-        cluster.body().get("insecure-skip-tls-verify").bool(false)
+        insecure.bool(false)
             ? null
             : new Trust(
                 authority
                     .map(pem -> Pem.certificates(pem, cluster.source("certificate-authority")))
                     .orElse(List.of()));
-    String serverName = cluster.body().get("tls-server-name").text(ClusterAccess.hostOf(server));
+    String serverName = cluster.text("tls-server-name").orElse(ClusterAccess.hostOf(server));
     ClusterAccess anonymous =
         new ClusterAccess(server, trust, serverName, new Credentials(null, null), List.of());
-    // Like kubectl, send no credentials over plain HTTP.
-    if (context.get("user").text("").isEmpty() || !anonymous.secure()) {
+    String userName = context.get("user").text("");
+    if (userName.isEmpty() || (!anonymous.secure() && find("user", userName).isEmpty())) {
       return anonymous;
     }
 
-    Entry user = entry("user", context.get("user").text());
-    ObjectNode clusterInfo = Json.object().put("server", server.toString());
-    authority.ifPresent(pem -> clusterInfo.put("certificate-authority-data", pem.getBytes(UTF_8)));
-    ClusterAccess access = anonymous.as(credentials(user, clusterInfo));
-    String other = user.body().get("as").text("");
-    return other.isEmpty()
-        ? access
-        : access.impersonating(other, user.body().get("as-groups").texts());
+    Entry user = entry("user", userName);
+    List<Map.Entry<String, String>> impersonation = impersonation(user);
+    // Like kubectl, send no credentials over plain HTTP, but still impersonate.
+    CredentialSource credentials =
+        anonymous.secure()
+            ? credentials(user, () -> clusterInfo(cluster, server, authority))
+            : anonymous.credentials();
+    return new ClusterAccess(server, trust, serverName, credentials, impersonation);
   }
 
-  private static CredentialSource credentials(Entry user, ObjectNode clusterInfo) {
+  private static List<Map.Entry<String, String>> impersonation(Entry user) {
+    List<Map.Entry<String, String>> headers = new ArrayList<>();
+    user.text("as").ifPresent(name -> headers.add(Map.entry("impersonate-user", name)));
+    user.text("as-uid").ifPresent(uid -> headers.add(Map.entry("impersonate-uid", uid)));
+    for (String group : user.body().get("as-groups").texts()) {
+      headers.add(Map.entry("impersonate-group", group));
+    }
+    user.body()
+        .get("as-user-extra")
+        .map()
+        .forEach(
+            (key, values) -> {
+              String header = Ascii.toLowerCase("impersonate-extra-" + EXTRA_KEY.escape(key));
+              values.texts().forEach(value -> headers.add(Map.entry(header, value)));
+            });
+    if (!headers.isEmpty() && user.text("as").isEmpty()) {
+      throw user.body().error("as-uid, as-groups and as-user-extra need a user: name one with as");
+    }
+    return List.copyOf(headers);
+  }
+
+  /** What a credential plugin is told of the cluster. */
+  private static ObjectNode clusterInfo(Entry cluster, URI server, Optional<String> authority) {
+    ObjectNode info = Json.object().put("server", server.toString());
+    authority.ifPresent(pem -> info.put("certificate-authority-data", pem.getBytes(UTF_8)));
+    cluster.text("tls-server-name").ifPresent(name -> info.put("tls-server-name", name));
+    for (String flag : List.of("insecure-skip-tls-verify", "disable-compression")) {
+      if (cluster.body().get(flag).bool(false)) {
+        info.put(flag, true);
+      }
+    }
+    for (Value extension : cluster.body().get("extensions").list()) {
+      if (extension.get("name").text("").equals("client.authentication.k8s.io/exec")) {
+        info.set("config", extension.get("extension").toJson());
+      }
+    }
+    return info;
+  }
+
+  private static CredentialSource credentials(Entry user, Supplier<ObjectNode> clusterInfo) {
     refuse(user, "auth-provider", "use an exec plugin");
     refuse(user, "username", "use a token or a certificate");
     Identity identity =
@@ -137,16 +192,16 @@ public final class Kubeconfig {
                                                 "there is a client-certificate but no client-key")),
                             user.source("client-key"))))
             .orElse(null);
+    String token = user.body().get("token").text("").strip();
     Optional<Path> tokenFile = user.file("tokenFile");
     if (tokenFile.isPresent()) {
+      TokenFile tokens = new TokenFile(tokenFile.get(), token);
       return new RenewedCredentials(
           () ->
               new RenewedCredentials.Grant(
-                  new Credentials(contents(tokenFile.get()).strip(), identity),
-                  Instant.now().plus(TOKEN_FILE_PERIOD)),
+                  new Credentials(tokens.read(), identity), Instant.now().plus(TOKEN_FILE_PERIOD)),
           Instant::now);
     }
-    String token = user.body().get("token").text("").strip();
     if (token.isEmpty() && identity == null && user.body().get("exec").present()) {
       return new RenewedCredentials(
           new ExecPlugin(user.body().get("exec"), user.folder(), clusterInfo)::run, Instant::now);
@@ -154,18 +209,29 @@ public final class Kubeconfig {
     return new Credentials(token.isEmpty() ? null : token, identity);
   }
 
-  private Entry entry(String sort, String name) {
-    List<String> names = new ArrayList<>();
+  private Optional<Entry> find(String sort, String name) {
     for (int i = 0; i < files.size(); i++) {
       for (Value item : documents.get(i).get(sort + "s").list()) {
         if (item.get("name").text().equals(name)) {
-          return new Entry(
-              item.get(sort), requireNonNull(files.get(i).toAbsolutePath().getParent()));
+          return Optional.of(
+              new Entry(item.get(sort), requireNonNull(files.get(i).toAbsolutePath().getParent())));
         }
-        names.add(item.get("name").text());
       }
     }
-    throw new BadInput(
+    return Optional.empty();
+  }
+
+  private Entry entry(String sort, String name) {
+    return find(sort, name).orElseThrow(() -> missing(sort, name));
+  }
+
+  private BadInput missing(String sort, String name) {
+    List<String> names =
+        documents.stream()
+            .flatMap(document -> document.get(sort + "s").list().stream())
+            .map(item -> item.get("name").text())
+            .toList();
+    return new BadInput(
         files.get(0)
             + ": no "
             + sort
@@ -176,8 +242,9 @@ public final class Kubeconfig {
   }
 
   private static void refuse(Entry entry, String key, String remedy) {
-    if (entry.body().get(key).present()) {
-      throw entry.body().get(key).error(key + " is not supported: " + remedy);
+    Value value = entry.body().get(key);
+    if (value.isText() ? !value.text().isEmpty() : value.present()) {
+      throw value.error(key + " is not supported: " + remedy);
     }
   }
 
@@ -195,7 +262,7 @@ public final class Kubeconfig {
     }
   }
 
-  private static String contents(Path file) {
+  static String contents(Path file) {
     try {
       return Files.readString(file);
     } catch (IOException e) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.kube.wire.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -16,6 +17,7 @@ import java.security.KeyPairGenerator;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -130,6 +132,114 @@ class KubeconfigTest {
     assertThat(read.host()).isEqualTo("::1");
     assertThat(read.credentials().current().join().identity().certificate())
         .isEqualTo(me.certificate());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"https", "http"})
+  void everyPartOfAnImpersonationIsSent(String scheme) throws IOException {
+    ClusterAccess access =
+        read(
+            "{server: '" + scheme + "://127.0.0.1:1'}",
+            "{token: t, as: ann, as-uid: '7', as-groups: [a], as-user-extra: {x.io/p: [q, r]}}");
+
+    assertThat(access.headers())
+        .containsExactly(
+            Map.entry("impersonate-user", "ann"),
+            Map.entry("impersonate-uid", "7"),
+            Map.entry("impersonate-group", "a"),
+            Map.entry("impersonate-extra-x.io%2fp", "q"),
+            Map.entry("impersonate-extra-x.io%2fp", "r"));
+    assertThat(access.credentials().current().join().token())
+        .isEqualTo(scheme.equals("https") ? "t" : null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"as-uid: '7'", "as-groups: [a]", "as-user-extra: {k: [v]}"})
+  void impersonationWithoutAUserIsRefused(String part) {
+    assertThatThrownBy(() -> credentials("{token: t, " + part + "}"))
+        .hasMessageContaining("need a user");
+  }
+
+  @Test
+  void authorityThatWouldNotBeCheckedIsRefused() throws IOException {
+    Files.writeString(folder.resolve("ca"), CertificateAuthority.create().trust().pem());
+
+    assertThatThrownBy(
+            () ->
+                read(
+                    "{server: 'https://127.0.0.1:1', certificate-authority: ca, insecure-skip-tls-verify: true}",
+                    "{token: t}"))
+        .hasMessageContaining("contradicts the certificate-authority");
+  }
+
+  @Test
+  void emptyTextIsAsGoodAsNone() throws IOException {
+    ClusterAccess access =
+        read(
+            "{server: 'https://127.0.0.1:1', tls-server-name: '', proxy-url: ''}",
+            "{token: t, username: '', as: '', as-uid: ''}");
+    assertThat(access.serverName()).isEqualTo("127.0.0.1");
+    assertThat(access.headers()).isEmpty();
+
+    Files.writeString(
+        folder.resolve("issued"),
+        "{\"status\": {\"token\": \"t\", \"clientCertificateData\": \"\"}}");
+    assertThat(credentials(plugin()).current().join()).isEqualTo(Credentials.ofToken("t"));
+    issue("", "2999-01-01T00:00:00Z");
+    assertThatThrownBy(() -> credentials(plugin())).hasMessageContaining("neither a token nor");
+  }
+
+  @Test
+  void lastTokenHoldsWhileItsFileIsEmptyOrMissing() throws IOException {
+    Path file = Files.writeString(folder.resolve("token"), "old\n");
+    CredentialSource source = credentials("{tokenFile: token}");
+
+    Files.writeString(file, "");
+    source.rejected(source.current().join());
+    assertThat(source.current().join().token()).isEqualTo("old");
+    assertThatThrownBy(() -> credentials("{tokenFile: token}")).hasMessageContaining("is empty");
+
+    Files.delete(file);
+    source.rejected(source.current().join());
+    assertThat(source.current().join().token()).isEqualTo("old");
+    assertThat(credentials("{tokenFile: token, token: t}").current().join().token()).isEqualTo("t");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Always", "Never"})
+  void execPluginIsToldOfTheWholeClusterAndOfItsInput(String mode) throws IOException {
+    issue("t", "2999-01-01T00:00:00Z");
+    read(
+        "{server: 'https://127.0.0.1:1', tls-server-name: api, insecure-skip-tls-verify: true, disable-compression: true,"
+            + " extensions: [{name: client.authentication.k8s.io/exec, extension: {audience: a}}, {name: other, extension: {b: c}}]}",
+        """
+        {exec: {apiVersion: client.authentication.k8s.io/v1, provideClusterInfo: true, interactiveMode: %s, \
+        command: sh, args: [-c, 'cd "$0"; printenv KUBERNETES_EXEC_INFO > told; cat issued', '%s']}}
+        """
+            .formatted(mode, folder));
+
+    assertThat(Json.parse(Files.readString(folder.resolve("told"))).get("spec"))
+        .isEqualTo(
+            Json.parse(
+                """
+                {"interactive": %s,
+                 "cluster": {"server": "https://127.0.0.1:1", "tls-server-name": "api", "insecure-skip-tls-verify": true,
+                             "disable-compression": true, "config": {"audience": "a"}}}
+                """
+                    .formatted(mode.equals("Always"))));
+  }
+
+  private ClusterAccess read(String cluster, String user) throws IOException {
+    return Kubeconfig.read(
+        Files.writeString(
+            folder.resolve("config"),
+            """
+            contexts: [{name: main, context: {cluster: main, user: me}}]
+            clusters: [{name: main, cluster: %s}]
+            users: [{name: me, user: %s}]
+            """
+                .formatted(cluster, user.strip())),
+        "main");
   }
 
   private String plugin() {
