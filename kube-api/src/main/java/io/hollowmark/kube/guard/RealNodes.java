@@ -16,6 +16,21 @@ import java.util.Set;
 
 /** Finds the nodes that are not Hollowmark's. */
 public final class RealNodes {
+  /**
+   * Kubernetes sets these itself, and they protect nothing: they lift when the node recovers or has
+   * started, or every DaemonSet's pods tolerate them.
+   */
+  private static final Set<String> AUTOMATIC_TAINTS =
+      Set.of(
+          Taints.NOT_READY,
+          Taints.UNREACHABLE,
+          Taints.UNSCHEDULABLE,
+          "node.kubernetes.io/memory-pressure",
+          "node.kubernetes.io/disk-pressure",
+          "node.kubernetes.io/pid-pressure",
+          "node.kubernetes.io/network-unavailable",
+          "node.cloudprovider.kubernetes.io/uninitialized");
+
   private RealNodes() {}
 
   /** Also serves as the first contact with a server: it fails when that is away or refuses us. */
@@ -36,13 +51,12 @@ public final class RealNodes {
             .filter(
                 node -> node.getSpec().getTaintsList().stream().noneMatch(RealNodes::keepsPodsOff))
             .toList(),
-        " without a NoSchedule taint");
+        " without a NoSchedule taint, other than for a cordon or a condition");
   }
 
-  /** The taints of a node that is unwell lift by themselves, and so protect nothing. */
   private static boolean keepsPodsOff(Taint taint) {
     return taint.getEffect().equals(Taints.NO_SCHEDULE)
-        && !Set.of(Taints.NOT_READY, Taints.UNREACHABLE).contains(taint.getKey());
+        && !AUTOMATIC_TAINTS.contains(taint.getKey());
   }
 
   @CanIgnoreReturnValue

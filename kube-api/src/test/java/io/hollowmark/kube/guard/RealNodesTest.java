@@ -9,11 +9,23 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.placement.Taints;
 import java.util.List;
 import java.util.function.Function;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RealNodesTest {
-  @Test
-  void realNodeThatIsOnlyUnwellIsNotProtectedByItsTaint() {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        Taints.NOT_READY,
+        Taints.UNREACHABLE,
+        Taints.UNSCHEDULABLE,
+        "node.kubernetes.io/memory-pressure",
+        "node.kubernetes.io/disk-pressure",
+        "node.kubernetes.io/pid-pressure",
+        "node.kubernetes.io/network-unavailable",
+        "node.cloudprovider.kubernetes.io/uninitialized"
+      })
+  void realNodeThatIsOnlyUnwellOrCordonedIsNotProtectedByItsTaint(String automatic) {
     Function<String, List<Node>> tainted =
         key ->
             List.of(
@@ -26,7 +38,8 @@ class RealNodesTest {
                     .build());
 
     RealNodes.refuseUntainted(tainted.apply("node-role.kubernetes.io/control-plane"));
-    assertThatThrownBy(() -> RealNodes.refuseUntainted(tainted.apply(Taints.NOT_READY)))
-        .hasMessageContaining("1 real node without a NoSchedule taint (real)");
+    assertThatThrownBy(() -> RealNodes.refuseUntainted(tainted.apply(automatic)))
+        .hasMessageContaining(
+            "1 real node without a NoSchedule taint, other than for a cordon or a condition (real)");
   }
 }
