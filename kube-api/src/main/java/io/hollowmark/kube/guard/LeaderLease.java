@@ -26,7 +26,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Holds a component's leader Lease in {@code kube-system}, with upstream's timing. It waits for
  * another Hollowmark process to let go, but gives up when an upstream component is alive and holds
- * the Lease. Confined to its client's loop.
+ * the Lease. Unlike upstream's leaders it outlasts a server that is away, so that a run can include
+ * an outage. Confined to its client's loop.
  */
 public final class LeaderLease {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderLease.class);
@@ -44,6 +45,7 @@ public final class LeaderLease {
   private final Promise<Void> lost = Promise.promise();
   private @Nullable Lease seen;
   private long seenAt;
+  private long renewedAt;
   private Cancellable timer = Cancellable.NOTHING;
   private boolean released;
 
@@ -108,11 +110,10 @@ public final class LeaderLease {
                 return;
               }
               if (result.succeeded() && result.result()) {
+                renewedAt = loop.nanos();
                 acquired.tryComplete();
               }
-              if (result.failed()
-                  && (result.cause() instanceof CannotRun
-                      || Set.of(401, 403).contains(ApiException.code(result.cause())))) {
+              if (result.failed() && fatal(result.cause())) {
                 if (!acquired.tryFail(result.cause())) {
                   lost.tryFail(result.cause());
                 }
@@ -120,6 +121,14 @@ public final class LeaderLease {
                 timer = loop.after(RETRY_PERIOD, this::attempt);
               }
             });
+  }
+
+  /** A leader tries a refused renewal again: a 401 is what gets it new credentials. */
+  private boolean fatal(Throwable failure) {
+    if (!Set.of(401, 403).contains(ApiException.code(failure))) {
+      return failure instanceof CannotRun;
+    }
+    return !acquired.future().succeeded() || loop.nanos() - renewedAt >= RENEW_DEADLINE.toNanos();
   }
 
   /**
