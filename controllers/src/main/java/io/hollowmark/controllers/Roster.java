@@ -170,6 +170,8 @@ final class Roster {
     check(config.selection());
     caches.add(Kinds.POD, Query.ALL, CachedParts::pod);
     caches.add(Kinds.NODE, Query.ALL, CachedParts::node);
+    caches.prefer(Kinds.DEPLOYMENT, CachedParts::deployment);
+    caches.prefer(Kinds.REPLICA_SET, CachedParts::replicaSet);
     MEMBERS.stream()
         .filter(this::chosen)
         .forEach(

@@ -4,6 +4,9 @@ import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.common.collect.Iterables;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.apps.v1.DeploymentSpec;
+import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Node;
@@ -11,6 +14,7 @@ import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
@@ -22,6 +26,7 @@ import java.util.function.Function;
 /** What the controllers read of the most numerous objects. The caches keep nothing else. */
 public final class CachedParts {
   private static final Interner<Message> SHARED = Interners.newWeakInterner();
+  private static final Interner<String> WORDS = Interners.newWeakInterner();
   private static final Set<String> POD_CONDITIONS = Set.of("Ready", "DisruptionTarget");
 
   /** The property of the one index of pods by node. */
@@ -32,13 +37,9 @@ public final class CachedParts {
   public static Pod pod(Pod pod) {
     PodSpec whole = pod.getSpec();
     Pod.Builder out = Pod.newBuilder();
-    out.setMetadata(
-        pod.getMetadata().toBuilder()
-            .clearManagedFields()
-            .clearOwnerReferences()
-            .addAllOwnerReferences(shared(pod.getMetadata().getOwnerReferencesList())));
+    out.setMetadata(compact(pod.getMetadata()));
     PodSpec.Builder spec =
-        out.getSpecBuilder()
+        PodSpec.newBuilder()
             .setNodeName(whole.getNodeName())
             .setHostname(whole.getHostname())
             .setSubdomain(whole.getSubdomain())
@@ -59,6 +60,7 @@ public final class CachedParts {
         out.getStatusBuilder().setPhase(now.getPhase().intern()).addAllPodIPs(now.getPodIPsList());
     now.getConditionsList().stream()
         .filter(condition -> POD_CONDITIONS.contains(condition.getType()))
+        .map(CachedParts::shared)
         .forEach(status::addConditions);
     now.getContainerStatusesList().stream()
         .filter(CachedParts::eventful)
@@ -66,6 +68,24 @@ public final class CachedParts {
     now.getInitContainerStatusesList().stream()
         .filter(CachedParts::eventful)
         .forEach(status::addInitContainerStatuses);
+    return out.setSpec(shared(spec.build())).build();
+  }
+
+  public static Deployment deployment(Deployment deployment) {
+    Deployment.Builder out = deployment.toBuilder().setMetadata(compact(deployment.getMetadata()));
+    DeploymentSpec spec = deployment.getSpec();
+    out.getSpecBuilder()
+        .setStrategy(shared(spec.getStrategy()))
+        .getTemplateBuilder()
+        .setSpec(shared(spec.getTemplate().getSpec()));
+    return out.build();
+  }
+
+  public static ReplicaSet replicaSet(ReplicaSet set) {
+    ReplicaSet.Builder out = set.toBuilder().setMetadata(compact(set.getMetadata()));
+    out.getSpecBuilder()
+        .getTemplateBuilder()
+        .setSpec(shared(set.getSpec().getTemplate().getSpec()));
     return out.build();
   }
 
@@ -81,12 +101,32 @@ public final class CachedParts {
         Metas.of(object).toBuilder().clearManagedFields().clearAnnotations().build());
   }
 
+  /** Without managed fields, and with one copy of what siblings have in common. */
+  private static ObjectMeta compact(ObjectMeta whole) {
+    ObjectMeta.Builder out =
+        whole.toBuilder()
+            .clearManagedFields()
+            .clearOwnerReferences()
+            .addAllOwnerReferences(shared(whole.getOwnerReferencesList()))
+            .setNamespace(WORDS.intern(whole.getNamespace()))
+            .setCreationTimestamp(shared(whole.getCreationTimestamp()))
+            .clearLabels();
+    whole
+        .getLabelsMap()
+        .forEach((key, value) -> out.putLabels(WORDS.intern(key), WORDS.intern(value)));
+    return out.build();
+  }
+
   private static boolean eventful(ContainerStatus container) {
     return container.getRestartCount() > 0 || container.getState().hasTerminated();
   }
 
   @SuppressWarnings("unchecked") // An equal message has the same class.
+  private static <T extends Message> T shared(T part) {
+    return (T) SHARED.intern(part);
+  }
+
   private static <T extends Message> List<T> shared(List<T> parts) {
-    return parts.stream().map(part -> (T) SHARED.intern(part)).toList();
+    return parts.stream().map(CachedParts::shared).toList();
   }
 }

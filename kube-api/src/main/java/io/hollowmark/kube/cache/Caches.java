@@ -9,6 +9,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ public final class Caches {
   private final RandomGenerator random;
   private final Map<Kind<?>, Cache<?>> caches = new LinkedHashMap<>();
   private final List<Reflector<?>> reflectors = new ArrayList<>();
+  private final Map<Kind<?>, UnaryOperator<?>> preferred = new HashMap<>();
   private boolean started;
 
   public Caches(ApiClient client, RandomGenerator random) {
@@ -35,7 +37,15 @@ public final class Caches {
   @SuppressWarnings("unchecked") // Each cache is filed under its own kind.
   public <T extends Message> Cache<T> of(Kind<T> kind) {
     Cache<T> cache = (Cache<T>) caches.get(kind);
-    return cache != null ? cache : add(kind, Query.ALL, Caches::withoutManagedFields);
+    UnaryOperator<T> part = (UnaryOperator<T>) preferred.get(kind);
+    return cache != null
+        ? cache
+        : add(kind, Query.ALL, part != null ? part : Caches::withoutManagedFields);
+  }
+
+  /** Says in what form to keep the objects of a kind, should {@link #of} make their cache. */
+  public <T extends Message> void prefer(Kind<T> kind, UnaryOperator<T> form) {
+    preferred.put(kind, form);
   }
 
   public boolean has(Kind<?> kind) {
