@@ -1,6 +1,8 @@
 package io.hollowmark.kube.event;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.EventSource;
 import io.hollowmark.k8s.core.v1.ObjectReference;
@@ -44,18 +46,19 @@ public final class EventRecorder {
   private static final int QUEUE_LIMIT = 1000;
   private static final int ATTEMPTS = 12;
   private static final Duration RETRY_DELAY = Duration.ofSeconds(10);
+  private static final Interner<String> MESSAGES = Interners.newWeakInterner();
 
-  /** One Event object on the server, and what it stands for. */
+  /** One Event object on the server, and what it stands for. Times are nanoseconds since 1970. */
   private static final class Series {
     final ObjectReference about;
     final String type;
     final String reason;
-    final Instant first;
+    final long first;
     String message;
-    Instant last;
+    long last;
     int count;
 
-    Series(ObjectReference about, String type, String reason, String message, Instant first) {
+    Series(ObjectReference about, String type, String reason, String message, long first) {
       this.about = about;
       this.type = type;
       this.reason = reason;
@@ -73,6 +76,11 @@ public final class EventRecorder {
     History(long now) {
       allowance = new TokenBucket(REFILL_PER_SECOND, BURST, now);
     }
+
+    /** An equal reference that is kept already, or else this one. */
+    ObjectReference shared(ObjectReference about) {
+      return series.stream().map(each -> each.about).filter(about::equals).findAny().orElse(about);
+    }
   }
 
   private record Subject(String uid, String name, String type) {}
@@ -81,7 +89,7 @@ public final class EventRecorder {
   private final EventSource source;
   private final Map<Subject, History> histories = new LinkedHashMap<>(4, 0.75f, true);
   private final Queue<Event> queue = new ArrayDeque<>(2);
-  private Instant latest = Instant.EPOCH;
+  private long latest;
   private boolean stopped;
 
   /** The host is empty for a component that is not a node's agent. */
@@ -110,8 +118,7 @@ public final class EventRecorder {
       histories.remove(histories.keySet().iterator().next());
     }
     // An Event's name comes from its time, so no two may share one.
-    Instant now = client.loop().now();
-    latest = now.isAfter(latest) ? now : latest.plusNanos(1);
+    latest = Math.max(latest + 1, ChronoUnit.NANOS.between(Instant.EPOCH, client.loop().now()));
     Series series = seriesFor(history, about, type, reason, message);
     series.count++;
     series.last = latest;
@@ -157,21 +164,21 @@ public final class EventRecorder {
     Series chosen = fold ? folded : same;
     if (chosen == null) {
       history.series.removeIf(series -> series.reason.equals(reason) && !recent(series));
-      chosen = new Series(about, type, reason, message, latest);
+      chosen = new Series(history.shared(about), type, reason, message, latest);
       history.series.add(chosen);
     }
-    chosen.message = fold ? foldedPrefix + message : message;
+    chosen.message = fold ? foldedPrefix + message : MESSAGES.intern(message);
     return chosen;
   }
 
   private boolean recent(Series series) {
-    return Duration.between(series.last, latest).toNanos() < FOLDING_NANOS;
+    return latest - series.last < FOLDING_NANOS;
   }
 
   private Event event(Series series) {
     String namespace =
         series.about.getNamespace().isEmpty() ? "default" : series.about.getNamespace();
-    String suffix = "." + Long.toHexString(ChronoUnit.NANOS.between(Instant.EPOCH, series.first));
+    String suffix = "." + Long.toHexString(series.first);
     String name = series.about.getName();
     return Event.newBuilder()
         .setMetadata(
@@ -182,8 +189,8 @@ public final class EventRecorder {
         .setType(series.type)
         .setReason(series.reason)
         .setMessage(series.message)
-        .setFirstTimestamp(Times.of(series.first))
-        .setLastTimestamp(Times.of(series.last))
+        .setFirstTimestamp(Times.of(Instant.EPOCH.plusNanos(series.first)))
+        .setLastTimestamp(Times.of(Instant.EPOCH.plusNanos(series.last)))
         .setCount(series.count)
         .setSource(source)
         .setReportingComponent(source.getComponent())
