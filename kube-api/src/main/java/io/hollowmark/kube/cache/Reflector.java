@@ -207,7 +207,9 @@ public final class Reflector<T extends Message> {
           failures = 0;
         }
         watch();
-      } else if (failure == null || ApiException.temporary(failure)) {
+      } else if (failure == null
+          || failure instanceof IOException
+          || ApiException.code(failure) == 429) {
         later(
             Reflector.this::watch,
             Objects.requireNonNullElseGet(

@@ -99,10 +99,18 @@ public final class ApiClient {
         .mapEmpty();
   }
 
-  /** Lists the current objects, page by page. */
+  /** Lists the current objects page by page, or in one piece if the pages expire on the way. */
   public <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
     List<T> items = new ArrayList<>();
     return pages(kind, query, query.call(Verb.LIST, kind).param("limit", PAGE_SIZE), items::add)
+        .recover(
+            failure -> {
+              if (ApiException.code(failure) != 410) {
+                return Future.failedFuture(failure);
+              }
+              items.clear();
+              return pages(kind, query, query.call(Verb.LIST, kind), items::add);
+            })
         .map(items);
   }
 

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.ScriptedTransport;
 import io.hollowmark.kube.object.Kinds;
@@ -120,5 +122,16 @@ class ReflectorTest {
   private static String pod(String name, int version) {
     return "{\"metadata\": {\"namespace\": \"a\", \"name\": \"%s\", \"uid\": \"%s\", \"resourceVersion\": \"%d\"}}"
         .formatted(name, name, version);
+  }
+
+  @Test
+  void watchThatTheServerRefusesIsFollowedByAList() {
+    event("ADDED", pod("second", 8));
+    server.last().listener().ended(null);
+
+    server.last().listener().ended(new ApiException(504, "Timeout", "Too large resource version"));
+    loop.advance(Duration.ofSeconds(2));
+
+    assertThat(server.last().call().verb()).isEqualTo(Call.Verb.LIST);
   }
 }

@@ -7,6 +7,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.time.ManualLoop;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -57,5 +58,17 @@ class ApiClientTest {
         .containsExactly(
             "/api/v1/namespaces/a/pods/..%2Fx%3Fy",
             "/api/v1/namespaces/a/pods?labelSelector=k%3Dv%26limit%3D1&limit=500");
+  }
+
+  @Test
+  void listWhosePagesExpireIsReadInOnePiece() {
+    Future<List<Pod>> pods = client.list(Kinds.POD, Query.ALL);
+
+    server.answer(200, "{\"metadata\": {\"continue\": \"more\"}, \"items\": [{}]}", null);
+    server.answer(410, "", null);
+    server.answer(200, "{\"metadata\": {}, \"items\": [{}, {}]}", null);
+
+    assertThat(server.last().call().uri()).isEqualTo("/api/v1/pods");
+    assertThat(pods.result()).hasSize(2);
   }
 }
