@@ -1,6 +1,5 @@
 package io.hollowmark.proxy;
 
-import com.google.common.base.Throwables;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Tunnel;
@@ -10,7 +9,6 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
-import java.util.Objects;
 
 /** One server behind the proxy. Confined to the proxy's loop. */
 final class Backend {
@@ -54,14 +52,11 @@ final class Backend {
   }
 
   ApiException unavailable(Throwable cause) {
-    Throwable root = Throwables.getRootCause(cause);
+
     return new ApiException(
         503,
         "ServiceUnavailable",
-        "the proxy cannot reach its backend "
-            + name
-            + ": "
-            + Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName()));
+        "the proxy cannot reach its backend " + name + ": " + Tunnel.reason(cause));
   }
 
   void close() {

@@ -1,6 +1,7 @@
 package io.hollowmark.proxy;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
 import com.google.common.primitives.Longs;
@@ -82,9 +83,8 @@ final class Relay {
     if (ended.future().isComplete()) {
       return;
     }
-    (body == null
-            ? backend.open(request, caller)
-            : body.compose(read -> backend.open(request, caller)))
+    requireNonNullElse(body, Future.succeededFuture(ByteString.EMPTY))
+        .compose(read -> backend.open(request, caller))
         .onComplete(opened -> send(opened, backend), failure -> fail(failure, backend));
   }
 

@@ -47,7 +47,7 @@ public final class Call {
 
   private final Verb verb;
   private final boolean protobuf;
-  private final StringBuilder uri;
+  private String uri;
   private String resource;
   private char separator = '?';
   private @Nullable String contentType;
@@ -56,22 +56,22 @@ public final class Call {
 
   private Call(Verb verb, String path, String resource, boolean protobuf) {
     this.verb = verb;
-    this.uri = new StringBuilder(96).append(path);
+    this.uri = path;
     this.resource = resource;
     this.protobuf = protobuf;
   }
 
   /** A call on a collection if the name is empty, and across namespaces if the namespace is. */
   public static Call to(Verb verb, Kind<?> kind, String namespace, String name) {
-    Call call = new Call(verb, kind.root(), kind.plural(), kind.typed());
-    if (kind.namespaced() && !namespace.isEmpty()) {
-      call.uri.append("/namespaces/").append(SEGMENT.escape(namespace));
-    }
-    call.uri.append('/').append(kind.plural());
-    if (!name.isEmpty()) {
-      call.uri.append('/').append(SEGMENT.escape(name));
-    }
-    return call;
+    String place =
+        kind.namespaced() && !namespace.isEmpty() ? "/namespaces/" + SEGMENT.escape(namespace) : "";
+    String path =
+        kind.root()
+            + place
+            + "/"
+            + kind.plural()
+            + (name.isEmpty() ? "" : "/" + SEGMENT.escape(name));
+    return new Call(verb, path, kind.plural(), kind.typed());
   }
 
   public static Call to(Verb verb, Kind<?> kind, ObjectMeta object) {
@@ -90,7 +90,7 @@ public final class Call {
   /** Comes before any parameter. */
   @CanIgnoreReturnValue
   public Call subresource(String name) {
-    uri.append('/').append(name);
+    uri += "/" + name;
     resource += "/" + name;
     return this;
   }
@@ -99,10 +99,7 @@ public final class Call {
   @CanIgnoreReturnValue
   public Call param(String name, String value) {
     if (!value.isEmpty()) {
-      uri.append(separator)
-          .append(name)
-          .append('=')
-          .append(UrlEscapers.urlFormParameterEscaper().escape(value));
+      uri += separator + name + "=" + UrlEscapers.urlFormParameterEscaper().escape(value);
       separator = '&';
     }
     return this;
@@ -154,7 +151,7 @@ public final class Call {
   }
 
   public String uri() {
-    return uri.toString();
+    return uri;
   }
 
   public String accept() {

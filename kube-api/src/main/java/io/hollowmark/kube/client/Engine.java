@@ -32,6 +32,12 @@ public final class Engine implements AutoCloseable {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
   private static final int STREAM_WINDOW_BYTES = 4 << 20;
 
+  /**
+   * What a peer may keep of earlier headers. Few repeat, and the usual 4 KB cost 26 KB of heap a
+   * node.
+   */
+  public static final int HEADER_TABLE_BYTES = 1024;
+
   private final Vertx vertx;
   private final HttpClientAgent agent;
   private final Iterator<EventLoop> shared;
@@ -68,6 +74,7 @@ public final class Engine implements AutoCloseable {
                 .setInitialSettings(
                     new Http2Settings()
                         .setInitialWindowSize(STREAM_WINDOW_BYTES)
+                        .setHeaderTableSize(HEADER_TABLE_BYTES)
                         .setPushEnabled(false)));
   }
 
@@ -107,7 +114,7 @@ public final class Engine implements AutoCloseable {
 
   /** Returns a transport with connections of its own, which it dials at first use. */
   public Transport connect(ClusterAccess access, Loop loop, String userAgent) {
-    return new HttpTransport(agent, access, loop, userAgent, this::finished);
+    return new HttpTransport(tunnel(access, loop), access, loop, userAgent, this::finished);
   }
 
   /** Returns a way to pass other callers' requests on, with connections of its own. */

@@ -1,58 +1,46 @@
 package io.hollowmark.kube.client;
 
-import com.google.common.base.Throwables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Envelope;
+import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.RequestOptions;
 import io.vertx.core.internal.buffer.BufferInternal;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries calls over HTTP/2 and TLS. Confined to its loop. */
 final class HttpTransport implements Transport {
-  private static final long CANCEL = 8;
-
-  private final Connections connections;
+  private final Tunnel tunnel;
   private final ClusterAccess access;
   private final Loop loop;
   private final String userAgent;
   private final String caller;
-  private final String pathPrefix;
+
   private final TrafficObserver observer;
 
   HttpTransport(
-      HttpClientAgent agent,
-      ClusterAccess access,
-      Loop loop,
-      String userAgent,
-      TrafficObserver observer) {
-    this.connections = new Connections(agent, access, loop);
+      Tunnel tunnel, ClusterAccess access, Loop loop, String userAgent, TrafficObserver observer) {
+    this.tunnel = tunnel;
     this.access = access;
     this.loop = loop;
     this.userAgent = userAgent;
     this.caller = userAgent.split("[/ ]", 2)[0];
     this.observer = observer;
-    this.pathPrefix = access.pathPrefix();
   }
 
   @Override
@@ -98,13 +86,17 @@ final class HttpTransport implements Transport {
                 });
             response.endHandler(
                 end -> {
-                  if (finish()) {
+                  if (finish(true)) {
                     listener.ended(null);
                   }
                 });
-            listener.opened(
+            boolean protobuf =
                 String.valueOf(response.getHeader("content-type"))
-                    .startsWith(Envelope.CONTENT_TYPE));
+                    .startsWith(Envelope.CONTENT_TYPE);
+            // A process holds up to 150,000 streams, and Vert.x keeps their headers to the end.
+            response.headers().clear();
+            response.request().headers().clear();
+            listener.opened(protobuf);
           }
 
           @Override
@@ -113,12 +105,12 @@ final class HttpTransport implements Transport {
           }
         };
     exchange.start();
-    return exchange::cancel;
+    return () -> exchange.finish(false);
   }
 
   @Override
   public void close() {
-    connections.close();
+    tunnel.close();
   }
 
   private static ByteString bytes(Buffer buffer) {
@@ -135,8 +127,7 @@ final class HttpTransport implements Transport {
   private abstract class Exchange {
     private final Call call;
     private Cancellable deadline = Cancellable.NOTHING;
-    private Connections.@Nullable Link link;
-    private @Nullable HttpClientRequest request;
+    private Tunnel.@Nullable Passage passage;
     private boolean over;
 
     Exchange(Call call) {
@@ -155,21 +146,9 @@ final class HttpTransport implements Transport {
                   abort(
                       new TimeoutException(
                           "no answer within " + GoDuration.format(call.allowedTime()))));
-      CompletableFuture<Credentials> credentials = access.credentials().current();
-      if (credentials.isDone() && !credentials.isCompletedExceptionally()) {
-        connect(credentials.join());
-      } else {
-        var unused =
-            credentials.whenCompleteAsync(
-                (renewed, failure) -> {
-                  if (failure == null) {
-                    connect(renewed);
-                  } else {
-                    abort(failure);
-                  }
-                },
-                loop);
-      }
+      tunnel
+          .open(HttpMethod.valueOf(call.verb().method()), call.uri())
+          .onComplete(this::write, this::abortSoon);
     }
 
     void readWhole(HttpClientResponse response, Consumer<Response> then) {
@@ -177,7 +156,7 @@ final class HttpTransport implements Transport {
           .body()
           .onComplete(
               body -> {
-                if (hear() && finish()) {
+                if (hear() && finish(true)) {
                   then.accept(
                       new Response(response.statusCode(), bytes(body), retryAfter(response)));
                 }
@@ -187,108 +166,67 @@ final class HttpTransport implements Transport {
 
     /** Notes a sign of life, and returns whether anyone still listens. */
     boolean hear() {
-      if (link != null) {
-        link.heard();
+      if (passage != null) {
+        passage.heard();
       }
       return !over;
     }
 
-    /** Returns false if it had ended before. */
-    boolean finish() {
+    /**
+     * Returns false if it had ended before.
+     *
+     * @param whole whether the answer came to its end
+     */
+    @CanIgnoreReturnValue
+    boolean finish(boolean whole) {
       if (over) {
         return false;
       }
       over = true;
       deadline.cancel();
-      if (link != null) {
-        // Later, because Vert.x counts the stream as open until its handlers have returned.
-        loop.execute(link::release);
+      if (passage != null) {
+        passage.close(whole);
       }
       return true;
     }
 
-    @CanIgnoreReturnValue
-    boolean cancel() {
-      boolean wasRunning = finish();
-      if (wasRunning && request != null) {
-        request.reset(CANCEL);
-      }
-      return wasRunning;
-    }
-
     void abort(Throwable cause) {
-      if (cancel()) {
-        Throwable root = Throwables.getRootCause(cause);
+      if (finish(false)) {
         failed(
             new IOException(
-                "cannot reach "
-                    + access.server()
-                    + ": "
-                    + Objects.requireNonNullElse(
-                        root.getMessage(), root.getClass().getSimpleName()),
-                cause));
+                "cannot reach " + access.server() + ": " + Tunnel.reason(cause), cause));
       }
-    }
-
-    private void connect(Credentials credentials) {
-      connections
-          .take(credentials.identity())
-          .onComplete(
-              taken -> {
-                if (over) {
-                  loop.execute(taken::release);
-                  return;
-                }
-                link = taken;
-                RequestOptions options =
-                    new RequestOptions()
-                        .setMethod(HttpMethod.valueOf(call.verb().method()))
-                        .setHost(access.serverName())
-                        .setPort(access.port())
-                        .setURI(pathPrefix + call.uri());
-                taken
-                    .connection()
-                    .request(options)
-                    .onComplete(opened -> write(opened, credentials), this::abortSoon);
-              },
-              this::abortSoon);
     }
 
     private void abortSoon(Throwable cause) {
       loop.execute(() -> abort(cause));
     }
 
-    private void write(HttpClientRequest opened, Credentials credentials) {
-      opened.exceptionHandler(this::abortSoon);
+    private void write(Tunnel.Passage opened) {
+      HttpClientRequest request = opened.request().exceptionHandler(this::abortSoon);
       if (over) {
-        opened.reset(CANCEL);
+        opened.close(false);
         return;
       }
-      request = opened;
-      MultiMap headers = opened.headers().add("accept", call.accept()).add("user-agent", userAgent);
+      passage = opened;
+      MultiMap headers =
+          request.headers().add("accept", call.accept()).add("user-agent", userAgent);
       access.headers().forEach(header -> headers.add(header.getKey(), header.getValue()));
-      if (credentials.token() != null) {
-        headers.add("authorization", "Bearer " + credentials.token());
-      }
       opened
           .response()
           .onComplete(
               response -> {
-                if (response.statusCode() == 401) {
-                  access.credentials().rejected(credentials);
-                }
-                if (hear()) {
+                if (!over) {
                   answered(response);
                 }
               },
               this::abortSoon);
       if (call.contentType() == null) {
-        opened.end();
+        request.end();
       } else {
         headers.add("content-type", call.contentType());
-        opened.end(
-            BufferInternal.buffer(
-                io.netty.buffer.Unpooled.wrappedBuffer(call.body().asReadOnlyByteBuffer())));
+        request.end(
+            BufferInternal.buffer(Unpooled.wrappedBuffer(call.body().asReadOnlyByteBuffer())));
       }
     }
   }

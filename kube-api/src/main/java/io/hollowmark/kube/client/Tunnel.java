@@ -1,5 +1,6 @@
 package io.hollowmark.kube.client;
 
+import com.google.common.base.Throwables;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.time.Loop;
@@ -9,6 +10,7 @@ import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -46,11 +48,16 @@ public final class Tunnel {
               });
     }
 
+    void heard() {
+      link.heard();
+    }
+
     /** Frees the stream, and cancels it unless it ran to its end. Call it once. */
     public void close(boolean whole) {
       if (!whole) {
         request.reset(CANCEL);
       }
+      // Later, because Vert.x counts the stream as open until its handlers have returned.
       loop.execute(link::release);
     }
   }
@@ -58,11 +65,13 @@ public final class Tunnel {
   private final Connections connections;
   private final ClusterAccess access;
   private final Loop loop;
+  private final String pathPrefix;
 
   Tunnel(Connections connections, ClusterAccess access, Loop loop) {
     this.connections = connections;
     this.access = access;
     this.loop = loop;
+    pathPrefix = access.pathPrefix();
   }
 
   /** Opens a request for a path and query, which go behind the server's own path prefix. */
@@ -80,7 +89,7 @@ public final class Tunnel {
                                         .setMethod(method)
                                         .setHost(access.serverName())
                                         .setPort(access.port())
-                                        .setURI(access.pathPrefix() + uri))
+                                        .setURI(pathPrefix.isEmpty() ? uri : pathPrefix + uri))
                                 .onFailure(refused -> loop.execute(link::release))
                                 .map(
                                     request -> {
@@ -90,6 +99,12 @@ public final class Tunnel {
                                       }
                                       return new Passage(request, link, credentials);
                                     })));
+  }
+
+  /** Why a request failed, in the words of its first cause. */
+  public static String reason(Throwable failure) {
+    Throwable root = Throwables.getRootCause(failure);
+    return Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
   }
 
   /** Drops the connections; open requests and later ones fail. */
