@@ -27,7 +27,7 @@ final class Dispatcher {
   private final Traffic traffic;
   private final RandomGenerator random;
   private final Map<Relay, Watch> watches = new LinkedHashMap<>();
-  private List<Fault> faults = List.of();
+  private volatile List<Fault> faults = List.of();
 
   private record Watch(Asked asked, Cancellable cut) {}
 
@@ -65,9 +65,15 @@ final class Dispatcher {
     }
   }
 
-  /** Watches that are open already are cut, or spared, as if they began now. */
+  /**
+   * Any thread may call it. Watches that are open already are cut, or spared, as if they began now.
+   */
   void setFaults(List<Fault> others) {
     faults = others;
+    loop.execute(this::retimeWatches);
+  }
+
+  private void retimeWatches() {
     watches.replaceAll(
         (relay, watch) -> {
           watch.cut().cancel();

@@ -85,7 +85,7 @@ public final class Proxy implements AutoCloseable {
 
   /** Replaces the faults. Requests that are sent after the call meet the new ones. */
   public void setFaults(List<Fault> faults) {
-    loop.execute(() -> dispatcher.setFaults(faults));
+    dispatcher.setFaults(faults);
   }
 
   /** Blocks, so it is not for a loop. */
