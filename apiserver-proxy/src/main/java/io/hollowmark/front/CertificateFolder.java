@@ -26,10 +26,7 @@ public final class CertificateFolder {
       if (!Files.exists(certificate)) {
         create(Files.createDirectories(folder), certificate, key);
       }
-      return new CertificateAuthority(
-          new Identity(
-              Pem.certificates(read(certificate), certificate.toString()),
-              Pem.key(read(key), key.toString())));
+      return new CertificateAuthority(new Identity(Pem.certificates(certificate), Pem.key(key)));
     } catch (IOException e) {
       throw BadInput.of(folder, e);
     }
@@ -49,14 +46,6 @@ public final class CertificateFolder {
       Identity authority = CertificateAuthority.create().identity();
       PrivateFiles.write(key, Pem.of(authority.key()));
       PrivateFiles.write(certificate, Pem.of(authority.certificate()));
-    }
-  }
-
-  private static String read(Path file) {
-    try {
-      return Files.readString(file);
-    } catch (IOException e) {
-      throw BadInput.of(file, e);
     }
   }
 }

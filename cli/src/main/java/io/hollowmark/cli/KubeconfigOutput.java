@@ -42,9 +42,6 @@ final class KubeconfigOutput {
   void publish(ClusterAccess access, Teardown teardown, PrintWriter out) {
     Path path = place(teardown);
     PrivateFiles.writeKubeconfig(path, access);
-    String text = path.toString();
-    out.println(
-        "export KUBECONFIG="
-            + (text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'"));
+    out.println("export KUBECONFIG=" + Shell.word(path.toString()));
   }
 }

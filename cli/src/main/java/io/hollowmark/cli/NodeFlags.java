@@ -23,8 +23,6 @@ import io.hollowmark.node.Traffic;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
 import io.hollowmark.node.identity.NodeIdentity;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -297,10 +295,7 @@ final class NodeFlags {
     }
     if (caCertificate != null && caKey != null) {
       return new NodeIdentity.Signed(
-          new CertificateAuthority(
-              new Identity(
-                  Pem.certificates(text(caCertificate), caCertificate.toString()),
-                  Pem.key(text(caKey), caKey.toString()))));
+          new CertificateAuthority(new Identity(Pem.certificates(caCertificate), Pem.key(caKey))));
     }
     if (bootstrap != null) {
       return new NodeIdentity.Bootstrapped(Kubeconfig.read(bootstrap, null));
@@ -348,14 +343,6 @@ final class NodeFlags {
       return parser.get();
     } catch (BadInput e) {
       throw new BadInput(flag + ": " + e.getMessage(), e);
-    }
-  }
-
-  private static String text(Path file) {
-    try {
-      return Files.readString(file);
-    } catch (IOException e) {
-      throw BadInput.of(file, e);
     }
   }
 }

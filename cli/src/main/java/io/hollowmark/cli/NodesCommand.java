@@ -68,12 +68,8 @@ final class NodesCommand extends EngineCommand {
     err()
         .println(
             "The Nodes stay in the cluster. To remove them: hollow cleanup --kubeconfig "
-                + shellWord(String.valueOf(kubeconfig.file()))
-                + (context == null ? "" : " --context " + shellWord(context)));
+                + Shell.word(String.valueOf(kubeconfig.file()))
+                + (context == null ? "" : " --context " + Shell.word(context)));
     return code;
-  }
-
-  private static String shellWord(String text) {
-    return text.matches("[\\w./@:-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
   }
 }

@@ -3,7 +3,6 @@ package io.hollowmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
-import io.hollowmark.front.CertificateFolder;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.failure.BadInput;
@@ -17,8 +16,6 @@ import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.workload.Words;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -55,12 +52,7 @@ final class ProxyCommand extends EngineCommand {
           "Accept callers whose certificates this has signed, and impersonate them at the backends.")
   private @Nullable Path clientCa;
 
-  @Option(
-      names = "--cert-dir",
-      paramLabel = "DIR",
-      description =
-          "Keep the certificate authority here, so that the written kubeconfigs outlast a restart.")
-  private @Nullable Path certDir;
+  @Mixin private AuthorityFlag authority;
 
   @Option(
       names = "--seed",
@@ -83,16 +75,19 @@ final class ProxyCommand extends EngineCommand {
             .optional()
             .map(server -> ProxyConfig.forwardingTo("default", server))
             .orElseGet(() -> ProxyConfig.read(requireNonNull(file)));
-    CertificateAuthority authority =
-        certDir == null ? CertificateAuthority.create() : CertificateFolder.open(certDir);
+
     // Without the flag, an authority that has signed nothing and is thrown away.
-    Trust clients = clientCa == null ? CertificateAuthority.create().trust() : trustIn(clientCa);
+    Trust clients =
+        clientCa == null
+            ? CertificateAuthority.create().trust()
+            : new Trust(Pem.certificates(clientCa));
     Proxy proxy =
         teardown.add(
             Proxy.start(
                 engine,
                 config,
-                new Proxy.Front(listen.listening(), authority, clients, seed, engine.metrics())));
+                new Proxy.Front(
+                    listen.listening(), authority.open(), clients, seed, engine.metrics())));
     for (String user : config.users()) {
       PrivateFiles.writeKubeconfig(
           Path.of(output.place(teardown) + "." + user), proxy.access(user));
@@ -181,13 +176,5 @@ final class ProxyCommand extends EngineCommand {
                     .println(
                         Words.printable(
                             "Created on " + backend + ": " + String.join(", ", resources))));
-  }
-
-  private static Trust trustIn(Path pem) {
-    try {
-      return new Trust(Pem.certificates(Files.readString(pem), pem.toString()));
-    } catch (IOException e) {
-      throw BadInput.of(pem, e);
-    }
   }
 }

@@ -6,6 +6,8 @@ import io.hollowmark.kube.failure.BadInput;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.PrivateKey;
 import java.security.PublicKey;
 import java.security.cert.CertificateException;
@@ -79,5 +81,21 @@ public final class Pem {
         + "\n-----END "
         + label
         + "-----\n";
+  }
+
+  public static List<X509Certificate> certificates(Path file) {
+    return certificates(read(file), file.toString());
+  }
+
+  public static PrivateKey key(Path file) {
+    return key(read(file), file.toString());
+  }
+
+  private static String read(Path file) {
+    try {
+      return Files.readString(file);
+    } catch (IOException e) {
+      throw BadInput.of(file, e);
+    }
   }
 }
