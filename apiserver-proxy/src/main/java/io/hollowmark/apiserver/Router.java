@@ -113,6 +113,11 @@ final class Router implements io.vertx.core.Handler<HttpServerRequest> {
                       }
                       metrics.finished(labels, http, loop.nanos() - arrived);
                     });
+            if (request.verb() == Verb.WATCH) {
+              // It has read them, and Vert.x would keep them for as long as the watch lasts.
+              request.params().clear();
+              http.headers().clear();
+            }
           });
     } catch (RuntimeException refused) {
       reply.failure(refused);

@@ -59,6 +59,9 @@ public record ApiRequest(
     }
     String group = at == 3 ? parts.get(1) : "";
     String version = parts.get(at - 1);
+    // The deprecated /api/v1/watch/pods is still served.
+    boolean watchPath = parts.get(at).equals("watch") && parts.size() > at + 1;
+    at += watchPath ? 1 : 0;
     String namespace = "";
     if (parts.get(at).equals("namespaces")
         && parts.size() > at + 2
@@ -68,16 +71,12 @@ public record ApiRequest(
     }
     String name = parts.size() > at + 1 ? parts.get(at + 1) : "";
     String subresource = parts.size() > at + 2 ? parts.get(at + 2) : "";
+    Verb verb = verb(method, !name.isEmpty() && !watchPath, watchPath || flag(params, "watch"));
+    if (watchPath && verb != Verb.WATCH) {
+      throw wrongMethod();
+    }
     return new ApiRequest(
-        verb(method, !name.isEmpty(), flag(params, "watch")),
-        path,
-        group,
-        version,
-        namespace,
-        parts.get(at),
-        name,
-        subresource,
-        params);
+        verb, path, group, version, namespace, parts.get(at), name, subresource, params);
   }
 
   /** The key of the object that it names. */
@@ -128,11 +127,12 @@ public record ApiRequest(
       case "PUT" -> Verb.PUT;
       case "PATCH" -> Verb.PATCH;
       case "DELETE" -> single ? Verb.DELETE : Verb.DELETECOLLECTION;
-      default ->
-          throw new ApiException(
-              405,
-              "MethodNotAllowed",
-              "the server does not allow this method on the requested resource");
+      default -> throw wrongMethod();
     };
+  }
+
+  private static ApiException wrongMethod() {
+    return new ApiException(
+        405, "MethodNotAllowed", "the server does not allow this method on the requested resource");
   }
 }

@@ -46,7 +46,8 @@ public final class Authenticator {
           "users \"%s\" is forbidden: User \"%s\" cannot impersonate resource \"users\" in API group \"\" at the cluster scope"
               .formatted(user, sender.user()));
     }
-    return new Caller(user, request.headers().getAll("impersonate-group"));
+    List<String> groups = request.headers().getAll("impersonate-group");
+    return groups.isEmpty() ? Caller.named(user) : new Caller(user, groups);
   }
 
   /** Whose credentials the request carries; empty for an anonymous one. */

@@ -3,6 +3,8 @@ package io.hollowmark.front;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.asn1.x500.X500Name;
@@ -11,6 +13,8 @@ import org.bouncycastle.asn1.x500.style.BCStyle;
 /** Who sent a request. */
 public record Caller(String user, List<String> groups) {
   public static final String ADMINISTRATORS = "system:masters";
+  private static final Pattern SERVICE_ACCOUNT =
+      Pattern.compile("system:serviceaccount:([^:]+):[^:]+");
 
   /**
    * Reads a verified certificate as Kubernetes does: the common name is the user, each organisation
@@ -21,6 +25,16 @@ public record Caller(String user, List<String> groups) {
     return new Caller(
         values(subject, BCStyle.CN).stream().reduce("", (earlier, later) -> later),
         values(subject, BCStyle.O));
+  }
+
+  /** A service account is in the groups that its name implies; any other user is in none. */
+  public static Caller named(String user) {
+    Matcher account = SERVICE_ACCOUNT.matcher(user);
+    return new Caller(
+        user,
+        account.matches()
+            ? List.of("system:serviceaccounts", "system:serviceaccounts:" + account.group(1))
+            : List.of());
   }
 
   /** With the group that every known caller is in. */

@@ -19,6 +19,9 @@ public final class TlsServer {
   private static final int MAX_STREAMS = 1000;
   private static final int WINDOW_BYTES = 1 << 20;
 
+  /** As upstream: a long selector goes in the URL. */
+  private static final int HEADER_BYTES = 1 << 20;
+
   private final HttpServer server;
   private final URI address;
 
@@ -45,6 +48,8 @@ public final class TlsServer {
             .setInitialSettings(
                 new Http2Settings()
                     .setMaxConcurrentStreams(MAX_STREAMS)
+                    .setMaxHeaderListSize(HEADER_BYTES)
+                    .setHeaderTableSize(Engine.HEADER_TABLE_BYTES)
                     .setInitialWindowSize(WINDOW_BYTES))
             .setHttp2ConnectionWindowSize(WINDOW_BYTES)
             // Kubelets cancel watches in bursts, which Vert.x would take for an attack.
@@ -53,7 +58,8 @@ public final class TlsServer {
         .setSslHandshakeTimeout(60)
         .setAcceptBacklog(4096)
         .setHandle100ContinueAutomatically(true)
-        .setMaxInitialLineLength(64 << 10);
+        .setMaxHeaderSize(HEADER_BYTES)
+        .setMaxInitialLineLength(HEADER_BYTES);
     return engine
         .vertx()
         .createHttpServer(options)

@@ -161,12 +161,7 @@ public final class Tokens {
                             .asText()
                             .equals(
                                 uid(claim, namespace, claims.path(claim).path("name").asText())));
-    return valid
-        ? Optional.of(
-            new Caller(
-                payload.path("sub").asText(),
-                List.of("system:serviceaccounts", "system:serviceaccounts:" + namespace)))
-        : Optional.empty();
+    return valid ? Optional.of(Caller.named(payload.path("sub").asText())) : Optional.empty();
   }
 
   private void bind(ObjectNode claims, String claim, String name, String wantedUid) {

@@ -13,6 +13,7 @@ import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Reply;
 import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.select.Selector;
@@ -32,10 +33,15 @@ public final class Reads {
   }
 
   public static Selection selection(Resource<?> resource, ApiRequest request) {
+    // Only the deprecated paths under /watch/ name an object.
+    String fields =
+        request.name().isEmpty()
+            ? request.param("fieldSelector")
+            : Query.named("", request.name()).fields();
     return resource.select(
         request.namespace(),
         Selector.parseLabels(request.param("labelSelector")),
-        Selector.parseFields(request.param("fieldSelector")));
+        Selector.parseFields(fields));
   }
 
   public Entry find(Resource<?> resource, ApiRequest request) {

@@ -85,7 +85,8 @@ public final class Watches {
           .exceptionHandler(gone -> {})
           .drainHandler(unused -> drained.run())
           .closeHandler(unused -> closed.run())
-          .writeHead();
+          .writeHead()
+          .onSuccess(sent -> response.headers().clear());
     }
 
     @Override

@@ -28,6 +28,7 @@ import io.hollowmark.scale.upstream.Teardown;
 import java.net.http.HttpResponse;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -103,6 +104,44 @@ class GuardsTest {
         .isEqualTo(403);
     assertThat(send(admin, "POST", WHO_AM_I, "{}", "impersonate-user", "alice").body())
         .contains("alice");
+    assertThat(
+            send(admin, "POST", WHO_AM_I, "{}", "impersonate-user", "system:serviceaccount:a:b")
+                .body())
+        .contains("system:serviceaccounts:a");
+  }
+
+  @Test
+  void selectorOfThousandsOfValuesFitsInTheUrl() {
+    String values =
+        IntStream.range(0, 20_000).mapToObj(i -> "value-" + i).collect(Collectors.joining(","));
+
+    assertThat(
+            admin
+                .get(
+                    "/api/v1/namespaces?labelSelector=kubernetes.io/metadata.name+in+(default,"
+                        + values
+                        + ")")
+                .body()
+                .findValuesAsText("name"))
+        .containsExactly("default");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "watch/namespaces/kube-system,kube-system",
+    "watch/namespaces/kube-node-lease/configmaps,marker"
+  })
+  void deprecatedWatchPathIsServed(String path, String name) {
+    send(
+        admin,
+        "POST",
+        "/api/v1/namespaces/kube-node-lease/configmaps",
+        "{'metadata':{'name':'marker'}}");
+
+    try (Stream<JsonNode> events = admin.watch("/api/v1/" + path)) {
+      assertThat(events.findFirst().orElseThrow().at("/object/metadata/name").asText())
+          .isEqualTo(name);
+    }
   }
 
   @Test
