@@ -4,6 +4,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Rollout;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -33,12 +34,14 @@ final class Gaps {
     }
     List<String> missing =
         needed.stream().filter(kind -> !snapshot.has(kind)).map(Kind::plural).toList();
-    return missing.isEmpty()
-        ? List.of()
-        : List.of(
-            "The input has no "
-                + String.join(", ", missing)
-                + ", so causes that show only there were not checked. This gets everything: "
-                + Snapshot.KUBECTL);
+    List<String> notes = new ArrayList<>(snapshot.notes());
+    if (!missing.isEmpty()) {
+      notes.add(
+          "The input has no "
+              + String.join(", ", missing)
+              + ", so causes that show only there were not checked. This gets everything: "
+              + Snapshot.KUBECTL);
+    }
+    return notes;
   }
 }

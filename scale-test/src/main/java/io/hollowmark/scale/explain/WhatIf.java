@@ -82,13 +82,13 @@ public final class WhatIf {
                                 squeeze.advice())));
           }
         });
-    return new Explanation(
-        findings,
-        snapshot.has(Kinds.POD)
-            ? List.of()
-            : List.of(
-                "The input has no pods, so the nodes were taken as empty. This gets them: "
-                    + Snapshot.KUBECTL));
+    List<String> notes = new ArrayList<>(snapshot.notes());
+    if (!snapshot.has(Kinds.POD)) {
+      notes.add(
+          "The input has no pods, so the nodes were taken as empty. This gets them: "
+              + Snapshot.KUBECTL);
+    }
+    return new Explanation(findings, notes);
   }
 
   private static Rollout single(Pod pod) {

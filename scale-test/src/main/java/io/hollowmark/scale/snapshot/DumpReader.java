@@ -43,7 +43,7 @@ import org.yaml.snakeyaml.LoaderOptions;
 public final class DumpReader {
   private static final int LOOK_AHEAD = 4096;
   private static final Pattern DUMP_FILE = Pattern.compile("[^.].*\\.(json|ya?ml)");
-  private static final Set<String> BUILT_IN_GROUPS =
+  static final Set<String> BUILT_IN_GROUPS =
       Set.of("", "apps", "extensions", "batch", "scheduling.k8s.io", "events.k8s.io");
   private static final Map<String, String> EVENT_KEYS =
       Map.of(
@@ -60,6 +60,7 @@ public final class DumpReader {
 
   private final Snapshot snapshot;
   private final Set<Kind<?>> wanted;
+  private final Misspellings misspellings = new Misspellings();
   private boolean recognised;
 
   private DumpReader(Snapshot snapshot, Set<Kind<?>> wanted) {
@@ -84,9 +85,13 @@ public final class DumpReader {
     } catch (UncheckedIOException e) {
       throw BadInput.of(dump, requireNonNull(e.getCause()));
     }
+    List<String> skipped = reader.misspellings.notes();
     if (!reader.recognised) {
-      throw foreign(dump);
+      throw skipped.isEmpty()
+          ? foreign(dump)
+          : new BadInput(dump + ": holds nothing that can be read. " + String.join(" ", skipped));
     }
+    skipped.forEach(reader.snapshot::note);
     return reader.snapshot;
   }
 
@@ -194,13 +199,17 @@ public final class DumpReader {
     recognised |= document.has("items") || list || kindOf(document).isPresent();
     untyped.forEach(item -> add(document, Json.parse(item), file));
     kindOf(document).ifPresent(snapshot::include);
-    if (!document.path("kind").asText().endsWith("List")) {
+    if (!list && !document.path("kind").asText().endsWith("List")) {
       add(document, document, file);
     }
   }
 
   private void add(JsonNode type, JsonNode item, Path file) {
-    kindOf(type)
+    Optional<Kind<?>> known = kindOf(type);
+    if (known.isEmpty()) {
+      misspellings.skipped(groupOf(type), itemKindOf(type), item);
+    }
+    known
         .filter(wanted::contains)
         .ifPresent(
             kind -> {
@@ -227,12 +236,20 @@ public final class DumpReader {
    * kept their names.
    */
   private static Optional<Kind<?>> kindOf(JsonNode type) {
-    String apiVersion = type.path("apiVersion").asText();
-    String name = type.path("kind").asText();
-    String item = name.endsWith("List") ? name.substring(0, name.length() - "List".length()) : name;
-    return BUILT_IN_GROUPS.contains(apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/'))))
+    String item = itemKindOf(type);
+    return BUILT_IN_GROUPS.contains(groupOf(type))
         ? Snapshot.KINDS.stream().filter(kind -> kind.name().equals(item)).findFirst()
         : Optional.empty();
+  }
+
+  private static String itemKindOf(JsonNode type) {
+    String name = type.path("kind").asText();
+    return name.endsWith("List") ? name.substring(0, name.length() - "List".length()) : name;
+  }
+
+  private static String groupOf(JsonNode type) {
+    String apiVersion = type.path("apiVersion").asText();
+    return apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
   }
 
   private static JsonNode value(JsonParser parser) throws IOException {

@@ -13,6 +13,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.scale.workload.Rollout;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -45,6 +46,7 @@ public final class Snapshot {
 
   private final Map<Kind<?>, Map<String, Message>> objects = new HashMap<>();
   private final Slimming slimming = new Slimming();
+  private final List<String> notes = new ArrayList<>();
   private Instant now = Instant.EPOCH;
 
   /** Says that this kind was read, even if it has no objects. */
@@ -59,6 +61,15 @@ public final class Snapshot {
     if (!(object instanceof Event event) || event.getType().equals(EventRecorder.WARNING)) {
       requireNonNull(objects.get(kind)).put(Metas.key(object), slimming.of(object));
     }
+  }
+
+  void note(String text) {
+    notes.add(text);
+  }
+
+  /** What was passed over in reading, though it seemed meant to be read. */
+  public List<String> notes() {
+    return List.copyOf(notes);
   }
 
   /** Moves the clock forward, never back. */

@@ -1,5 +1,6 @@
 package io.hollowmark.scale.explain;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -28,6 +29,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -144,6 +146,61 @@ class RecordedStallsTest {
 
     assertThatThrownBy(() -> explain(file))
         .hasMessageContaining("dump:3: a dump cannot have YAML aliases");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "apiVersion: apps/v1, kind: Deamonset | the unknown kind \"Deamonset\" (did you mean \"DaemonSet\"?)",
+        "apiVersion: v1, kind: pod            | the unknown kind \"pod\" (did you mean \"Pod\"?)",
+        "apiVersion: app/v1, kind: DaemonSet  | the kind DaemonSet in the unknown group \"app\"",
+        "apiVersion: v1, knid: Pod            | no kind",
+      })
+  void itemsThatSeemMeantToBeReadAreNamedWhenSkipped(
+      String type, String mistake, @TempDir Path folder) throws IOException {
+    Snapshot dump =
+        DumpReader.read(listOf(folder, "apiVersion: v1, kind: Node", type, type), Snapshot.KINDS);
+    String note = "Skipped 2 objects with " + mistake + ", starting at \"item-1\".";
+
+    assertThat(new Explainer(dump).explain(workload -> true).notes()).contains(note);
+    assertThat(WhatIf.applying(List.of(), dump, workload -> true).notes()).contains(note);
+  }
+
+  @Test
+  void otherBuiltInKindsAndCustomOnesAreSkippedInSilence(@TempDir Path folder) throws IOException {
+    Path file =
+        listOf(
+            folder,
+            "apiVersion: v1, kind: Service",
+            "apiVersion: batch/v1, kind: CronJob",
+            "apiVersion: v1, kind: ComponentStatus",
+            "apiVersion: rbac.authorization.k8s.io/v1, kind: Role",
+            "apiVersion: apps.kruise.io/v1alpha1, kind: DaemonSet");
+
+    assertThat(DumpReader.read(file, Snapshot.KINDS).notes()).isEmpty();
+  }
+
+  @Test
+  void loneObjectWithAMisspeltKindIsRefusedWithTheRightOne(@TempDir Path folder)
+      throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("dump"),
+            "apiVersion: apps/v1\nkind: Deploymnet\nmetadata: {name: web}\n");
+
+    assertThatThrownBy(() -> explain(file))
+        .isInstanceOf(BadInput.class)
+        .hasMessageContaining("did you mean \"Deployment\"");
+  }
+
+  private static Path listOf(Path folder, String... types) throws IOException {
+    return Files.writeString(
+        folder.resolve("dump"),
+        IntStream.range(0, types.length)
+            .mapToObj(i -> "- {%s, metadata: {name: item-%d}}\n".formatted(types[i], i))
+            .collect(joining("", "apiVersion: v1\nitems:\n", "kind: List\n")));
   }
 
   static Stream<String> cases() {
