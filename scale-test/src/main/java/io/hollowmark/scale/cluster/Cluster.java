@@ -12,6 +12,7 @@ import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.Fleet;
@@ -39,6 +40,8 @@ import java.util.function.ObjLongConsumer;
 
 /** A running cluster. Closing stops everything that starting it started. */
 public final class Cluster implements AutoCloseable {
+  private static final Duration TAINT_PATIENCE = Duration.ofMinutes(2);
+
   private final Engine engine;
   private final ClusterPlan plan;
   private final Layout layout;
@@ -184,7 +187,12 @@ public final class Cluster implements AutoCloseable {
     if (plan.given() == null) {
       ApiClient client = engine.client(wiring.nodes().access(), "hollow");
       try {
-        UsableNodes.await(client, fleet.size());
+        UsableNodes.await(client, node -> true, fleet.size(), TAINT_PATIENCE)
+            .ifPresent(
+                shortfall -> {
+                  throw new CannotRun(
+                      shortfall + "; the machine may be too busy for the controllers");
+                });
       } finally {
         client.loop().run(client.transport()::close);
       }

@@ -7,26 +7,32 @@ import io.hollowmark.kube.cache.Cache;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.time.Loop;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
 
 /**
  * A node is created with the not-ready taint, and takes pods only once the controllers have lifted
  * it. kube-controller-manager may do that many seconds after the node is Ready.
  */
-final class UsableNodes {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+public final class UsableNodes {
   private static final Duration POLL = Duration.ofMillis(100);
 
   private UsableNodes() {}
 
-  /** Blocks until so many nodes are usable, and fails if their number stops growing. */
-  static void await(ApiClient client, int count) {
+  /**
+   * Blocks until so many of the chosen nodes are usable, or their number has not grown for {@code
+   * patience}.
+   *
+   * @return in the latter case, how far they came
+   */
+  public static Optional<String> await(
+      ApiClient client, Predicate<Node> chosen, int count, Duration patience) {
     Loop loop = client.loop();
     Caches caches = new Caches(client, new SplittableRandom());
     Cache<Node> nodes = caches.add(Kinds.NODE, Query.ALL, Caches::withoutManagedFields);
@@ -37,16 +43,18 @@ final class UsableNodes {
       while (true) {
         long usable =
             loop.await(
-                () -> succeededFuture(nodes.all().stream().filter(UsableNodes::usable).count()));
+                () ->
+                    succeededFuture(
+                        nodes.all().stream().filter(chosen).filter(UsableNodes::usable).count()));
         if (usable >= count) {
-          return;
+          return Optional.empty();
         }
         if (usable > most) {
           most = usable;
           grew = loop.nanos();
-        } else if (loop.nanos() - grew > PATIENCE.toNanos()) {
-          throw new CannotRun(
-              "only %d of %d nodes are Ready and free of the taint %s; the machine may be too busy for the controllers"
+        } else if (loop.nanos() - grew > patience.toNanos()) {
+          return Optional.of(
+              "only %d of %d nodes are Ready and free of the taint %s"
                   .formatted(usable, count, Taints.NOT_READY));
         }
         loop.await(() -> loop.sleep(POLL));

@@ -1,6 +1,7 @@
 package io.hollowmark.scale.run;
 
 import static io.vertx.core.Future.succeededFuture;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
@@ -13,6 +14,7 @@ import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.kube.time.Loop;
@@ -23,6 +25,7 @@ import io.hollowmark.scale.autoscale.Autoscaler;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.cluster.Partition;
+import io.hollowmark.scale.cluster.UsableNodes;
 import io.hollowmark.scale.measure.Measurements;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.scenario.Scenario;
@@ -37,16 +40,22 @@ import io.hollowmark.scale.workload.Words;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a scenario once. It blocks its caller's thread, and an interrupt ends it with a report. */
 public final class Run {
+  private static final Duration TAINT_PATIENCE = Duration.ofSeconds(30);
+
   private final Engine engine;
   private final Scenario scenario;
   private final ClusterPlan plan;
@@ -129,6 +138,9 @@ public final class Run {
             ? teardown.add(ExternalNodes.await(nodeServer, scenario.layout().nodeCount(), progress))
             : null;
     Fleet fleet = shards == null ? startNodes(cluster, teardown) : null;
+    if (plan.given() != null) {
+      awaitUsable(nodeServer, fleet);
+    }
     cluster.startScheduler();
 
     Sight sight = new Sight(podServers, nodeServer, id, measurements);
@@ -201,6 +213,28 @@ public final class Run {
     return teardown.add(
         cluster.startNodes(
             id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
+  }
+
+  /** The user's cluster need not run the controller that lifts the taint, so the run goes on. */
+  private void awaitUsable(ApiClient nodeServer, @Nullable Fleet fleet) {
+    Predicate<Node> chosen = Marks::hollow;
+    int count = scenario.layout().nodeCount();
+    if (fleet != null) {
+      Set<String> own =
+          scenario.layout().pools().stream()
+              .flatMap(pool -> fleet.names(pool.prefix()).stream())
+              .collect(toSet());
+      chosen = node -> own.contains(node.getMetadata().getName());
+      count = own.size();
+    }
+    progress.say("Waiting for the cluster to lift the nodes' not-ready taint");
+    UsableNodes.await(nodeServer, chosen, count, TAINT_PATIENCE)
+        .ifPresent(
+            shortfall ->
+                minutes.note(
+                    "The steps began although "
+                        + shortfall
+                        + ". The cluster's node lifecycle controller lifts it; is that running?"));
   }
 
   private static Future<Void> unlessFirst(Future<Void> failure, Future<Void> work) {

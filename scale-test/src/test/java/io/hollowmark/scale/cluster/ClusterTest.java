@@ -2,12 +2,16 @@ package io.hollowmark.scale.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.front.Listening;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.scale.Trial;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -35,6 +39,24 @@ class ClusterTest {
           .hasSize(30)
           .flatMap(node -> node.getSpec().getTaintsList())
           .isEmpty();
+    }
+  }
+
+  @Test
+  void waitForTheTaintGivesUpWhereNoControllerLiftsIt() {
+    try (Engine engine = new Engine();
+        ApiServer server =
+            ApiServer.start(
+                engine, new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create()));
+        Cluster cluster =
+            Cluster.start(engine, Trial.on(server.admin(), ClusterPlan.SchedulerChoice.NONE))) {
+      cluster.startNodes(List.of(NodePool.of(2)));
+
+      assertThat(
+              UsableNodes.await(
+                  engine.client(server.admin(), "test"), node -> true, 2, Duration.ZERO))
+          .contains(
+              "only 0 of 2 nodes are Ready and free of the taint node.kubernetes.io/not-ready");
     }
   }
 }

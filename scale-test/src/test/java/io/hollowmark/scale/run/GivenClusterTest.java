@@ -86,6 +86,37 @@ class GivenClusterTest {
   }
 
   @Test
+  void firstStepWaitsUntilSlowControllersHaveLiftedTheNotReadyTaint() {
+    ClusterAccess access =
+        teardown
+            .add(
+                ApiServer.start(
+                    engine,
+                    new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create())))
+            .admin();
+    teardown.add(
+        Controllers.start(
+            engine,
+            new ControllersConfig(
+                access,
+                new RateLimit(5, 5),
+                List.of("*"),
+                ControllersConfig.DEFAULT_GRACE_PERIOD,
+                false,
+                1)));
+
+    Trial.passed(
+        Trial.run(
+            Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
+            Trial.scenario(
+                """
+        pools: [{count: 30}]
+        steps:
+          - assert: {kind: Node, where: {spec.taints.0.key: node.kubernetes.io/not-ready}, equals: 0}
+        """)));
+  }
+
+  @Test
   void mainScenarioPassesWhileATenthOfAllRequestsFailAndEveryWatchIsCut() {
     CertificateAuthority authority = CertificateAuthority.create();
     ApiServer server =
