@@ -37,10 +37,21 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
 
 /** A running cluster. Closing stops everything that starting it started. */
 public final class Cluster implements AutoCloseable {
   private static final Duration TAINT_PATIENCE = Duration.ofMinutes(2);
+
+  /**
+   * Upstream's components take their Leases, which keeps a second scheduler or set of controllers
+   * from working beside them. The deadline is long, so that load or faults do not end them.
+   */
+  private static final List<String> LEADING =
+      List.of(
+          "--leader-elect=true",
+          "--leader-elect-lease-duration=2h",
+          "--leader-elect-renew-deadline=1h");
 
   private final Engine engine;
   private final ClusterPlan plan;
@@ -163,7 +174,9 @@ public final class Cluster implements AutoCloseable {
         case UPSTREAM ->
             failures.add(
                 teardown
-                    .add(UpstreamComponent.scheduler(door, rate, List.of()))
+                    .add(
+                        UpstreamComponent.scheduler(
+                            door, rate, plan.given() == null ? LEADING : List.of()))
                     .process()
                     .failed());
         case NONE -> {}
@@ -245,7 +258,11 @@ public final class Cluster implements AutoCloseable {
                         door,
                         authority,
                         rate,
-                        List.of("--node-monitor-grace-period=" + GoDuration.format(grace))))
+                        Stream.concat(
+                                LEADING.stream(),
+                                Stream.of(
+                                    "--node-monitor-grace-period=" + GoDuration.format(grace)))
+                            .toList()))
                 .process()
                 .failed());
   }

@@ -1,16 +1,22 @@
 package io.hollowmark.scale.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.controllers.Controllers;
+import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.scale.Trial;
+import io.hollowmark.testkit.Outside;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -39,6 +45,28 @@ class ClusterTest {
           .hasSize(30)
           .flatMap(node -> node.getSpec().getTaintsList())
           .isEmpty();
+    }
+  }
+
+  @Test
+  void secondSetOfControllersIsRefusedBesideUpstreams() {
+    Outside.needsUpstream();
+    try (Engine engine = new Engine();
+        Cluster cluster =
+            Cluster.start(engine, ClusterPlan.of(ClusterPlan.ControlPlane.UPSTREAM))) {
+      cluster.startNodes(List.of(NodePool.of(1)));
+      ControllersConfig second =
+          new ControllersConfig(
+              cluster.admin(),
+              new RateLimit(20, 30),
+              List.of("*"),
+              ControllersConfig.DEFAULT_GRACE_PERIOD,
+              false,
+              1);
+
+      assertThatThrownBy(() -> Controllers.start(engine, second).close())
+          .isInstanceOf(CannotRun.class)
+          .hasMessageContaining("kube-system/kube-controller-manager");
     }
   }
 
