@@ -10,10 +10,12 @@ import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Interrupted;
@@ -137,7 +139,7 @@ public final class Run {
         options.externalNodes()
             ? teardown.add(ExternalNodes.await(nodeServer, scenario.layout().nodeCount(), progress))
             : null;
-    Fleet fleet = shards == null ? startNodes(cluster, teardown) : null;
+    Fleet fleet = shards == null ? startNodes(cluster, nodeServer, teardown) : null;
     if (plan.given() != null) {
       awaitUsable(nodeServer, fleet);
     }
@@ -207,12 +209,39 @@ public final class Run {
     minutes.explained(Diagnosis.of(stalls, partitions, nodeServer));
   }
 
-  private Fleet startNodes(Cluster cluster, Teardown teardown) {
+  private Fleet startNodes(Cluster cluster, ApiClient nodeServer, Teardown teardown) {
+    List<Node> earlier =
+        loop.await(
+            () ->
+                Retries.patiently(
+                    loop,
+                    () -> nodeServer.list(Kinds.NODE, Query.ALL.withLabels(Marks.NODE + "=true"))));
     progress.say("Starting " + Words.count(scenario.layout().nodeCount(), "node"));
     // Closed before the Nodes are removed, so that no kubelet writes its Lease again.
-    return teardown.add(
-        cluster.startNodes(
-            id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
+    Fleet fleet =
+        teardown.add(
+            cluster.startNodes(
+                id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
+    List<String> takenOver =
+        earlier.stream()
+            .map(node -> node.getMetadata().getName())
+            .filter(names(fleet)::contains)
+            .toList();
+    if (!takenOver.isEmpty()) {
+      String warning =
+          "The run took over Nodes that were there already: "
+              + Words.some(takenOver)
+              + ". If another process still runs them, each has two kubelets and the figures are wrong; use --external-nodes or another --name-prefix.";
+      progress.say(warning);
+      minutes.note(warning);
+    }
+    return fleet;
+  }
+
+  private Set<String> names(Fleet fleet) {
+    return scenario.layout().pools().stream()
+        .flatMap(pool -> fleet.names(pool.prefix()).stream())
+        .collect(toSet());
   }
 
   /** The user's cluster need not run the controller that lifts the taint, so the run goes on. */
@@ -220,10 +249,7 @@ public final class Run {
     Predicate<Node> chosen = Marks::hollow;
     int count = scenario.layout().nodeCount();
     if (fleet != null) {
-      Set<String> own =
-          scenario.layout().pools().stream()
-              .flatMap(pool -> fleet.names(pool.prefix()).stream())
-              .collect(toSet());
+      Set<String> own = names(fleet);
       chosen = node -> own.contains(node.getMetadata().getName());
       count = own.size();
     }

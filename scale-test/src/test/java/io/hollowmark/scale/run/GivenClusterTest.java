@@ -20,6 +20,7 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.node.NodePool;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
@@ -114,6 +115,22 @@ class GivenClusterTest {
         steps:
           - assert: {kind: Node, where: {spec.taints.0.key: node.kubernetes.io/not-ready}, equals: 0}
         """)));
+  }
+
+  @Test
+  void reportNamesTheNodesThatWereTakenOver() {
+    Cluster cluster = teardown.add(Cluster.start(engine, Trial.EMBEDDED));
+    cluster.startNodes(List.of(NodePool.of(1)));
+
+    Report report =
+        Trial.run(
+            Trial.on(cluster.admin(), ClusterPlan.SchedulerChoice.NONE),
+            Trial.scenario("{pools: [{count: 2}], steps: [{assert: {kind: Node, equals: 2}}]}"));
+
+    assertThat(Trial.passed(report).notes())
+        .singleElement()
+        .asString()
+        .contains("there already: hollow-node-0.", "--external-nodes");
   }
 
   @Test
