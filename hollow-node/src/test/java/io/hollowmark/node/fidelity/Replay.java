@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Comparators;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
 import io.hollowmark.k8s.core.v1.Binding;
@@ -26,6 +27,7 @@ import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.PatchType;
@@ -209,7 +211,12 @@ final class Replay {
     if (recording.name().equals("node-deleted")) {
       // How many Events get past the spam limit depends on how many the kubelet has written since
       // its start.
-      pods.add(at(Duration.ofSeconds(-5)).compose(due -> fleet.restart(List.of(node.getName()))));
+      pods.add(
+          at(Duration.ofSeconds(-5))
+              .compose(due -> residentsReady())
+              .compose(ready -> fleet.restart(List.of(node.getName())))
+              // On a busy machine second 0 waits, so that nothing of the restart falls after it.
+              .onSuccess(back -> origin = Comparators.max(origin, loop.now().plusSeconds(4))));
     }
     if (recording.name().equals("api-outage")) {
       Pod.Builder exiting = Workloads.plain("outage", "p").toBuilder();
@@ -220,6 +227,16 @@ final class Replay {
       pods.add(furnish("outage").compose(made -> schedule(exiting.build())));
     }
     return Future.all(pods);
+  }
+
+  private Future<Void> residentsReady() {
+    return admin
+        .list(Kinds.POD, Query.in(namespace))
+        .compose(
+            pods ->
+                pods.stream().filter(Pods::ready).count() == RESIDENTS.size()
+                    ? succeededFuture()
+                    : loop.sleep(Duration.ofSeconds(1)).compose(due -> residentsReady()));
   }
 
   private Future<?> takeSteps() {
