@@ -1,6 +1,7 @@
 package io.hollowmark.scheduler.builtin;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.TopologySpreadConstraint;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
@@ -33,7 +34,7 @@ record SpreadRule(
     return new SpreadRule(
         owner,
         spec,
-        constraint.getTopologyKey(),
+        constraint.getTopologyKey().intern(),
         constraint.getMaxSkew(),
         Math.max(1, constraint.getMinDomains()),
         selector,
@@ -73,11 +74,13 @@ record SpreadRule(
    * Passes each node that holds pods that count, with their number. A node may come more than once.
    */
   void forEachHolder(ClusterHandle cluster, ObjIntConsumer<NodeView> action) {
-    for (Cohort cohort : cluster.cohortsIn(owner.namespace())) {
-      if (counts(cohort.sample())) {
-        cohort.forEachNode(action);
-      }
-    }
+    counted(cluster).forEach(cohort -> cohort.forEachNode(action));
+  }
+
+  List<Cohort> counted(ClusterHandle cluster) {
+    return Streams.stream(cluster.cohortsIn(owner.namespace()))
+        .filter(cohort -> counts(cohort.sample()))
+        .toList();
   }
 
   static boolean hasAllKeys(NodeView node, List<SpreadRule> rules) {

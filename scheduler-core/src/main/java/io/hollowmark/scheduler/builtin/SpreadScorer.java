@@ -3,13 +3,18 @@ package io.hollowmark.scheduler.builtin;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Longs;
+import io.hollowmark.kube.select.Selector;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
+import io.hollowmark.scheduler.plugin.Cohort;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.Score;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Scores nodes by how few of a pod's siblings their domains hold. A pod weighs more where there are
@@ -20,7 +25,7 @@ final class SpreadScorer implements Score.Scorer {
   private static final long UNRANKED = -1;
 
   /** Under the hostname label each node is a domain, whatever the label's value. */
-  private record Tally(SpreadRule rule, boolean perNode, Multiset<String> pods, double weight) {}
+  private record Tally(SpreadRule rule, boolean perNode, Multiset<Object> pods, double weight) {}
 
   private final List<SpreadRule> rules;
   private final boolean needsAllKeys;
@@ -38,18 +43,22 @@ final class SpreadScorer implements Score.Scorer {
     this.needsAllKeys = needsAllKeys;
     List<NodeView> ranked =
         needsAllKeys ? feasible.stream().filter(this::ranked).toList() : feasible;
+    // The default rules share one selector.
+    Map<@Nullable Selector, List<Cohort>> siblings = new HashMap<>(2);
     for (SpreadRule rule : rules) {
       boolean perNode = rule.key().equals(HOSTNAME);
-      Multiset<String> pods = HashMultiset.create();
-      rule.forEachHolder(
-          cluster,
-          (node, count) -> {
-            if (perNode) {
-              pods.add(node.name(), count);
-            } else if (ranked(node) && rule.includes(node)) {
-              pods.add(node.labels().getOrDefault(rule.key(), ""), count);
-            }
-          });
+      Multiset<Object> pods = HashMultiset.create();
+      for (Cohort cohort :
+          siblings.computeIfAbsent(rule.selector(), same -> rule.counted(cluster))) {
+        cohort.forEachNode(
+            (node, count) -> {
+              if (perNode) {
+                pods.add(node, count);
+              } else if (ranked(node) && rule.includes(node)) {
+                pods.add(node.labels().getOrDefault(rule.key(), ""), count);
+              }
+            });
+      }
       tallies.add(
           new Tally(
               rule,
@@ -69,7 +78,7 @@ final class SpreadScorer implements Score.Scorer {
       String domain = node.labels().get(tally.rule().key());
       if (domain != null) {
         crowding +=
-            tally.pods().count(tally.perNode() ? node.name() : domain) * tally.weight()
+            tally.pods().count(tally.perNode() ? node : domain) * tally.weight()
                 + (tally.rule().maxSkew() - 1);
       }
     }

@@ -18,7 +18,7 @@ record Traits(
     ObjectMeta metadata = pod.getMetadata();
     return KNOWN.intern(
         new Traits(
-            metadata.getNamespace(),
+            metadata.getNamespace().intern(),
             ImmutableMap.copyOf(metadata.getLabelsMap()),
             Footprint.of(pod),
             Pods.terminating(pod)));
