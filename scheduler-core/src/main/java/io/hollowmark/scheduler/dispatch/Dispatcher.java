@@ -60,7 +60,10 @@ import org.slf4j.LoggerFactory;
 public final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
   private static final long TURN_NANOS = Duration.ofMillis(2).toNanos();
-  private static final int MOST_BINDINGS = 512;
+
+  /** More would only queue at the server, and the nodes' requests for those pods behind them. */
+  private static final int MOST_BINDINGS = 128;
+
   private static final Duration SWEEP_PERIOD = Duration.ofSeconds(30);
 
   /**
