@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The latest changes to one resource, up to a budget of memory. */
 final class History {
   static final long MAX_BYTES = 48 << 20;
+  static final int MAX_CHANGES = 25_000;
 
   /** Slots before {@code oldest} are cleared. */
   private final List<@Nullable Change> changes = new ArrayList<>();
@@ -32,7 +33,7 @@ final class History {
   void add(Change change) {
     changes.add(change);
     bytes += change.weight();
-    while (bytes > MAX_BYTES) {
+    while (bytes > MAX_BYTES || changes.size() - oldest > MAX_CHANGES) {
       Change dropped = requireNonNull(changes.set(oldest++, null));
       bytes -= dropped.weight();
       forgotten = dropped.after().revision();

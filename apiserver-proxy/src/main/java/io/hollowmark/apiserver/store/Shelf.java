@@ -29,6 +29,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Shelf {
   private final NavigableMap<String, Entry> entries = new TreeMap<>();
+
+  /** The same again: a search of the tree misses the processor's cache at every level. */
+  private final Map<String, Entry> byKey = new HashMap<>();
+
   private final Map<String, NavigableMap<String, Entry>> byNode = new HashMap<>();
   private final WatcherIndex watchers = new WatcherIndex();
   private History history;
@@ -38,7 +42,7 @@ public final class Shelf {
   }
 
   public @Nullable Entry get(String key) {
-    return entries.get(key);
+    return byKey.get(key);
   }
 
   public int size() {
@@ -111,6 +115,7 @@ public final class Shelf {
 
   void replace(long revision, List<Entry> snapshot) {
     entries.clear();
+    byKey.clear();
     byNode.clear();
     history = new History(revision);
     for (Entry entry : snapshot) {
@@ -128,7 +133,7 @@ public final class Shelf {
     Optional<String> name = selection.fields().pinned(Selection.NAME);
     if (name.isPresent()
         && (!namespace.isEmpty() || entries.isEmpty() || !entries.firstKey().contains("/"))) {
-      Entry only = entries.get(Metas.key(namespace, name.get()));
+      Entry only = get(Metas.key(namespace, name.get()));
       return only == null || only.key().compareTo(afterKey) <= 0 ? List.of() : List.of(only);
     }
     NavigableMap<String, Entry> pool =
@@ -147,6 +152,7 @@ public final class Shelf {
   }
 
   private void file(Entry entry) {
+    byKey.put(entry.key(), entry);
     String node = node(entry);
     if (node != null) {
       byNode.computeIfAbsent(node, unused -> new TreeMap<>()).put(entry.key(), entry);
@@ -154,6 +160,7 @@ public final class Shelf {
   }
 
   private void unfile(Entry entry) {
+    byKey.remove(entry.key());
     byNode.computeIfPresent(
         node(entry),
         (node, filed) -> filed.remove(entry.key()) != null && filed.isEmpty() ? null : filed);

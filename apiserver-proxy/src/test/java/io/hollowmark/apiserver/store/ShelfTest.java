@@ -179,4 +179,18 @@ class ShelfTest {
       throw new AssertionError("a memory store has no gaps");
     }
   }
+
+  @Test
+  void historyHoldsItsLimitOfChangesAndNoMore() {
+    long start = store.shelves().revision();
+    for (int i = 0; i < History.MAX_CHANGES; i++) {
+      store.write(PODS.write(null, pod("a", "p" + i, "").build(), false));
+    }
+    assertThat(shelf.remembers(start)).isTrue();
+
+    store.write(PODS.write(null, pod("a", "last", "").build(), false));
+
+    assertThat(shelf.remembers(start)).isFalse();
+    assertThat(shelf.changesAfter(start + 1)).hasSize(History.MAX_CHANGES);
+  }
 }
