@@ -14,6 +14,7 @@ import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kind;
@@ -76,16 +77,13 @@ public final class CachedParts {
     DeploymentSpec spec = deployment.getSpec();
     out.getSpecBuilder()
         .setStrategy(shared(spec.getStrategy()))
-        .getTemplateBuilder()
-        .setSpec(shared(spec.getTemplate().getSpec()));
+        .setTemplate(compact(spec.getTemplate()));
     return out.build();
   }
 
   public static ReplicaSet replicaSet(ReplicaSet set) {
     ReplicaSet.Builder out = set.toBuilder().setMetadata(compact(set.getMetadata()));
-    out.getSpecBuilder()
-        .getTemplateBuilder()
-        .setSpec(shared(set.getSpec().getTemplate().getSpec()));
+    out.getSpecBuilder().setTemplate(compact(set.getSpec().getTemplate()));
     return out.build();
   }
 
@@ -103,18 +101,31 @@ public final class CachedParts {
 
   /** Without managed fields, and with one copy of what siblings have in common. */
   private static ObjectMeta compact(ObjectMeta whole) {
-    ObjectMeta.Builder out =
-        whole.toBuilder()
-            .clearManagedFields()
-            .clearOwnerReferences()
-            .addAllOwnerReferences(shared(whole.getOwnerReferencesList()))
-            .setNamespace(WORDS.intern(whole.getNamespace()))
-            .setCreationTimestamp(shared(whole.getCreationTimestamp()))
-            .clearLabels();
+    return withSharedWords(whole)
+        .clearManagedFields()
+        .clearOwnerReferences()
+        .addAllOwnerReferences(shared(whole.getOwnerReferencesList()))
+        .setNamespace(WORDS.intern(whole.getNamespace()))
+        .setCreationTimestamp(shared(whole.getCreationTimestamp()))
+        .build();
+  }
+
+  private static ObjectMeta.Builder withSharedWords(ObjectMeta whole) {
+    ObjectMeta.Builder out = whole.toBuilder().clearLabels().clearAnnotations();
     whole
         .getLabelsMap()
         .forEach((key, value) -> out.putLabels(WORDS.intern(key), WORDS.intern(value)));
-    return out.build();
+    whole
+        .getAnnotationsMap()
+        .forEach((key, value) -> out.putAnnotations(WORDS.intern(key), WORDS.intern(value)));
+    return out;
+  }
+
+  private static PodTemplateSpec compact(PodTemplateSpec template) {
+    return template.toBuilder()
+        .setMetadata(withSharedWords(template.getMetadata()).build())
+        .setSpec(shared(template.getSpec()))
+        .build();
   }
 
   private static boolean eventful(ContainerStatus container) {

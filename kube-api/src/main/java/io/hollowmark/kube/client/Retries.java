@@ -1,9 +1,12 @@
 package io.hollowmark.kube.client;
 
+import com.google.protobuf.Message;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.time.Backoff;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 
 /** Repeats work that fails for a passing reason, so that one 500 does not end a command. */
@@ -17,6 +20,17 @@ public final class Retries {
   /** Tries for about five seconds. The work must be safe to repeat. */
   public static <T> Future<T> patiently(Loop loop, Supplier<Future<T>> work) {
     return attempt(loop, work, 0);
+  }
+
+  /** The objects of several servers together, each listed patiently. */
+  public static <T extends Message> Future<List<T>> listOnEach(
+      List<ApiClient> servers, Kind<T> kind, Query query) {
+    List<Future<List<T>>> lists =
+        servers.stream()
+            .map(server -> patiently(server.loop(), () -> server.list(kind, query)))
+            .toList();
+    return Future.all(lists)
+        .map(done -> lists.stream().flatMap(list -> list.result().stream()).toList());
   }
 
   private static <T> Future<T> attempt(Loop loop, Supplier<Future<T>> work, int failures) {

@@ -11,6 +11,7 @@ import com.google.common.collect.Multiset;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
@@ -237,10 +238,7 @@ public final class Autoscaler {
   }
 
   private Future<List<Pod>> pods(Query query) {
-    List<Future<List<Pod>>> lists =
-        partitions.stream().map(partition -> partition.list(Kinds.POD, query)).toList();
-    return Future.all(lists)
-        .map(done -> lists.stream().flatMap(list -> list.result().stream()).toList());
+    return Retries.listOnEach(partitions, Kinds.POD, query);
   }
 
   private void tell(Pod pod, String reason, String message) {

@@ -133,13 +133,8 @@ public final class Sight {
 
   /** Asks the servers themselves. */
   <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
-    List<Future<List<T>>> lists =
-        (kind.equals(Kinds.NODE) ? List.of(nodeServer) : partitions)
-            .stream()
-                .map(server -> Retries.patiently(server.loop(), () -> server.list(kind, query)))
-                .toList();
-    return Future.all(lists)
-        .map(done -> lists.stream().flatMap(list -> list.result().stream()).toList());
+    return Retries.listOnEach(
+        kind.equals(Kinds.NODE) ? List.of(nodeServer) : partitions, kind, query);
   }
 
   private void changed() {
@@ -159,10 +154,15 @@ public final class Sight {
     }
     if (object instanceof Deployment deployment) {
       return kind.cast(
-          Caches.withoutManagedFields(
-              deployment.toBuilder()
-                  .setSpec(deployment.getSpec().toBuilder().clearTemplate())
-                  .build()));
+          deployment.toBuilder()
+              .setMetadata(
+                  deployment.getMetadata().toBuilder()
+                      .clearManagedFields()
+                      .clearLabels()
+                      .clearAnnotations())
+              .setSpec(deployment.getSpec().toBuilder().clearTemplate().clearStrategy())
+              .setStatus(deployment.getStatus().toBuilder().clearConditions())
+              .build());
     }
     return Rollout.KINDS.contains(kind)
         ? Caches.withoutManagedFields(object)
