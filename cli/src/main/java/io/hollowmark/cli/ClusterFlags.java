@@ -12,6 +12,8 @@ import io.hollowmark.scale.cluster.ClusterPlan.ControlPlane;
 import io.hollowmark.scale.cluster.ClusterPlan.SchedulerChoice;
 import io.hollowmark.scale.cluster.CopiedPools;
 import io.hollowmark.scale.snapshot.DumpReader;
+import io.hollowmark.scale.snapshot.Snapshot;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
@@ -68,7 +70,7 @@ final class ClusterFlags {
   @Mixin NodeFlags nodes;
 
   /** The pools of {@code --config} or {@code --nodes-from}; empty if neither is given. */
-  List<NodePool> givenPools(@Nullable Integer count) {
+  List<NodePool> givenPools(@Nullable Integer count, PrintWriter err) {
     if (nodes.configured() && (dump != null || count != null)) {
       throw new BadInput(
           "--config gives the pools and their sizes, so it goes with neither --nodes nor --nodes-from");
@@ -76,7 +78,9 @@ final class ClusterFlags {
     if (dump == null) {
       return nodes.configured() ? nodes.pools(0) : List.of();
     }
-    Collection<Node> real = DumpReader.read(dump, List.of(Kinds.NODE)).all(Kinds.NODE);
+    Snapshot snapshot = DumpReader.read(dump, List.of(Kinds.NODE));
+    snapshot.notes().forEach(err::println);
+    Collection<Node> real = snapshot.all(Kinds.NODE);
     if (real.isEmpty()) {
       throw new BadInput(dump + ": holds no nodes; this gets them: kubectl get nodes -o json");
     }

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -112,7 +113,8 @@ final class ExplainCommand implements Callable<Integer> {
               + workload
               + (namespace.isEmpty() ? "" : " in " + namespace)
               + "; a dump holds its kind if it was made with: "
-              + Snapshot.KUBECTL);
+              + Snapshot.KUBECTL
+              + snapshot.notes().stream().map(note -> "\n" + note).collect(Collectors.joining()));
     }
     // A pod that has an owner is explained with it.
     Set<Ref> owners =

@@ -101,7 +101,7 @@ final class RunCommand extends EngineCommand {
    * follows them.
    */
   private Scenario read(ScenarioFile file, NodePool template) {
-    List<NodePool> given = flags.givenPools(nodes);
+    List<NodePool> given = flags.givenPools(nodes, err());
     Map<String, String> values = new LinkedHashMap<>(overrides);
     if (!given.isEmpty()
         && file.params().stream().anyMatch(param -> param.name().equals("nodes"))) {

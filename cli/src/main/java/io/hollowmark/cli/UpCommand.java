@@ -28,7 +28,7 @@ final class UpCommand extends EngineCommand {
   @Override
   int run(Engine engine, Teardown teardown) {
     output.check();
-    List<NodePool> given = flags.givenPools(count);
+    List<NodePool> given = flags.givenPools(count, err());
     List<NodePool> pools =
         given.isEmpty() ? flags.nodes.pools(requireNonNullElse(count, USUAL_NODES)) : given;
     Cluster cluster = teardown.add(Cluster.start(engine, flags.plan(null)));

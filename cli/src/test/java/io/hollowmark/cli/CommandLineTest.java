@@ -161,6 +161,17 @@ class CommandLineTest {
             "unschedulable daemonset/default/agent [\"full\"]", "daemon-overhead pod/ci/build []");
   }
 
+  @Test
+  void misspeltKindIsNamedWhenTheWorkloadIsNotFound() throws IOException {
+    Path dump =
+        Files.writeString(
+            folder.resolve("dump.yaml"),
+            "apiVersion: v1\nkind: List\nitems: [{apiVersion: apps/v1, kind: Deamonset, metadata: {name: agent}}]");
+
+    assertThat(hollow("explain", "ds/agent", "--from", dump).err())
+        .contains("there is no ds/agent", "did you mean \"DaemonSet\"");
+  }
+
   private Path reports(String name, int... p99s) throws IOException {
     for (int run = 0; run < p99s.length; run++) {
       Files.writeString(

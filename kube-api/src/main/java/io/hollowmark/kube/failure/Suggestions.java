@@ -2,6 +2,7 @@ package io.hollowmark.kube.failure;
 
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
@@ -11,17 +12,22 @@ public final class Suggestions {
 
   /** Returns {@code (did you mean "x"?)} or, when nothing is near, the list of valid words. */
   public static String hint(String word, Collection<String> valid) {
-    return valid.stream()
-        .filter(candidate -> distance(word, candidate) <= Math.max(2, candidate.length() / 3))
-        .min(
-            Comparator.<String>comparingInt(candidate -> distance(word, candidate))
-                .thenComparing(Comparator.naturalOrder()))
+    return nearest(word, valid)
         .map(nearest -> "(did you mean \"" + nearest + "\"?)")
         .orElseGet(
             () ->
                 valid.isEmpty()
                     ? "(none is allowed here)"
                     : "(valid: " + String.join(", ", new TreeSet<>(valid)) + ")");
+  }
+
+  /** Empty when none is near. */
+  public static Optional<String> nearest(String word, Collection<String> valid) {
+    return valid.stream()
+        .filter(candidate -> distance(word, candidate) <= Math.max(2, candidate.length() / 3))
+        .min(
+            Comparator.<String>comparingInt(candidate -> distance(word, candidate))
+                .thenComparing(Comparator.naturalOrder()));
   }
 
   private static int distance(String word, String candidate) {

@@ -64,8 +64,7 @@ final class Misspellings {
     }
     return BUILT_IN.contains(kind)
         ? Optional.empty()
-        : Optional.of(Suggestions.hint(kind, READ))
-            .filter(hint -> hint.startsWith("(did you mean"))
-            .map(hint -> "the unknown kind \"" + kind + "\" " + hint);
+        : Suggestions.nearest(kind, READ)
+            .map(meant -> "the unknown kind \"" + kind + "\" " + Suggestions.hint(kind, READ));
   }
 }
