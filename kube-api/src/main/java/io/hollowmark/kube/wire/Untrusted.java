@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -52,6 +53,10 @@ public final class Untrusted {
       return checked(
           (refuseDuplicateKeys ? JSON.with(StreamReadFeature.STRICT_DUPLICATE_DETECTION) : JSON)
               .readTree(body.newInput()));
+    } catch (StreamConstraintsException e) {
+      // Jackson ends with the name of its own method.
+      throw new BadInput(
+          "invalid JSON: " + e.getOriginalMessage().replaceFirst(", from `.*`", ""), e);
     } catch (IOException e) {
       throw new BadInput(
           "invalid JSON: "

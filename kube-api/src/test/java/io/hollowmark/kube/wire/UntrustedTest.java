@@ -77,7 +77,8 @@ class UntrustedTest {
     assertThat(json("[".repeat(100) + "]".repeat(100), false).isArray()).isTrue();
     assertThatThrownBy(() -> json("[".repeat(101) + "]".repeat(101), false))
         .isInstanceOf(BadInput.class)
-        .hasMessageContaining("nesting depth");
+        .hasMessageContaining("nesting depth")
+        .hasMessageEndingWith("(100)");
   }
 
   @Test
