@@ -60,7 +60,7 @@ public final class Cleanup {
   public static Future<Result> run(ApiClient client) {
     Cleanup cleanup = new Cleanup(client);
     return cleanup
-        .removeRuns(Marks.RUN)
+        .removeRuns()
         .compose(
             done ->
                 Future.join(
@@ -68,13 +68,6 @@ public final class Cleanup {
                     cleanup.removeAll(
                         Kinds.CERTIFICATE_SIGNING_REQUEST, Query.ALL.withLabels(HOLLOW))))
         .compose(done -> cleanup.removeNodes(HOLLOW));
-  }
-
-  /** Removes all that bears this run's label, of any kind. Its nodes should have stopped. */
-  public static Future<Result> ofRun(ApiClient client, String runId) {
-    Cleanup cleanup = new Cleanup(client);
-    String run = Marks.RUN + "=" + runId;
-    return cleanup.removeRuns(run).compose(done -> cleanup.removeNodes(HOLLOW + "," + run));
   }
 
   /** Removes only this run's Nodes and what they own, such as Leases. They should have stopped. */
@@ -131,11 +124,11 @@ public final class Cleanup {
         .map(result);
   }
 
-  private Future<Void> removeRuns(String labels) {
+  private Future<Void> removeRuns() {
     return RealNodes.list(client)
         .onSuccess(real -> real.forEach(node -> realNodes.add(node.getMetadata().getName())))
         .compose(listed -> servedKinds())
-        .compose(kinds -> removeRuns(Query.ALL.withLabels(labels), kinds));
+        .compose(kinds -> removeRuns(Query.ALL.withLabels(Marks.RUN), kinds));
   }
 
   /**

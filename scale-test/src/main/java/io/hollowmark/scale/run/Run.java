@@ -1,7 +1,6 @@
 package io.hollowmark.scale.run;
 
 import static io.vertx.core.Future.succeededFuture;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
@@ -10,13 +9,10 @@ import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Engine;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.guard.RealNodes;
-import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.kube.time.Loop;
@@ -27,7 +23,6 @@ import io.hollowmark.scale.autoscale.Autoscaler;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.cluster.Partition;
-import io.hollowmark.scale.cluster.UsableNodes;
 import io.hollowmark.scale.measure.Measurements;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.scenario.Scenario;
@@ -42,21 +37,16 @@ import io.hollowmark.scale.workload.Words;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Runs a scenario once. It blocks its caller's thread, and an interrupt ends it with a report. */
 public final class Run {
-  private static final Duration TAINT_PATIENCE = Duration.ofSeconds(30);
 
   private final Engine engine;
   private final Scenario scenario;
@@ -139,9 +129,10 @@ public final class Run {
         options.externalNodes()
             ? teardown.add(ExternalNodes.await(nodeServer, scenario.layout().nodeCount(), progress))
             : null;
-    Fleet fleet = shards == null ? startNodes(cluster, nodeServer, teardown) : null;
+    NodeArrival arrival = new NodeArrival(scenario.layout(), nodeServer, progress, minutes);
+    Fleet fleet = shards == null ? arrival.of(() -> startNodes(cluster, teardown)) : null;
     if (plan.given() != null) {
-      awaitUsable(nodeServer, fleet);
+      arrival.awaitUsable(fleet);
     }
     cluster.startScheduler();
 
@@ -209,58 +200,11 @@ public final class Run {
     minutes.explained(Diagnosis.of(stalls, partitions, nodeServer));
   }
 
-  private Fleet startNodes(Cluster cluster, ApiClient nodeServer, Teardown teardown) {
-    List<Node> earlier =
-        loop.await(
-            () ->
-                Retries.patiently(
-                    loop,
-                    () -> nodeServer.list(Kinds.NODE, Query.ALL.withLabels(Marks.NODE + "=true"))));
-    progress.say("Starting " + Words.count(scenario.layout().nodeCount(), "node"));
+  private Fleet startNodes(Cluster cluster, Teardown teardown) {
     // Closed before the Nodes are removed, so that no kubelet writes its Lease again.
-    Fleet fleet =
-        teardown.add(
-            cluster.startNodes(
-                id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
-    List<String> takenOver =
-        earlier.stream()
-            .map(node -> node.getMetadata().getName())
-            .filter(names(fleet)::contains)
-            .toList();
-    if (!takenOver.isEmpty()) {
-      String warning =
-          "The run took over Nodes that were there already: "
-              + Words.some(takenOver)
-              + ". If another process still runs them, each has two kubelets and the figures are wrong; use --external-nodes or another --name-prefix.";
-      progress.say(warning);
-      minutes.note(warning);
-    }
-    return fleet;
-  }
-
-  private Set<String> names(Fleet fleet) {
-    return scenario.layout().pools().stream()
-        .flatMap(pool -> fleet.names(pool.prefix()).stream())
-        .collect(toSet());
-  }
-
-  /** The user's cluster need not run the controller that lifts the taint, so the run goes on. */
-  private void awaitUsable(ApiClient nodeServer, @Nullable Fleet fleet) {
-    Predicate<Node> chosen = Marks::hollow;
-    int count = scenario.layout().nodeCount();
-    if (fleet != null) {
-      Set<String> own = names(fleet);
-      chosen = node -> own.contains(node.getMetadata().getName());
-      count = own.size();
-    }
-    progress.say("Waiting for the cluster to lift the nodes' not-ready taint");
-    UsableNodes.await(nodeServer, chosen, count, TAINT_PATIENCE)
-        .ifPresent(
-            shortfall ->
-                minutes.note(
-                    "The steps began although "
-                        + shortfall
-                        + ". The cluster's node lifecycle controller lifts it; is that running?"));
+    return teardown.add(
+        cluster.startNodes(
+            id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
   }
 
   private static Future<Void> unlessFirst(Future<Void> failure, Future<Void> work) {

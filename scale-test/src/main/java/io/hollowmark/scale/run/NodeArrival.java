@@ -1,0 +1,91 @@
+package io.hollowmark.scale.run;
+
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.client.ApiClient;
+import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.node.Fleet;
+import io.hollowmark.scale.cluster.Layout;
+import io.hollowmark.scale.cluster.UsableNodes;
+import io.hollowmark.scale.steps.Progress;
+import io.hollowmark.scale.workload.Words;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Sees a run's nodes into the cluster, and notes what would spoil its figures. It blocks. */
+final class NodeArrival {
+  private static final Duration TAINT_PATIENCE = Duration.ofSeconds(30);
+
+  private final Layout layout;
+  private final ApiClient server;
+  private final Progress progress;
+  private final Minutes minutes;
+
+  NodeArrival(Layout layout, ApiClient server, Progress progress, Minutes minutes) {
+    this.layout = layout;
+    this.server = server;
+    this.progress = progress;
+    this.minutes = minutes;
+  }
+
+  /** Starts the fleet, and warns if it took over Nodes. */
+  Fleet of(Supplier<Fleet> start) {
+    List<Node> earlier =
+        server
+            .loop()
+            .await(
+                () ->
+                    Retries.listOnEach(
+                        List.of(server), Kinds.NODE, Query.ALL.withLabels(Marks.NODE + "=true")));
+    progress.say("Starting " + Words.count(layout.nodeCount(), "node"));
+    Fleet fleet = start.get();
+    List<String> takenOver =
+        earlier.stream().map(Metas::key).filter(names(fleet)::contains).toList();
+    if (!takenOver.isEmpty()) {
+      String warning =
+          "The run took over Nodes that were there already: "
+              + Words.some(takenOver)
+              + ". If another process still runs them, each has two kubelets and the figures are wrong; use --external-nodes or another --name-prefix.";
+      progress.say(warning);
+      minutes.note(warning);
+    }
+    return fleet;
+  }
+
+  /**
+   * The user's cluster need not run the controller that lifts the taint, so the run goes on.
+   *
+   * @param fleet null for external nodes
+   */
+  void awaitUsable(@Nullable Fleet fleet) {
+    Predicate<Node> chosen = Marks::hollow;
+    int count = layout.nodeCount();
+    if (fleet != null) {
+      Set<String> own = names(fleet);
+      chosen = node -> own.contains(node.getMetadata().getName());
+      count = own.size();
+    }
+    progress.say("Waiting for the cluster to lift the nodes' not-ready taint");
+    UsableNodes.await(server, chosen, count, TAINT_PATIENCE)
+        .ifPresent(
+            shortfall ->
+                minutes.note(
+                    "The steps began although "
+                        + shortfall
+                        + ". The cluster's node lifecycle controller lifts it; is that running?"));
+  }
+
+  private Set<String> names(Fleet fleet) {
+    return layout.pools().stream()
+        .flatMap(pool -> fleet.names(pool.prefix()).stream())
+        .collect(Collectors.toSet());
+  }
+}
