@@ -3,6 +3,7 @@ package io.hollowmark.apiserver.store;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import io.hollowmark.kube.object.Kinds;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -11,18 +12,23 @@ import org.jspecify.annotations.Nullable;
 
 /** The latest changes to one resource, up to a budget of memory. */
 final class History {
-  static final long MAX_BYTES = 48 << 20;
+  /** Pods change most often, and listing them again costs a watcher most. */
+  static final long POD_BYTES = 48 << 20;
+
+  static final long OTHER_BYTES = 16 << 20;
   static final int MAX_CHANGES = 25_000;
 
   /** Slots before {@code oldest} are cleared. */
   private final List<@Nullable Change> changes = new ArrayList<>();
 
+  private final long budget;
   private int oldest;
   private long bytes;
   private long forgotten;
 
   /** Knows of the changes after this revision. */
-  History(long revision) {
+  History(String resource, long revision) {
+    budget = resource.equals(Kinds.POD.resource()) ? POD_BYTES : OTHER_BYTES;
     forgotten = revision;
   }
 
@@ -33,7 +39,7 @@ final class History {
   void add(Change change) {
     changes.add(change);
     bytes += change.weight();
-    while (bytes > MAX_BYTES || changes.size() - oldest > MAX_CHANGES) {
+    while (bytes > budget || changes.size() - oldest > MAX_CHANGES) {
       Change dropped = requireNonNull(changes.set(oldest++, null));
       bytes -= dropped.weight();
       forgotten = dropped.after().revision();

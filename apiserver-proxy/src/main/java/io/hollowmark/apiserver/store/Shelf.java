@@ -35,10 +35,12 @@ public final class Shelf {
 
   private final Map<String, NavigableMap<String, Entry>> byNode = new HashMap<>();
   private final WatcherIndex watchers = new WatcherIndex();
+  private final String resource;
   private History history;
 
-  Shelf(long revision) {
-    history = new History(revision);
+  Shelf(String resource, long revision) {
+    this.resource = resource;
+    history = new History(resource, revision);
   }
 
   public @Nullable Entry get(String key) {
@@ -98,7 +100,7 @@ public final class Shelf {
   }
 
   void apply(Entry entry, boolean removal) {
-    Entry before = removal ? entries.remove(entry.key()) : entries.put(entry.key(), entry);
+    Entry before = get(entry.key());
     if (before != null && (removal || !Objects.equals(node(before), node(entry)))) {
       unfile(before);
     }
@@ -117,11 +119,8 @@ public final class Shelf {
     entries.clear();
     byKey.clear();
     byNode.clear();
-    history = new History(revision);
-    for (Entry entry : snapshot) {
-      entries.put(entry.key(), entry);
-      file(entry);
-    }
+    history = new History(resource, revision);
+    snapshot.forEach(this::file);
   }
 
   void announceGap() {
@@ -152,6 +151,7 @@ public final class Shelf {
   }
 
   private void file(Entry entry) {
+    entries.put(entry.key(), entry);
     byKey.put(entry.key(), entry);
     String node = node(entry);
     if (node != null) {
@@ -160,6 +160,7 @@ public final class Shelf {
   }
 
   private void unfile(Entry entry) {
+    entries.remove(entry.key());
     byKey.remove(entry.key());
     byNode.computeIfPresent(
         node(entry),

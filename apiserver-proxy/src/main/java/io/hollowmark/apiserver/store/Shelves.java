@@ -21,7 +21,7 @@ public final class Shelves {
 
   /** By the resource's name with its group: {@code pods}, {@code daemonsets.apps}. */
   public Shelf of(String resource) {
-    return shelves.computeIfAbsent(resource, unused -> new Shelf(loadedAt));
+    return shelves.computeIfAbsent(resource, unused -> new Shelf(resource, loadedAt));
   }
 
   /** Null if there is no such object. */

@@ -3,6 +3,7 @@ package io.hollowmark.apiserver.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
+import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -19,6 +20,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ShelfTest {
@@ -192,5 +194,25 @@ class ShelfTest {
 
     assertThat(shelf.remembers(start)).isFalse();
     assertThat(shelf.changesAfter(start + 1)).hasSize(History.MAX_CHANGES);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"pods, 48", "configmaps, 16"})
+  void historyHoldsItsBudgetOfBytesAndNoMore(String resource, int mebibytes) {
+    Shelves shelves = new Shelves();
+    ByteString nearlyOne =
+        Pod.newBuilder()
+            .setMetadata(Metas.named("a", "x".repeat((1 << 20) - 1000)))
+            .build()
+            .toByteString();
+    for (int revision = 1; revision <= mebibytes; revision++) {
+      shelves.apply(resource, new Entry("a/" + revision, revision, nearlyOne, Traits.NONE), false);
+    }
+    assertThat(shelves.of(resource).remembers(0)).isTrue();
+
+    shelves.apply(resource, new Entry("a/last", mebibytes + 1, nearlyOne, Traits.NONE), false);
+
+    assertThat(shelves.of(resource).remembers(0)).isFalse();
+    assertThat(shelves.of(resource).remembers(1)).isTrue();
   }
 }
