@@ -21,7 +21,6 @@ import io.hollowmark.kube.wire.Json;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -89,6 +88,7 @@ public final class EventRecorder {
   private final EventSource source;
   private final Map<Subject, History> histories = new LinkedHashMap<>(4, 0.75f, true);
   private final Queue<Event> queue = new ArrayDeque<>(2);
+  private final EventNames names = new EventNames();
   private long latest;
   private boolean stopped;
 
@@ -117,8 +117,7 @@ public final class EventRecorder {
     if (histories.size() > REMEMBERED_OBJECTS) {
       histories.remove(histories.keySet().iterator().next());
     }
-    // An Event's name comes from its time, so no two may share one.
-    latest = Math.max(latest + 1, ChronoUnit.NANOS.between(Instant.EPOCH, client.loop().now()));
+    latest = names.nextTime(client.loop().now());
     Series series = seriesFor(history, about, type, reason, message);
     series.count++;
     series.last = latest;
@@ -178,13 +177,9 @@ public final class EventRecorder {
   private Event event(Series series) {
     String namespace =
         series.about.getNamespace().isEmpty() ? "default" : series.about.getNamespace();
-    String suffix = "." + Long.toHexString(series.first);
-    String name = series.about.getName();
+
     return Event.newBuilder()
-        .setMetadata(
-            Metas.named(
-                namespace,
-                name.substring(0, Math.min(name.length(), 253 - suffix.length())) + suffix))
+        .setMetadata(Metas.named(namespace, EventNames.of(series.about.getName(), series.first)))
         .setInvolvedObject(series.about)
         .setType(series.type)
         .setReason(series.reason)

@@ -2,8 +2,6 @@ package io.hollowmark.scheduler.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Utf8;
 import io.hollowmark.k8s.events.v1.Event;
 import io.hollowmark.k8s.events.v1.EventSeries;
@@ -11,6 +9,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.event.EventNames;
 import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -22,7 +21,6 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
@@ -37,7 +35,7 @@ final class EventWriter {
   private static final int MOST_WRITES = 64;
   private static final int LONGEST_BACKLOG = 10_000;
   private static final int LONGEST_NOTE_BYTES = 1024;
-  private static final int LONGEST_NAME = 253;
+
   private static final String INSTANCE = "-hollowmark";
 
   /** Events that go out together wake the loop less often, which saves CPU time. */
@@ -46,7 +44,7 @@ final class EventWriter {
   private final ApiClient client;
   private final Map<String, Event> lastFailures = new HashMap<>();
   private final Queue<Call> backlog = new ArrayDeque<>();
-  private Instant latest = Instant.EPOCH;
+  private final EventNames names = new EventNames();
   private int writes;
   private boolean gathering;
 
@@ -116,16 +114,10 @@ final class EventWriter {
   }
 
   private Event.Builder event(String profile, ObjectMeta pod, String note) {
-    // An Event's name comes from its time, so no two may share one.
-    Instant now = client.loop().now();
-    latest = now.isAfter(latest) ? now : latest.plusNanos(1);
-    String suffix = "." + Long.toHexString(ChronoUnit.NANOS.between(Instant.EPOCH, latest));
-    String stem =
-        CharMatcher.anyOf(".-")
-            .trimTrailingFrom(Ascii.truncate(pod.getName(), LONGEST_NAME - suffix.length(), ""));
+    long time = names.nextTime(client.loop().now());
     return Event.newBuilder()
-        .setMetadata(Metas.named(pod.getNamespace(), stem + suffix))
-        .setEventTime(Times.micro(latest))
+        .setMetadata(Metas.named(pod.getNamespace(), EventNames.of(pod.getName(), time)))
+        .setEventTime(Times.micro(Instant.EPOCH.plusNanos(time)))
         .setReportingController(profile)
         .setReportingInstance(profile + INSTANCE)
         .setRegarding(EventRecorder.reference(Kinds.POD, pod))
