@@ -147,7 +147,7 @@ final class Router implements io.vertx.core.Handler<HttpServerRequest> {
     } else if (request.verb() == Verb.WATCH) {
       return watches.open(resource, request, reply);
     } else if (CREATE_ONLY.contains(request.subresource())) {
-      throw Refusals.wrongMethod();
+      throw ApiRequest.wrongMethod();
     } else if (request.subresource().equals("scale")) {
       Scales.send(resource, reads.find(resource, request), reply);
     } else {
@@ -163,11 +163,11 @@ final class Router implements io.vertx.core.Handler<HttpServerRequest> {
       return target.verb() == Verb.POST
           ? created(
               request, review, Reviews.answer(request.object(review), request.caller(), tokens))
-          : failedFuture(Refusals.wrongMethod());
+          : failedFuture(ApiRequest.wrongMethod());
     }
     if ((resource.kind().namespaced() && target.namespace().isEmpty())
         || (CREATE_ONLY.contains(target.subresource()) && target.verb() != Verb.POST)) {
-      throw Refusals.wrongMethod();
+      throw ApiRequest.wrongMethod();
     }
     return switch (target.subresource()) {
       case "binding" -> pods.bind(request);

@@ -131,7 +131,7 @@ public record ApiRequest(
     };
   }
 
-  private static ApiException wrongMethod() {
+  public static ApiException wrongMethod() {
     return new ApiException(
         405, "MethodNotAllowed", "the server does not allow this method on the requested resource");
   }

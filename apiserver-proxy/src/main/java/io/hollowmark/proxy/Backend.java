@@ -52,7 +52,6 @@ final class Backend {
   }
 
   ApiException unavailable(Throwable cause) {
-
     return new ApiException(
         503,
         "ServiceUnavailable",

@@ -14,11 +14,6 @@ public final class Refusals {
     return new ApiException(404, "NotFound", "the server could not find the requested resource");
   }
 
-  public static ApiException wrongMethod() {
-    return new ApiException(
-        405, "MethodNotAllowed", "the server does not allow this method on the requested resource");
-  }
-
   public static ApiException wrongMedia(String... accepted) {
     return new ApiException(
         415,

@@ -9,10 +9,10 @@ import io.hollowmark.apiserver.apply.Ownership;
 import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Problems;
-import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.resource.Scaling;
 import io.hollowmark.apiserver.store.Entry;
+import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Reply;
 import io.hollowmark.k8s.autoscaling.v1.Scale;
 import io.hollowmark.k8s.core.v1.ReplicationController;
@@ -50,7 +50,7 @@ public final class Scales {
     if (verb == Call.Verb.PATCH) {
       request.checkPatchType(resource);
     } else if (verb != Call.Verb.PUT) {
-      throw Refusals.wrongMethod();
+      throw ApiRequest.wrongMethod();
     }
     return writes
         .update(

@@ -54,7 +54,7 @@ public final class WriteRequests {
     return switch (target.verb()) {
       case POST -> {
         if (!target.name().isEmpty()) {
-          throw Refusals.wrongMethod();
+          throw ApiRequest.wrongMethod();
         }
         yield create(
             resource,
@@ -65,7 +65,7 @@ public final class WriteRequests {
       case PUT -> put(resource, request, rendering);
       case PATCH -> patch(resource, request, rendering);
       case DELETE ->
-          whole ? delete(resource, request, rendering) : failedFuture(Refusals.wrongMethod());
+          whole ? delete(resource, request, rendering) : failedFuture(ApiRequest.wrongMethod());
       default -> deleteAll(resource, request, rendering);
     };
   }
@@ -93,7 +93,7 @@ public final class WriteRequests {
   private <T extends Message> Future<Void> put(
       Resource<T> resource, WriteRequest request, Rendering rendering) {
     if (request.target().name().isEmpty()) {
-      throw Refusals.wrongMethod();
+      throw ApiRequest.wrongMethod();
     }
     T sent = sent(resource, request);
     String uid = Metas.of(sent).getUid();
@@ -119,7 +119,7 @@ public final class WriteRequests {
   private <T extends Message> Future<Void> patch(
       Resource<T> resource, WriteRequest request, Rendering rendering) {
     if (request.target().name().isEmpty()) {
-      throw Refusals.wrongMethod();
+      throw ApiRequest.wrongMethod();
     }
     request.checkPatchType(resource);
     if (request.applies()) {
@@ -222,7 +222,7 @@ public final class WriteRequests {
 
   private Future<Void> deleteAll(Resource<?> resource, WriteRequest request, Rendering rendering) {
     if (resource.equals(BuiltIn.NAMESPACES)) {
-      throw Refusals.wrongMethod();
+      throw ApiRequest.wrongMethod();
     }
     DeleteOptions options = request.deleteOptions();
     Transitions.checkOptions(options);

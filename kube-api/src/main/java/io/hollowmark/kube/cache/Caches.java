@@ -37,10 +37,11 @@ public final class Caches {
   @SuppressWarnings("unchecked") // Each cache is filed under its own kind.
   public <T extends Message> Cache<T> of(Kind<T> kind) {
     Cache<T> cache = (Cache<T>) caches.get(kind);
+    if (cache != null) {
+      return cache;
+    }
     UnaryOperator<T> part = (UnaryOperator<T>) preferred.get(kind);
-    return cache != null
-        ? cache
-        : add(kind, Query.ALL, part != null ? part : Caches::withoutManagedFields);
+    return add(kind, Query.ALL, part != null ? part : Caches::withoutManagedFields);
   }
 
   /** Says in what form to keep the objects of a kind, should {@link #of} make their cache. */

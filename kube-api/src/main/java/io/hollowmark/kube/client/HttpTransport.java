@@ -30,7 +30,6 @@ final class HttpTransport implements Transport {
   private final Loop loop;
   private final String userAgent;
   private final String caller;
-
   private final TrafficObserver observer;
 
   HttpTransport(

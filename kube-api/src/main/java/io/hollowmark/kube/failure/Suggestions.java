@@ -13,12 +13,16 @@ public final class Suggestions {
   /** Returns {@code (did you mean "x"?)} or, when nothing is near, the list of valid words. */
   public static String hint(String word, Collection<String> valid) {
     return nearest(word, valid)
-        .map(nearest -> "(did you mean \"" + nearest + "\"?)")
+        .map(Suggestions::hint)
         .orElseGet(
             () ->
                 valid.isEmpty()
                     ? "(none is allowed here)"
                     : "(valid: " + String.join(", ", new TreeSet<>(valid)) + ")");
+  }
+
+  public static String hint(String meant) {
+    return "(did you mean \"" + meant + "\"?)";
   }
 
   /** Empty when none is near. */

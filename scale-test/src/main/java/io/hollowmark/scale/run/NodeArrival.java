@@ -7,6 +7,7 @@ import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.scale.cluster.Layout;
 import io.hollowmark.scale.cluster.UsableNodes;
@@ -38,13 +39,10 @@ final class NodeArrival {
 
   /** Starts the fleet, and warns if it took over Nodes. */
   Fleet of(Supplier<Fleet> start) {
+    Loop loop = server.loop();
+    Query hollow = Query.ALL.withLabels(Marks.NODE + "=true");
     List<Node> earlier =
-        server
-            .loop()
-            .await(
-                () ->
-                    Retries.listOnEach(
-                        List.of(server), Kinds.NODE, Query.ALL.withLabels(Marks.NODE + "=true")));
+        loop.await(() -> Retries.patiently(loop, () -> server.list(Kinds.NODE, hollow)));
     progress.say("Starting " + Words.count(layout.nodeCount(), "node"));
     Fleet fleet = start.get();
     List<String> takenOver =

@@ -65,6 +65,6 @@ final class Misspellings {
     return BUILT_IN.contains(kind)
         ? Optional.empty()
         : Suggestions.nearest(kind, READ)
-            .map(meant -> "the unknown kind \"" + kind + "\" " + Suggestions.hint(kind, READ));
+            .map(meant -> "the unknown kind \"" + kind + "\" " + Suggestions.hint(meant));
   }
 }
