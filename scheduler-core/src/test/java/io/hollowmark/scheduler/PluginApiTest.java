@@ -146,6 +146,15 @@ class PluginApiTest {
   }
 
   @Test
+  void permitThatComesInTheLastSecondBindsThePod() {
+    CompletableFuture<Verdict> permit = new CompletableFuture<>();
+    probe.permits.put("held", permit);
+    rig.put(pod("held")).loop.advance(Duration.ofMinutes(15).minusSeconds(1));
+    permit.complete(Verdict.PASS);
+    assertThat(rig.settle().bound).containsOnlyKeys("held");
+  }
+
+  @Test
   void permitThatNeverComesIsARefusal() {
     probe.permits.put("held", new CompletableFuture<>());
     rig.put(pod("held")).loop.advance(Duration.ofMinutes(15));

@@ -75,6 +75,16 @@ class JsonPatchesTest {
         .hasMessageContaining("copies add more than");
   }
 
+  @Test
+  void copiesMayAddTheirLimitAndNoByteMore() {
+    ArrayNode copy = Json.array().add(json("{'op':'copy','from':'/0','path':'/-'}"));
+    String largest = "x".repeat(JsonPatch.MAX_COPIED_BYTES - "\"\"".length());
+
+    assertThat(JsonPatch.apply(Json.array().add(largest), copy).size()).isEqualTo(2);
+    assertThatThrownBy(() -> JsonPatch.apply(Json.array().add(largest + "x"), copy))
+        .hasMessageContaining("copies add more than");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
