@@ -65,7 +65,7 @@ class UpstreamReplayTest {
                                 .compose(due -> replay.play(1).mapEmpty())));
             return Future.all(plays);
           });
-      log = server.log();
+      log = withoutLostRaces(server.log());
     }
     return replays.entrySet().stream()
         .map(
@@ -74,23 +74,41 @@ class UpstreamReplayTest {
                     played.getKey().name(),
                     () ->
                         new Comparison(played.getKey())
-                            .check(Tally.of(withoutLostRaces(played.getValue().requestsIn(log))))));
+                            .check(Tally.of(played.getValue().requestsIn(log)))));
+  }
+
+  private static List<Sent> withoutLostRaces(List<Sent> log) {
+    return log.stream()
+        .filter(
+            sent -> !mountedBeforeTheAuthorizerKnew(sent) && !reportedOnAForcedDelete(sent, log))
+        .toList();
   }
 
   /**
    * A node may hear of a pod before the authorizer does. The mount that fails then is part of the
    * refusal.
    */
-  private static List<Sent> withoutLostRaces(List<Sent> requests) {
-    return requests.stream()
-        .filter(
-            sent -> {
-              String message = sent.body().path("message").asText();
-              return !(sent.what().equals("create events")
-                  && sent.body().path("reason").asText().equals("FailedMount")
-                  && (message.contains("is forbidden")
-                      || message.contains("cache: timed out waiting")));
-            })
-        .toList();
+  private static boolean mountedBeforeTheAuthorizerKnew(Sent sent) {
+    String message = sent.body().path("message").asText();
+    return sent.what().equals("create events")
+        && sent.body().path("reason").asText().equals("FailedMount")
+        && (message.contains("is forbidden") || message.contains("cache: timed out waiting"));
+  }
+
+  /**
+   * The server deletes a pod by force in two writes, and the first raises its generation. A node
+   * whose read falls between them reports that generation.
+   */
+  private static boolean reportedOnAForcedDelete(Sent sent, List<Sent> log) {
+    return sent.what().equals("patch pods/status")
+        && log.stream()
+            .takeWhile(earlier -> earlier.time().isBefore(sent.time()))
+            .anyMatch(
+                earlier ->
+                    earlier.what().equals("delete pods")
+                        && !earlier.byKubelet()
+                        && earlier.body().path("gracePeriodSeconds").asInt(-1) == 0
+                        && earlier.target().namespace().equals(sent.target().namespace())
+                        && earlier.target().name().equals(sent.target().name()));
   }
 }
