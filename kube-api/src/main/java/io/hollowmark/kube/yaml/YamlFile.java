@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.constructor.SafeConstructor;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -29,9 +29,16 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.reader.UnicodeReader;
+import org.yaml.snakeyaml.resolver.Resolver;
+import org.yaml.snakeyaml.scanner.ScannerImpl;
 
-/** Parses YAML 1.1, as Kubernetes does, and so JSON too. Anchors and merge keys are expanded. */
+/**
+ * Parses YAML 1.1, as Kubernetes does, and so JSON too, where one document may follow another.
+ * Anchors and merge keys are expanded.
+ */
 public final class YamlFile {
   public static final int MAX_BYTES = 16 << 20;
   public static final int MAX_DEPTH = 100;
@@ -41,7 +48,7 @@ public final class YamlFile {
 
   static {
     // JSON has this escape and kubectl reads it, but YAML 1.1 lacks it.
-    org.yaml.snakeyaml.scanner.ScannerImpl.ESCAPE_REPLACEMENTS.put('/', "/");
+    ScannerImpl.ESCAPE_REPLACEMENTS.put('/', "/");
   }
 
   private final String name;
@@ -81,8 +88,14 @@ public final class YamlFile {
     YamlFile file = new YamlFile(name);
     List<Value> documents = new ArrayList<>();
     try {
-      for (Node root :
-          new Yaml(limits).composeAll(new UnicodeReader(new ByteArrayInputStream(bytes)))) {
+      StreamReader text = new StreamReader(new UnicodeReader(new ByteArrayInputStream(bytes)));
+      Composer composer =
+          new Composer(
+              new ParserImpl(new JsonStreamScanner(new ScannerImpl(text, limits))),
+              new Resolver(),
+              limits);
+      while (composer.checkNode()) {
+        Node root = composer.getNode();
         if (!root.getTag().equals(Tag.NULL)) {
           documents.add(file.value(root, "", line(root), 0));
         }

@@ -37,6 +37,18 @@ class YamlFileTest {
   }
 
   @Test
+  void jsonDocumentsMayFollowOneAnotherAndKeepTheirLines() {
+    List<Value> documents =
+        YamlFile.parseAll(
+            "f", "{\n\t\"a\": [{}, {}]\n}\n{\"b\": 1}{\"c\": 2}\n---\nd: {}\n".getBytes(UTF_8));
+
+    assertThat(documents)
+        .extracting(each -> each.location() + " " + each.toJson())
+        .containsExactly("f:1 {\"a\":[{},{}]}", "f:4 {\"b\":1}", "f:4 {\"c\":2}", "f:6 {\"d\":{}}");
+    assertThatThrownBy(() -> YamlFile.parse("f", "a: {}\n{}")).hasMessageStartingWith("f:2");
+  }
+
+  @Test
   void otherEncodingIsRefusedByName() {
     assertThatThrownBy(() -> YamlFile.parseAll("f", CLEAN.getBytes(StandardCharsets.ISO_8859_1)))
         .hasMessage("f: not UTF-8 text; save it as UTF-8");
