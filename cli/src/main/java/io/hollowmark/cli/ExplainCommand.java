@@ -5,24 +5,27 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
-import com.google.protobuf.Message;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.scale.explain.Explainer;
 import io.hollowmark.scale.explain.Explanation;
+import io.hollowmark.scale.explain.ProposedChange;
 import io.hollowmark.scale.explain.WhatIf;
 import io.hollowmark.scale.scenario.Manifests;
 import io.hollowmark.scale.snapshot.DumpReader;
 import io.hollowmark.scale.snapshot.LiveReader;
 import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Ref;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
@@ -45,6 +48,7 @@ final class ExplainCommand implements Callable<Integer> {
     JSON
   }
 
+  private static final Path STANDARD_INPUT = Path.of("-");
   private static final Map<String, String> SHORT_NAMES =
       Map.of(
           "ds",
@@ -72,19 +76,20 @@ final class ExplainCommand implements Callable<Integer> {
       names = "--from",
       paramLabel = "DUMP",
       description =
-          "The output of kubectl get -o json or -o yaml, or of kubectl cluster-info dump. Default: the cluster that kubectl would use.")
+          "The output of kubectl get -o json or -o yaml, or of kubectl cluster-info dump; gzipped or not; - for standard input. Default: the cluster that kubectl would use.")
   private @Nullable Path dump;
 
   @Option(
       names = {"-n", "--namespace"},
       paramLabel = "NAME",
-      description = "Default: all.")
+      description = "Default: all. With --with, the namespace of manifests that name none.")
   private String namespace = "";
 
   @Option(
       names = "--with",
       paramLabel = "MANIFEST",
-      description = "Say instead what would have no room once this is applied.")
+      description =
+          "Say instead what would have no room once this is applied; - for standard input.")
   private @Nullable Path manifest;
 
   @Option(
@@ -98,14 +103,12 @@ final class ExplainCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Predicate<Ref> chosen = chosen();
-    List<Message> change =
-        manifest == null
-            ? List.of()
-            : Manifests.workloads(manifest, namespace.isEmpty() ? "default" : namespace);
+    ProposedChange change = manifest == null ? null : readChange(manifest);
     Snapshot snapshot = snapshot();
     Explainer explainer = new Explainer(snapshot);
     if (workload != null
         && explainer.workloads().stream().noneMatch(chosen)
+        && (change == null || change.refs().stream().noneMatch(chosen))
         && snapshot.all(Kinds.POD).stream()
             .noneMatch(pod -> chosen.test(Ref.of(Kinds.POD, pod.getMetadata())))) {
       throw new BadInput(
@@ -122,21 +125,47 @@ final class ExplainCommand implements Callable<Integer> {
             .filter(pod -> workload != null && chosen.test(Ref.of(Kinds.POD, pod.getMetadata())))
             .map(Ref::ownerOf)
             .collect(toSet());
-    Explanation explanation =
-        manifest == null
-            ? explainer.explain(chosen.or(owners::contains))
-            : WhatIf.applying(change, snapshot, chosen);
-    String allWell =
-        explanation.findings().isEmpty()
-            ? manifest == null ? "Nothing is stalled.\n" : "Everything would still fit.\n"
-            : "";
+    Explanation explanation;
+    String allWell = "Nothing is stalled.\n";
+    if (change != null) {
+      explanation =
+          WhatIf.applying(change, snapshot, Optional.ofNullable(workload).map(named -> chosen));
+      allWell =
+          "Everything would still fit"
+              + (explanation.notes().isEmpty() ? ".\n" : ", but see the notes.\n");
+    } else {
+      explanation =
+          workload == null
+              ? explainer.explain(chosen)
+              : explainer.explainNamed(chosen.or(owners::contains));
+    }
     spec.commandLine()
         .getOut()
         .println(
             output == Output.JSON
                 ? Json.MAPPER.valueToTree(explanation).toPrettyString()
-                : (allWell + explanation.text()).stripTrailing());
+                : ((explanation.findings().isEmpty() ? allWell : "") + explanation.text())
+                    .stripTrailing());
     return explanation.findings().isEmpty() ? Hollow.PASSED : Hollow.FAILED;
+  }
+
+  private ProposedChange readChange(Path path) {
+    if (path.equals(STANDARD_INPUT) && path.equals(dump)) {
+      throw new BadInput("only one of --from and --with can read standard input");
+    }
+    ProposedChange change = new ProposedChange(namespace.isEmpty() ? "default" : namespace);
+    try {
+      for (Value object :
+          path.equals(STANDARD_INPUT) ? Manifests.read("-", System.in) : Manifests.read(path)) {
+        Manifests.kindOf(object).ifPresent(kind -> change.add(kind, object));
+      }
+    } catch (IOException e) {
+      throw BadInput.of(path, e);
+    }
+    if (change.refs().isEmpty()) {
+      throw new BadInput(path + ": holds no workload, such as a DaemonSet or Deployment");
+    }
+    return change;
   }
 
   /** Also takes {@code KIND/NAMESPACE/NAME}, as findings write it. */

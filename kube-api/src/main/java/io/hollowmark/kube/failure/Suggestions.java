@@ -34,6 +34,11 @@ public final class Suggestions {
                 .thenComparing(Comparator.naturalOrder()));
   }
 
+  /** Stricter than {@link #nearest}: a valid word that is at most two keystrokes away. */
+  public static Optional<String> misspelt(String word, Collection<String> valid) {
+    return nearest(word, valid).filter(meant -> distance(word, meant) <= 2);
+  }
+
   private static int distance(String word, String candidate) {
     if (word.length() > 2 * candidate.length() + 2) {
       return word.length();

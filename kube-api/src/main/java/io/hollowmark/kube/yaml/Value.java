@@ -217,8 +217,13 @@ public final class Value {
 
   /** Reads part of an API object strictly. */
   public Message message(Message.Builder type) {
+    return message(type, FromJson.STRICT);
+  }
+
+  /** Reads an API object or part of one, leaving unknown keys to the reader. */
+  public Message message(Message.Builder type, FromJson reader) {
     try {
-      return FromJson.STRICT.read(type, toJson(), FieldPath.ROOT);
+      return reader.read(type, toJson(), FieldPath.ROOT);
     } catch (BadField e) {
       Value at = this;
       for (Object step : e.path().steps()) {

@@ -3,6 +3,7 @@ package io.hollowmark.scale.explain;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -23,10 +24,12 @@ final class Containers {
         .findFirst();
   }
 
+  static Stream<Container> specs(PodSpec pod) {
+    return Stream.concat(pod.getInitContainersList().stream(), pod.getContainersList().stream());
+  }
+
   static Container spec(Pod pod, ContainerStatus status) {
-    return Stream.concat(
-            pod.getSpec().getInitContainersList().stream(),
-            pod.getSpec().getContainersList().stream())
+    return specs(pod.getSpec())
         .filter(container -> container.getName().equals(status.getName()))
         .findFirst()
         .orElse(Container.getDefaultInstance());

@@ -1,11 +1,14 @@
 package io.hollowmark.scale.explain;
 
+import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerState;
 import io.hollowmark.k8s.core.v1.ContainerStateTerminated;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
+import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.scale.workload.Words;
 import java.time.Duration;
@@ -13,7 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A container keeps exiting. It may be caught waiting, running or just ended. */
-record CrashLoop(Workload workload) implements PodRule {
+record CrashLoop(Workload workload, Facts facts) implements PodRule {
+  static final String CAUSE = "crash-loop";
   private static final Set<String> REASONS =
       Set.of("CrashLoopBackOff", "RunContainerError", "CreateContainerError", "PostStartHookError");
 
@@ -31,51 +35,84 @@ record CrashLoop(Workload workload) implements PodRule {
         : Containers.statuses(pod)
             .filter(CrashLoop::crashing)
             .findFirst()
-            .map(
-                status -> {
-                  ContainerStateTerminated exit =
-                      status.getState().hasTerminated()
-                          ? status.getState().getTerminated()
-                          : status.getLastState().getTerminated();
-                  String how =
-                      exit.equals(ContainerStateTerminated.getDefaultInstance())
-                          ? "cannot be started: " + status.getState().getWaiting().getMessage()
-                          : "exited with code "
-                              + exit.getExitCode()
-                              + " ("
-                              + exit.getReason()
-                              + ")";
-                  boolean killed =
-                      exit.getExitCode() > 128 && Containers.spec(pod, status).hasLivenessProbe();
-                  return new Blame(
-                      "crash-loop",
-                      status.getName() + exit.getExitCode(),
-                      "",
-                      "has a container, "
-                          + status.getName()
-                          + ", that "
-                          + how
-                          + " after "
-                          + Words.count(status.getRestartCount(), "restart")
-                          + "."
-                          + (status.getState().hasWaiting()
-                              ? " It is in " + status.getState().getWaiting().getReason() + "."
-                              : "")
-                          + (workload.rollout().failure().isEmpty()
-                              ? ""
-                              : " The Job has failed: " + workload.rollout().failure()),
-                      (exit.getReason().equals("OOMKilled")
-                              ? "Raise its memory limit. "
-                              : killed ? "Its liveness probe may be killing it. " : "")
-                          + "Read its last log, or roll back: kubectl logs "
-                          + (status.getRestartCount() > 0 ? "--previous " : "")
-                          + "-n "
-                          + pod.getMetadata().getNamespace()
-                          + " "
-                          + pod.getMetadata().getName()
-                          + " -c "
-                          + status.getName());
-                });
+            .map(status -> blame(pod, status));
+  }
+
+  private Blame blame(Pod pod, ContainerStatus status) {
+    ContainerStateTerminated exit =
+        status.getState().hasTerminated()
+            ? status.getState().getTerminated()
+            : status.getLastState().getTerminated();
+    boolean ran = !exit.equals(ContainerStateTerminated.getDefaultInstance());
+    Container container = Containers.spec(pod, status);
+    Optional<Event> probe =
+        facts
+            .warnings(pod, "Unhealthy")
+            .filter(
+                event ->
+                    (container.hasLivenessProbe() && event.getMessage().startsWith("Liveness"))
+                        || (container.hasStartupProbe()
+                            && event.getMessage().startsWith("Startup")))
+            .filter(event -> exit.getExitCode() == 0 || exit.getExitCode() > 128)
+            .findFirst();
+    String evidence =
+        "has a container, "
+            + status.getName()
+            + ", that "
+            + (ran
+                ? "exited with code " + exit.getExitCode() + " (" + exit.getReason() + ")"
+                : "cannot be started: " + status.getState().getWaiting().getMessage())
+            + " after "
+            + Words.count(status.getRestartCount(), "restart")
+            + "."
+            + (status.getState().hasWaiting()
+                ? " It is in " + status.getState().getWaiting().getReason() + "."
+                : "")
+            + (neverStarted(exit) ? " " + exit.getMessage() : "")
+            + (workload.rollout().failure().isEmpty()
+                ? ""
+                : " The Job has failed: " + workload.rollout().failure())
+            + probe.map(event -> "\n" + Facts.quote(event)).orElse("");
+    String readLog =
+        "Read its last log with kubectl logs %s-n %s %s -c %s"
+            .formatted(
+                status.getState().hasRunning()
+                        || (status.getState().hasWaiting() && status.getRestartCount() > 0)
+                    ? "--previous "
+                    : "",
+                pod.getMetadata().getNamespace(),
+                pod.getMetadata().getName(),
+                status.getName());
+    return new Blame(
+        CAUSE,
+        status.getName() + exit.getExitCode(),
+        "",
+        evidence,
+        !ran
+            ? ""
+            : neverStarted(exit)
+                ? "Check its command and its mounts against the image."
+                : remedy(container, exit, probe.isPresent()) + readLog);
+  }
+
+  /** The runtime could not run its process, so there is no log. */
+  private static boolean neverStarted(ContainerStateTerminated exit) {
+    return exit.getReason().equals("StartError") || exit.getReason().equals("ContainerCannotRun");
+  }
+
+  private static String remedy(
+      Container container, ContainerStateTerminated exit, boolean failedProbe) {
+    if (exit.getReason().equals("OOMKilled")) {
+      return container.getResources().containsLimits(Amounts.MEMORY)
+          ? "Raise its memory limit. "
+          : "It has no memory limit of its own: give it, or its pod, more memory to request. ";
+    }
+    if (failedProbe) {
+      return "Check the probe that fails, since the kubelet kills a container for that. ";
+    }
+    return exit.getExitCode() == 0
+        ? "Its command ends, and the pod's restartPolicy starts it again: keep it running, or use a Job. "
+        : "";
   }
 
   private static boolean crashing(ContainerStatus status) {

@@ -19,7 +19,36 @@ import java.util.stream.Stream;
 
 /** The API server refuses the workload's pods. */
 final class CreationRefused {
+  static final String CAUSE = "creation-refused";
   private static final String NO_CLASS = "no PriorityClass with name";
+  private static final AdviceTable ADVICE =
+      new AdviceTable()
+          .when("exceeded quota: ([^,\\s]+)", "Raise the ResourceQuota $1, or free some of it.")
+          .when(
+              "failed quota: ([^:\\s]+): must specify",
+              "Give every container the requests and limits that the ResourceQuota $1 demands.")
+          .when(
+              "serviceaccount \"([^\"]+)\" not found",
+              "Create the ServiceAccount $1, or correct serviceAccountName.")
+          .when(
+              NO_CLASS + " (\\S+)",
+              "Create the PriorityClass $1, or take priorityClassName out of the template.")
+          .when(
+              "RuntimeClass \"([^\"]+)\" not found",
+              "Create the RuntimeClass $1, or correct runtimeClassName.")
+          .when(
+              "violates PodSecurity",
+              "Change the fields that the message lists, or run it in a namespace whose Pod Security level allows them.")
+          .when("failed calling webhook \"([^\"]+)\"", "Get the webhook $1 answering again.")
+          .when(
+              "admission webhook \"([^\"]+)\" denied",
+              "Change the template as the webhook $1 demands.")
+          .when(
+              "ValidatingAdmissionPolicy '([^']+)'",
+              "Change the template as the policy $1 demands.")
+          .when(
+              "(?:usage|ratio) per (?:Container|Pod)",
+              "Set its requests and limits within the namespace's LimitRange, or change the LimitRange.");
 
   private final Facts facts;
   private final Map<String, String> classesElsewhere;
@@ -58,7 +87,7 @@ final class CreationRefused {
                 + refusal.map(text -> "\n" + text).orElse("");
     String advice =
         !classAbsent
-            ? "Remove the reason that the API server gives, such as a quota, a missing service account or an admission policy; the controller tries again by itself."
+            ? ADVICE.first(evidence)
             : holder == null
                 ? "Create the PriorityClass "
                     + className
@@ -68,12 +97,7 @@ final class CreationRefused {
                     + " on every partition whose pods name it: the proxy sends an object without a namespace to one partition only.";
     return Optional.of(
         new Finding(
-            "creation-refused",
-            workload.ref().toString(),
-            workload.behind(),
-            List.of(),
-            evidence,
-            advice));
+            CAUSE, workload.ref().toString(), workload.behind(), List.of(), evidence, advice));
   }
 
   /**

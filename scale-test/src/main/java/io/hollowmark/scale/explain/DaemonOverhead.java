@@ -13,15 +13,15 @@ record DaemonOverhead(Workload workload, Facts facts) implements PodRule {
     return workload.ref().is(Kinds.DAEMON_SET) || Unschedulable.refusal(pod).isEmpty()
         ? Optional.empty()
         : facts
-            .room()
-            .squeeze(pod.getSpec())
+            .daemonShares()
+            .shortfall(new PodInfo(workload.ref(), pod))
             .map(
-                squeeze ->
+                shortfall ->
                     new Blame(
                         CAUSE,
-                        squeeze.sum(),
+                        shortfall.sum(),
                         "",
-                        "fits on no node, not even on a new one.\n" + squeeze.sum(),
-                        squeeze.advice()));
+                        "fits on no node, not even on a new one.\n" + shortfall.sum(),
+                        shortfall.advice()));
   }
 }

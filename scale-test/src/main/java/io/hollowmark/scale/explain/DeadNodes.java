@@ -14,8 +14,11 @@ import java.util.Optional;
 
 /** The pod is on a node that is not Ready or is gone, or only such nodes could take it. */
 final class DeadNodes implements PodRule {
-  static final String ADVICE =
-      "Bring the nodes back, or delete their Node objects so that their pods are removed.";
+  static final String NO_NODE_ADVICE = "Bring the nodes back, or add others like them.";
+  private static final String ADVICE =
+      "Bring the nodes back. Or, once you know that the machines are off, delete their Node objects so that their pods are removed. If one still runs, its pods would then run twice, which can corrupt their data.";
+  private static final String GONE_ADVICE =
+      "kube-controller-manager removes the pods of a deleted node within about a minute. If they stay, check that it is running.";
 
   private final Workload workload;
   private final Facts facts;
@@ -29,7 +32,10 @@ final class DeadNodes implements PodRule {
             .filter(pod -> !Pods.finished(pod) && trouble(DaemonPlacement.nodeOf(pod)).isPresent())
             .count();
     budgetHeld =
-        workload.behind() > 0 && dead >= workload.unavailabilityBudget().orElse(Integer.MAX_VALUE);
+        workload.ref().is(Kinds.DAEMON_SET)
+            && workload.behind() > 0
+            && workload.rolls()
+            && dead >= workload.strategy().map(UpdateStrategy::batch).orElse(Integer.MAX_VALUE);
   }
 
   static boolean dead(Node node) {
@@ -41,7 +47,9 @@ final class DeadNodes implements PodRule {
     String node = DaemonPlacement.nodeOf(pod);
     if (node.isEmpty()) {
       List<Node> candidates =
-          Unschedulable.refusal(pod).isPresent() ? facts.room().matching(pod.getSpec()) : List.of();
+          Unschedulable.refusal(pod).isPresent()
+              ? facts.nodes().matching(pod.getSpec())
+              : List.of();
       return candidates.isEmpty() || !candidates.stream().allMatch(DeadNodes::dead)
           ? Optional.empty()
           : Optional.of(
@@ -50,47 +58,57 @@ final class DeadNodes implements PodRule {
                   "",
                   candidates.get(0).getMetadata().getName(),
                   "cannot be scheduled, because every node that it could run on is not Ready.",
-                  ADVICE));
+                  NO_NODE_ADVICE));
     }
-    return Pods.finished(pod) || !matters(pod, node)
-        ? Optional.empty()
-        : trouble(node)
-            .map(
-                trouble ->
-                    new Blame(
-                        "dead-nodes",
-                        "",
-                        node,
-                        "is "
-                            + (Pods.terminating(pod) ? "Terminating " : "")
-                            + "on "
-                            + node
-                            + ", which "
-                            + trouble
-                            + "."
-                            + (budgetHeld
-                                ? " Such pods count as unavailable although the status leaves their nodes out, and they use up all of maxUnavailable ("
-                                    + workload.unavailabilityBudget().orElseThrow()
-                                    + "), so no other pod is replaced."
-                                : ""),
-                        ADVICE
-                            + (budgetHeld ? " Or raise maxUnavailable above their number." : "")));
+    return matters(pod, node)
+        ? trouble(node).map(trouble -> onDeadNode(pod, node, trouble))
+        : Optional.empty();
+  }
+
+  private Blame onDeadNode(Pod pod, String node, String trouble) {
+    String evidence =
+        "is "
+            + (Pods.terminating(pod) ? "Terminating " : "")
+            + "on "
+            + node
+            + ", which "
+            + trouble
+            + ".";
+    String advice = facts.snapshot().find(Kinds.NODE, "", node).isPresent() ? ADVICE : GONE_ADVICE;
+    if (!budgetHeld) {
+      return new Blame("dead-nodes", advice, node, evidence, advice);
+    }
+    UpdateStrategy strategy = workload.strategy().orElseThrow();
+    return new Blame(
+        "dead-nodes",
+        advice,
+        node,
+        evidence
+            + " Such pods count as unavailable although the status leaves their nodes out, and they use up all of %s (%d), so no other pod is replaced."
+                .formatted(strategy.fields(), strategy.batch()),
+        advice + " Or raise " + strategy.fields() + " above their number.");
   }
 
   /**
-   * A DaemonSet no longer wants a pod on a tainted node, and a Deployment has replaced a pod that
-   * is Terminating.
+   * Whether the workload waits for this pod. Only its kubelet can finish a deletion, unless the pod
+   * has ended and a finalizer keeps it. A DaemonSet no longer wants a pod on a tainted node.
    */
   private boolean matters(Pod pod, String nodeName) {
-    if (workload.object() instanceof DaemonSet set && !workload.deleted()) {
-      return budgetHeld
-          || facts
-              .snapshot()
-              .find(Kinds.NODE, "", nodeName)
-              .map(node -> new DaemonPlacement(set).on(node) == DaemonPlacement.Verdict.RUN)
-              .orElse(false);
+    if (Pods.terminating(pod)) {
+      return StuckTerminating.blocks(pod, workload)
+          && !(Pods.finished(pod) && pod.getMetadata().getFinalizersCount() > 0);
     }
-    return !Pods.terminating(pod) || StuckTerminating.blocks(pod, workload);
+    if (Pods.finished(pod)) {
+      return false;
+    }
+    return !(workload.object() instanceof DaemonSet set)
+        || workload.deleted()
+        || budgetHeld
+        || facts
+            .snapshot()
+            .find(Kinds.NODE, "", nodeName)
+            .map(node -> new DaemonPlacement(set).on(node) == DaemonPlacement.Verdict.RUN)
+            .orElse(false);
   }
 
   private Optional<String> trouble(String name) {

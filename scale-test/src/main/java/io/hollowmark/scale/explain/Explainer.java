@@ -5,6 +5,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Ref;
+import io.hollowmark.scale.workload.Words;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,13 @@ public final class Explainer {
    */
   public static final Duration USUAL_PATIENCE = Duration.ofSeconds(10);
 
+  /** Why a workload is being looked at. */
+  private enum Interest {
+    SURVEY,
+    NAMED,
+    AWAITED
+  }
+
   private final Facts facts;
   private final CreationRefused creationRefused;
 
@@ -39,9 +47,20 @@ public final class Explainer {
     this(snapshot, USUAL_PATIENCE, Map.of());
   }
 
-  /** Explains the chosen workloads. A healthy one gives no finding. */
+  /**
+   * Explains the chosen workloads. A healthy one gives no finding, and nor does a DaemonSet that
+   * wants no pods.
+   */
   public Explanation explain(Predicate<Ref> chosen) {
-    return explain(chosen, false);
+    return explain(chosen, Interest.SURVEY);
+  }
+
+  /**
+   * For workloads that the user asked about by name: a DaemonSet that wants no pods gets a finding
+   * too.
+   */
+  public Explanation explainNamed(Predicate<Ref> named) {
+    return explain(named, Interest.NAMED);
   }
 
   /**
@@ -49,7 +68,7 @@ public final class Explainer {
    * finding.
    */
   public Explanation explainAwaited(Set<Ref> awaited) {
-    return explain(awaited::contains, true);
+    return explain(awaited::contains, Interest.AWAITED);
   }
 
   /** Every workload that the snapshot knows. */
@@ -57,7 +76,7 @@ public final class Explainer {
     return Workload.all(facts.snapshot()).stream().map(Workload::ref).toList();
   }
 
-  private Explanation explain(Predicate<Ref> chosen, boolean awaited) {
+  private Explanation explain(Predicate<Ref> chosen, Interest interest) {
     List<Workload> workloads =
         Workload.all(facts.snapshot()).stream()
             .filter(workload -> chosen.test(workload.ref()))
@@ -65,21 +84,35 @@ public final class Explainer {
     List<Finding> findings = new ArrayList<>();
     Blames barePods = new Blames();
     List<Workload> troubled = new ArrayList<>();
+    List<Ref> idle = new ArrayList<>();
     for (Workload workload : workloads) {
       Optional<Finding> held = UpdateHeld.find(workload);
       if (workload.rollout().complete() && !workload.deleted() && held.isEmpty()) {
         continue;
       }
-      troubled.add(workload);
       Blames blames = blame(workload);
       if (workload.ref().is(Kinds.POD) && !blames.isEmpty()) {
         barePods.addAll(blames);
       } else {
-        findings.addAll(diagnose(workload, blames, held, awaited));
+        List<Finding> found = diagnose(workload, blames, held, interest == Interest.AWAITED);
+        if (interest == Interest.SURVEY
+            && found.stream().anyMatch(each -> each.cause().equals(NoEligibleNodes.CAUSE))) {
+          idle.add(workload.ref());
+          continue;
+        }
+        findings.addAll(found);
       }
+      troubled.add(workload);
     }
     findings.addAll(barePods.findings());
-    return new Explanation(findings, Gaps.notes(facts.snapshot(), troubled));
+    List<String> notes = new ArrayList<>(Gaps.notes(facts.snapshot(), troubled));
+    if (!idle.isEmpty()) {
+      notes.add(
+          "No node is meant to run "
+              + Words.some(idle)
+              + ". If that is a surprise, name the DaemonSet to see why.");
+    }
+    return new Explanation(findings, notes);
   }
 
   private List<Finding> diagnose(
@@ -115,26 +148,28 @@ public final class Explainer {
   private Blames blame(Workload workload) {
     PodRule deadNodes = new DeadNodes(workload, facts);
     List<PodRule> leaving = List.of(deadNodes, new StuckTerminating(workload, facts));
+    RevisionAdvice revisions = new RevisionAdvice(workload, facts);
+    List<PodRule> ofItsSpec =
+        List.of(
+            new NotScheduled(facts),
+            new DaemonOverhead(workload, facts),
+            new Unschedulable(workload, facts),
+            new ImagePull(facts),
+            new MissingConfig(facts),
+            new CrashLoop(workload, facts),
+            new NotStarted(facts),
+            new NeverReady(workload, facts));
     List<PodRule> arriving =
         List.of(
             new KubeletRejected(workload, facts),
             deadNodes,
-            new NotScheduled(facts),
-            new DaemonOverhead(workload, facts),
-            new Unschedulable(workload, facts),
-            new ImagePull(),
-            new MissingConfig(facts),
-            new CrashLoop(workload),
-            new NotStarted(facts),
-            new NeverReady(workload, facts));
+            new SchedulerError(facts),
+            pod -> PodRule.first(ofItsSpec, pod).map(blame -> revisions.addTo(blame, pod)));
     Blames blames = new Blames();
     for (Pod pod : workload.pods()) {
       List<PodRule> apt =
           Pods.terminating(pod) ? leaving : Pods.ready(pod) ? List.of(deadNodes) : arriving;
-      apt.stream()
-          .flatMap(rule -> rule.blame(pod).stream())
-          .findFirst()
-          .ifPresent(blame -> blames.add(workload.ref(), pod, blame));
+      PodRule.first(apt, pod).ifPresent(blame -> blames.add(workload.ref(), pod, blame));
     }
     return blames;
   }

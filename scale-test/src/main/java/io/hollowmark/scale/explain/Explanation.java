@@ -33,8 +33,10 @@ public record Explanation(List<Finding> findings, List<String> notes) {
                                 : "  nodes:    " + Words.some(finding.nodes()) + "\n");
                         text.append("  evidence: ")
                             .append(finding.evidence().replace("\n", "\n            "))
-                            .append("\n  advice:   ")
-                            .append(finding.advice())
+                            .append(
+                                finding.advice().isEmpty()
+                                    ? ""
+                                    : "\n  advice:   " + finding.advice())
                             .append("\n\n");
                       });
               text.append(

@@ -7,6 +7,7 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ListMultimap;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.apps.v1.ControllerRevision;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.ObjectReference;
@@ -26,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * A snapshot with the indexes that rules share, so that explaining every workload costs about as
@@ -38,12 +40,34 @@ final class Facts {
   private final ListMultimap<Ref, Event> warningsByStem = ArrayListMultimap.create();
   private final ListMultimap<Ref, ReplicaSet> replicaSets = ArrayListMultimap.create();
   private final Map<String, Instant> lastBinding = new HashMap<>();
-  private final Supplier<Room> room;
+  private final ListMultimap<Ref, ControllerRevision> controllerRevisions =
+      ArrayListMultimap.create();
+  private final Instant now;
+  private final Supplier<NodeIndex> nodes;
+  private final Supplier<DaemonShares> daemonShares;
 
   Facts(Snapshot snapshot, Duration patience) {
     this.snapshot = snapshot;
     this.patience = patience;
-    room = Suppliers.memoize(() -> new Room(snapshot, snapshot.all(Kinds.DAEMON_SET)));
+    now = snapshot.now();
+    nodes = Suppliers.memoize(() -> new NodeIndex(snapshot, pod -> true));
+    daemonShares =
+        Suppliers.memoize(
+            () ->
+                new DaemonShares(
+                    snapshot,
+                    nodes.get(),
+                    snapshot.all(Kinds.DAEMON_SET),
+                    new PodAdmission(snapshot, List.of())));
+    for (ControllerRevision revision : snapshot.all(Kinds.CONTROLLER_REVISION)) {
+      Metas.controller(revision.getMetadata())
+          .ifPresent(
+              owner ->
+                  controllerRevisions.put(
+                      new Ref(
+                          owner.getKind(), revision.getMetadata().getNamespace(), owner.getName()),
+                      revision));
+    }
     snapshot.all(Kinds.EVENT).stream()
         .sorted(comparing(Snapshot::timeOf).reversed())
         .forEach(
@@ -66,7 +90,7 @@ final class Facts {
                         owner ->
                             replicaSets.put(Ref.of(Kinds.DEPLOYMENT, owner.getMetadata()), set)));
     snapshot.all(Kinds.POD).stream()
-        .filter(pod -> !pod.getSpec().getNodeName().isEmpty())
+        .filter(pod -> !pod.getSpec().getNodeName().isEmpty() && !PodInfo.isStatic(pod))
         .forEach(
             pod ->
                 lastBinding.merge(
@@ -83,6 +107,13 @@ final class Facts {
         .orElseGet(() -> createdAt(pod));
   }
 
+  /** When the pod last became Ready; empty if it is not. */
+  static Optional<Instant> readyAt(Pod pod) {
+    return Pods.condition(pod, "Ready")
+        .filter(ready -> ready.getStatus().equals("True"))
+        .map(ready -> Times.instant(ready.getLastTransitionTime()));
+  }
+
   static String quote(Event event) {
     return "Event " + event.getReason() + ": " + event.getMessage().strip();
   }
@@ -91,8 +122,16 @@ final class Facts {
     return snapshot;
   }
 
-  Room room() {
-    return room.get();
+  NodeIndex nodes() {
+    return nodes.get();
+  }
+
+  DaemonShares daemonShares() {
+    return daemonShares.get();
+  }
+
+  Instant now() {
+    return now;
   }
 
   /** How long a step that is normally instant may take before it counts as stuck. */
@@ -101,7 +140,7 @@ final class Facts {
   }
 
   Duration since(Instant moment) {
-    return Duration.between(moment, snapshot.now());
+    return Duration.between(moment, now);
   }
 
   boolean overdue(Instant due) {
@@ -110,17 +149,25 @@ final class Facts {
 
   /** The newest Warning of these reasons about this very object, not an earlier one of its name. */
   Optional<Event> warning(Ref about, ObjectMeta object, String... reasons) {
+    return warnings(about, object, reasons).findFirst();
+  }
+
+  Optional<Event> warning(Pod pod, String... reasons) {
+    return warnings(pod, reasons).findFirst();
+  }
+
+  /** The pod's Warnings of these reasons, newest first. */
+  Stream<Event> warnings(Pod pod, String... reasons) {
+    return warnings(Ref.of(Kinds.POD, pod.getMetadata()), pod.getMetadata(), reasons);
+  }
+
+  private Stream<Event> warnings(Ref about, ObjectMeta object, String... reasons) {
     return warnings.get(about).stream()
         .filter(
             event ->
                 (reasons.length == 0 || List.of(reasons).contains(event.getReason()))
                     && Set.copyOf(List.of("", object.getUid()))
-                        .contains(event.getInvolvedObject().getUid()))
-        .findFirst();
-  }
-
-  Optional<Event> warning(Pod pod, String... reasons) {
-    return warning(Ref.of(Kinds.POD, pod.getMetadata()), pod.getMetadata(), reasons);
+                        .contains(event.getInvolvedObject().getUid()));
   }
 
   /** Newest first: those about pods named after the workload, even pods that are gone. */
@@ -130,6 +177,10 @@ final class Facts {
 
   List<ReplicaSet> replicaSets(Ref deployment) {
     return replicaSets.get(deployment);
+  }
+
+  List<ControllerRevision> controllerRevisions(Ref owner) {
+    return controllerRevisions.get(owner);
   }
 
   Optional<Instant> lastBindingBy(String scheduler) {

@@ -23,8 +23,32 @@ final class KubeletRejected implements PodRule {
   private static final Pattern REASONS =
       Pattern.compile(
           "OutOf.*|NodeAffinity|NodePorts|NodeName|TaintToleration|UnexpectedAdmissionError|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|PodOSNotSupported|PodOSSelectorNodeLabelDoesNotMatch|NodeShutdown|Evicted");
-  private static final String ADVICE =
-      "The kubelet knows something that the scheduler does not. Look on these nodes for static pods, reserved resources, pressure or a topology policy, or cordon them.";
+  private static final AdviceTable ADVICE =
+      new AdviceTable()
+          .when(
+              "Evicted.*(?:exceeds the (?:total )?limit|exceeded its local ephemeral storage limit)",
+              "Raise its limit on local storage, or make it write less.")
+          .when(
+              "Evicted.*(?:low on resource|had condition)",
+              "Relieve the pressure on these nodes, and give its containers requests that cover what they use.")
+          .when(
+              "OutOf",
+              "The kubelet counts less room than the scheduler does. Look on these nodes for static pods, and for pods that name their node.")
+          .when("NodePorts", "Free its host port on these nodes, or use another.")
+          .when(
+              "NodeAffinity|TaintToleration",
+              "Check that these nodes' labels and taints still suit it.")
+          .when(
+              "TopologyAffinityError|SMTAlignmentError",
+              "Fit its requests to the nodes' topology and CPU policies, or use a scheduler that knows them.")
+          .when(
+              "UnexpectedAdmissionError",
+              "Check the device plugins and resource managers on these nodes.")
+          .when(
+              "SysctlForbidden",
+              "Take the sysctl out of the template, or allow it in the kubelet's allowedUnsafeSysctls.")
+          .when("AppArmor", "Load its AppArmor profile on these nodes, or keep it off them.")
+          .when("PodOS", "Select nodes of its operating system with the label kubernetes.io/os.");
 
   private final Workload workload;
   private final Map<String, Event> rejections;
@@ -56,7 +80,7 @@ final class KubeletRejected implements PodRule {
                     event.getSource().getHost()
                         + " rejected the last pod there. "
                         + Facts.quote(event),
-                    ADVICE));
+                    ADVICE.first(Facts.quote(event))));
   }
 
   @Override
@@ -74,7 +98,9 @@ final class KubeletRejected implements PodRule {
               status.getReason(),
               node,
               "failed on " + node + " with " + status.getReason() + ": " + status.getMessage(),
-              ADVICE));
+              workload.object() != null && !workload.template().getNodeName().isEmpty()
+                  ? "Take nodeName out of the template, so that the scheduler chooses a node that suits it."
+                  : ADVICE.first(status.getReason() + ": " + status.getMessage())));
     }
     return Optional.ofNullable(rejections.get(node))
         .map(
@@ -84,7 +110,7 @@ final class KubeletRejected implements PodRule {
                     event.getReason(),
                     node,
                     "follows one that " + node + " rejected. " + Facts.quote(event),
-                    ADVICE));
+                    ADVICE.first(Facts.quote(event))));
   }
 
   /** The newest rejection on each node that has not accepted a pod of this DaemonSet since. */

@@ -15,7 +15,7 @@ final class MinReady {
     List<Instant> due =
         workload.pods().stream()
             .flatMap(pod -> Pods.availableAt(pod, seconds).stream())
-            .filter(facts.snapshot().now()::isBefore)
+            .filter(facts.now()::isBefore)
             .sorted()
             .toList();
     return due.isEmpty() || seconds <= facts.patience().toSeconds()

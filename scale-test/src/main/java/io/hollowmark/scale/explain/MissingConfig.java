@@ -11,6 +11,21 @@ record MissingConfig(Facts facts) implements PodRule {
       Pattern.compile(
           "(configmap|secret) \"[^\"]+\" not found|references non-existent (config|secret) key: \\S+");
 
+  private static final AdviceTable ADVICE =
+      new AdviceTable()
+          .when(
+              "configmap \"([^\"]+)\" not found",
+              "Create the ConfigMap $1 in the pod's namespace, or correct the template; the kubelet tries again by itself.")
+          .when(
+              "secret \"([^\"]+)\" not found",
+              "Create the Secret $1 in the pod's namespace, or correct the template; the kubelet tries again by itself.")
+          .when(
+              "(?:couldn't find key|non-existent \\w+ key:) (\\S+)",
+              "Add the key $1, or correct the template; the kubelet tries again by itself.")
+          .when(
+              "runAsNonRoot|non-root policy",
+              "Set runAsUser to a number other than 0, or use an image that does.");
+
   @Override
   public Optional<Blame> blame(Pod pod) {
     Optional<String> environment =
@@ -35,8 +50,6 @@ record MissingConfig(Facts facts) implements PodRule {
                     problem.replace(pod.getMetadata().getName(), ""),
                     "",
                     "cannot start. " + problem,
-                    "Create what it names in the namespace "
-                        + pod.getMetadata().getNamespace()
-                        + ", or correct the template; the kubelet tries again by itself."));
+                    ADVICE.first(problem)));
   }
 }

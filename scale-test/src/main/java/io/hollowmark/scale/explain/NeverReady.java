@@ -2,14 +2,17 @@ package io.hollowmark.scale.explain;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Comparators;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodReadinessGate;
 import io.hollowmark.k8s.core.v1.Probe;
+import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
+import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Words;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,7 +21,7 @@ import java.util.Optional;
 
 /** The pod runs, but a probe or a readiness gate keeps it from being Ready. */
 final class NeverReady implements PodRule {
-  private static final String CAUSE = "never-ready";
+  static final String CAUSE = "never-ready";
 
   private final Facts facts;
   private final Duration usualStart;
@@ -29,7 +32,7 @@ final class NeverReady implements PodRule {
         workload.pods().stream()
             .flatMap(
                 pod ->
-                    Pods.availableAt(pod, 0)
+                    Facts.readyAt(pod)
                         .map(
                             ready ->
                                 Duration.between(
@@ -42,7 +45,7 @@ final class NeverReady implements PodRule {
   @Override
   public Optional<Blame> blame(Pod pod) {
     if (Pods.finished(pod)
-        || !facts.overdue(Times.instant(pod.getStatus().getStartTime()).plus(usualStart))) {
+        || !overdue(pod, startedAt(pod, pod.getStatus().getStartTime()).plus(usualStart))) {
       return Optional.empty();
     }
     return Containers.statuses(pod)
@@ -64,25 +67,56 @@ final class NeverReady implements PodRule {
         starting
             ? probe.getFailureThreshold()
             : failure.isPresent() ? 0 : probe.getSuccessThreshold();
-    Instant started = Times.instant(status.getState().getRunning().getStartedAt());
-    return !facts.overdue(
-            started.plusSeconds(
-                probe.getInitialDelaySeconds() + periods * probe.getPeriodSeconds()))
-        ? Optional.empty()
-        : Optional.of(
-            new Blame(
-                CAUSE,
-                container.getName(),
-                "",
-                "has run for "
-                    + Words.age(facts.since(started))
-                    + ", but its container "
-                    + container.getName()
-                    + " does not pass its "
-                    + (starting ? "startup" : "readiness")
-                    + " probe."
-                    + failure.map(event -> "\n" + Facts.quote(event)).orElse(""),
-                "Check the probe's port and path against what this version serves and what it depends on, or roll back."));
+    Instant started = startedAt(pod, status.getState().getRunning().getStartedAt());
+    if (!overdue(
+        pod,
+        started.plusSeconds(probe.getInitialDelaySeconds() + periods * probe.getPeriodSeconds()))) {
+      return Optional.empty();
+    }
+    boolean probed = starting || container.hasReadinessProbe();
+    return Optional.of(
+        new Blame(
+            CAUSE,
+            container.getName(),
+            "",
+            "has run for "
+                + Words.age(since(pod, started))
+                + ", but its container "
+                + container.getName()
+                + (probed
+                    ? " does not pass its " + (starting ? "startup" : "readiness") + " probe."
+                    : " is not Ready, though it has no readiness probe.")
+                + failure.map(event -> "\n" + Facts.quote(event)).orElse(""),
+            probed
+                ? "Check the probe's "
+                    + (probe.getHandler().hasExec()
+                        ? "command"
+                        : probe.getHandler().hasHttpGet() ? "port and path" : "port")
+                    + " against what this version serves and what it depends on."
+                : ""));
+  }
+
+  /** A node whose clock is slow reports that a pod started before it was made. */
+  private static Instant startedAt(Pod pod, Time reported) {
+    return Comparators.max(Times.instant(reported), Facts.createdAt(pod));
+  }
+
+  /**
+   * The kubelet's last Event about the pod is on the same clock as the pod's status, even if that
+   * clock is fast.
+   */
+  private Duration since(Pod pod, Instant time) {
+    return Duration.between(
+        time,
+        facts
+            .warning(pod, "Unhealthy")
+            .map(Snapshot::timeOf)
+            .filter(facts.now()::isBefore)
+            .orElse(facts.now()));
+  }
+
+  private boolean overdue(Pod pod, Instant due) {
+    return since(pod, due).compareTo(facts.patience()) >= 0;
   }
 
   private Optional<Blame> gated(Pod pod) {

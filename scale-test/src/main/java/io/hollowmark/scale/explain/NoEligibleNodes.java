@@ -8,6 +8,7 @@ import io.hollowmark.k8s.core.v1.NodeAffinity;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.DaemonPlacement;
+import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.kube.placement.NodeMatching;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.wire.ToJson;
@@ -19,8 +20,7 @@ import java.util.Optional;
 
 /** A DaemonSet belongs on no node. */
 public final class NoEligibleNodes {
-  static final String ADVICE =
-      "Correct the node selector, affinity or tolerations, or label the nodes that should run it.";
+  static final String CAUSE = "no-eligible-nodes";
 
   private NoEligibleNodes() {}
 
@@ -48,13 +48,13 @@ public final class NoEligibleNodes {
               0,
               matching,
               "Every node that it could run on is not Ready, so it wants no pod.",
-              DeadNodes.ADVICE));
+              DeadNodes.NO_NODE_ADVICE));
     }
     return nodes.stream().anyMatch(node -> barrier(pod, node).isEmpty())
         ? Optional.empty()
         : Optional.of(
             new Finding(
-                "no-eligible-nodes",
+                CAUSE,
                 workload.ref().toString(),
                 0,
                 List.of(),
@@ -62,7 +62,29 @@ public final class NoEligibleNodes {
                     + (nodes.isEmpty()
                         ? "No node is known, and it asks for " + wish(pod) + "."
                         : String.join(" ", leftOut(pod, nodes))),
-                ADVICE));
+                facts.snapshot().has(Kinds.NODE) ? advice(pod, facts.nodes()) : ""));
+  }
+
+  /** For a pod that no node is eligible for. */
+  static String advice(PodSpec pod, NodeIndex nodes) {
+    List<Node> matching = nodes.matching(pod);
+    if (matching.isEmpty()) {
+      return nodes.matching(PodSpec.getDefaultInstance()).isEmpty()
+          ? "Add nodes."
+          : "Correct the node selector or affinity, or label or add nodes that match it.";
+    }
+    if (!pod.getNodeName().isEmpty()) {
+      return "Correct nodeName, or take it out.";
+    }
+    if (!NodeFit.toleratesCordon(pod)
+        && matching.stream().anyMatch(node -> node.getSpec().getUnschedulable())) {
+      return "Uncordon the nodes once their maintenance is done, or add nodes.";
+    }
+    return matching.stream()
+            .flatMap(node -> Taints.barring(node, pod.getTolerationsList()).stream())
+            .anyMatch(taint -> taint.getKey().startsWith("node.kubernetes.io/"))
+        ? "Mend the condition that the nodes' taint stands for, or add nodes."
+        : "Give it a toleration if it is meant for these nodes, or add nodes without the taint.";
   }
 
   /** One sentence for each reason why some of these nodes cannot take the pod. */

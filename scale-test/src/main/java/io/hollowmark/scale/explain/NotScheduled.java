@@ -11,7 +11,7 @@ import java.util.Optional;
 
 /** No scheduler has looked at the pod. */
 record NotScheduled(Facts facts) implements PodRule {
-  private static final String CAUSE = "not-scheduled";
+  static final String CAUSE = "not-scheduled";
 
   @Override
   public Optional<Blame> blame(Pod pod) {
@@ -54,8 +54,10 @@ record NotScheduled(Facts facts) implements PodRule {
                     + lastBinding
                         .map(time -> "last bound a pod " + Words.age(facts.since(time)) + " ago.")
                         .orElse("has bound no pod at all."),
-                "Start a scheduler named "
-                    + scheduler
-                    + " and check that it holds its Lease, or correct schedulerName."));
+                unheardOf
+                    ? "Start a scheduler named " + scheduler + ", or correct schedulerName."
+                    : "Check that the scheduler "
+                        + scheduler
+                        + " is running and holds its Lease."));
   }
 }

@@ -2,11 +2,28 @@ package io.hollowmark.scale.explain;
 
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scale.workload.Words;
 import java.util.Optional;
 
 /** The pod's node is Ready, but does not start it. */
 record NotStarted(Facts facts) implements PodRule {
+  private static final AdviceTable ADVICE =
+      new AdviceTable()
+          .when(
+              "no IP addresses available|failed to assign an IP",
+              "Free pod addresses on these nodes, or give them more.")
+          .when(
+              "no runtime for|RuntimeHandler",
+              "Install its RuntimeClass's handler on these nodes, or keep it off them.")
+          .when("NetworkNotReady|(?i)network|\\bcni\\b", "Check the network plugin on these nodes.")
+          .when(
+              "Multi-Attach",
+              "Another node still has its volume: stop the pod that uses it there. Detaching it by force can corrupt its data.")
+          .when(
+              "FailedMount|FailedAttachVolume",
+              "Check the volume that the Event names, and its driver on these nodes.");
+
   @Override
   public Optional<Blame> blame(Pod pod) {
     String node = pod.getSpec().getNodeName();
@@ -18,14 +35,19 @@ record NotStarted(Facts facts) implements PodRule {
     Optional<Event> trouble =
         facts.warning(
             pod, "FailedCreatePodSandBox", "NetworkNotReady", "FailedMount", "FailedAttachVolume");
-    if (trouble.isPresent()) {
+    // Volumes and sandbox are in place once this holds, so an Event about them is outdated.
+    boolean sandboxReady =
+        Pods.condition(pod, "PodReadyToStartContainers")
+            .filter(ready -> ready.getStatus().equals("True"))
+            .isPresent();
+    if (trouble.isPresent() && !sandboxReady) {
       return Optional.of(
           new Blame(
               "not-started",
               trouble.get().getReason(),
               node,
               "cannot be set up on " + node + ". " + Facts.quote(trouble.get()),
-              "Mend what the Event names: the nodes' network plugin, their range of pod addresses, or the volume."));
+              ADVICE.first(Facts.quote(trouble.get()))));
     }
     return pod.getStatus().hasStartTime() || !facts.overdue(Facts.boundAt(pod))
         ? Optional.empty()
@@ -39,6 +61,6 @@ record NotStarted(Facts facts) implements PodRule {
                     + " "
                     + Words.age(facts.since(Facts.boundAt(pod)))
                     + " ago. The node is Ready, but has reported nothing about the pod.",
-                "Restart the kubelet on these nodes, and check that it can watch pods."));
+                "Check that the kubelet on these nodes is running and can watch pods."));
   }
 }

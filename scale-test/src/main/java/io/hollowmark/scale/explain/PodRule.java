@@ -1,6 +1,7 @@
 package io.hollowmark.scale.explain;
 
 import io.hollowmark.k8s.core.v1.Pod;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -10,4 +11,8 @@ import java.util.Optional;
 @FunctionalInterface
 interface PodRule {
   Optional<Blame> blame(Pod pod);
+
+  static Optional<Blame> first(List<PodRule> rules, Pod pod) {
+    return rules.stream().flatMap(rule -> rule.blame(pod).stream()).findFirst();
+  }
 }

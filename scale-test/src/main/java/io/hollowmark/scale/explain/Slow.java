@@ -1,18 +1,13 @@
 package io.hollowmark.scale.explain;
 
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Ascii;
-import com.google.common.collect.Comparators;
-import com.google.common.math.IntMath;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.kube.time.Times;
 import io.hollowmark.scale.workload.Words;
-import java.math.RoundingMode;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -26,23 +21,6 @@ import java.util.stream.Stream;
  */
 final class Slow {
   private static final Duration RECENT = Duration.ofMinutes(1);
-
-  private enum Phase {
-    CREATION("Raise the controllers' rate limit, or allow more time."),
-    SCHEDULING("Raise the scheduler's rate limit, or allow more time."),
-    STARTING("Look at image sizes, init containers and volume set-up, or allow more time."),
-    READINESS("Shorten the probes' delays and periods, or allow more time."),
-    RUNNING("Allow the Job more time, or raise its parallelism."),
-    STOPPING("Make the containers exit on SIGTERM, or lower terminationGracePeriodSeconds.");
-
-    private final String advice;
-
-    Phase(String advice) {
-      this.advice = advice;
-    }
-  }
-
-  private record Stay(Phase phase, Instant since) {}
 
   private Slow() {}
 
@@ -59,94 +37,119 @@ final class Slow {
     if (!workload.rollout().failure().isEmpty() || !facts.snapshot().has(Kinds.POD)) {
       return Optional.empty();
     }
-    Map<Phase, List<Duration>> stays = new EnumMap<>(Phase.class);
-    workload
-        .pods()
-        .forEach(
-            pod ->
-                stay(pod, workload)
-                    .ifPresent(
-                        stay ->
-                            stays
-                                .computeIfAbsent(stay.phase(), phase -> new ArrayList<>())
-                                .add(facts.since(stay.since()))));
-    Optional<Phase> longest =
-        stays.entrySet().stream()
-            .max(
-                comparingLong(
-                    entry ->
-                        entry.getValue().stream()
-                            .mapToLong(time -> Math.max(1, time.toSeconds()))
-                            .sum()))
-            .map(Map.Entry::getKey);
-    boolean moving =
-        Stream.concat(
-                Stream.ofNullable(workload.object())
-                    .map(Facts::createdAt)
-                    .filter(created -> !facts.overdue(created)),
-                workload.pods().stream().map(Facts::createdAt))
-            .anyMatch(created -> facts.since(created).compareTo(RECENT) < 0);
-    if (longest.isEmpty() && !moving) {
+    Map<PodPhase, List<Duration>> waiting = new EnumMap<>(PodPhase.class);
+    for (Pod pod : workload.pods()) {
+      PodPhase.current(pod, workload)
+          .ifPresent(
+              current ->
+                  waiting
+                      .computeIfAbsent(current.phase(), phase -> new ArrayList<>())
+                      .add(facts.since(current.since())));
+    }
+    if (waiting.isEmpty() && !moving(workload, facts)) {
       return Optional.empty();
     }
-    Phase phase = longest.orElse(Phase.CREATION);
-    List<Duration> there = stays.getOrDefault(phase, List.of());
-    int budget = workload.unavailabilityBudget().orElse(Integer.MAX_VALUE);
-    boolean batched =
-        workload.behind() > budget
-            && workload.pods().size() + budget >= workload.rollout().wanted();
+    Optional<RolloutPace> pace =
+        workload.deleted() ? Optional.empty() : RolloutPace.of(workload, facts);
+    // The pods under way decide only when they have taken longer than a whole round of the others.
+    Duration usual = pace.map(each -> each.round().plus(facts.patience())).orElse(facts.patience());
+    Optional<PodPhase> outlasting =
+        waiting.keySet().stream()
+            .filter(
+                phase ->
+                    RolloutPace.median(requireNonNull(waiting.get(phase))).compareTo(usual) >= 0)
+            .max(
+                comparingLong(
+                    phase ->
+                        requireNonNull(waiting.get(phase)).stream()
+                            .mapToLong(Duration::toSeconds)
+                            .sum()));
+    String evidence = "It is too early to say where the time goes.";
+    String advice = "";
+    if (outlasting.isPresent()) {
+      List<Duration> there = requireNonNull(waiting.get(outlasting.get()));
+      evidence =
+          "The time goes to "
+              + outlasting.get().description()
+              + ": "
+              + Words.count(there.size(), "pod")
+              + " in that phase, for up to "
+              + Words.age(Collections.max(there))
+              + "."
+              + pace.map(each -> " Earlier pods took " + Words.age(each.round()) + " in all.")
+                  .orElse("");
+      advice = outlasting.get().advice();
+    } else if (pace.isPresent()) {
+      evidence = describe(pace.get(), workload);
+      advice = advise(pace.get(), workload);
+    }
     return Optional.of(
         new Finding(
             "slow",
             workload.ref().toString(),
-            Math.max(there.size(), workload.behind()),
+            Math.max(waiting.values().stream().mapToInt(List::size).sum(), workload.behind()),
             List.of(),
-            Unexplained.counts(workload)
-                + " No pod shows a fault. The time goes to "
-                + Ascii.toLowerCase(phase.name())
-                + (there.isEmpty()
-                    ? "."
-                    : ": "
-                        + Words.count(there.size(), "pod")
-                        + " in that phase, for up to "
-                        + Words.age(Collections.max(there))
-                        + ".")
-                + (batched
-                    ? " maxUnavailable lets "
-                        + budget
-                        + " go at a time, so "
-                        + IntMath.divide(workload.behind(), budget, RoundingMode.UP)
-                        + " more rounds are needed."
-                    : ""),
-            (batched ? "Raise maxUnavailable. " : "") + phase.advice));
+            Unexplained.counts(workload) + " No pod shows a fault. " + evidence,
+            advice));
   }
 
-  private static Optional<Stay> stay(Pod pod, Workload workload) {
-    if (Pods.finished(pod) || (Pods.terminating(pod) && !StuckTerminating.blocks(pod, workload))) {
-      return Optional.empty();
+  private static boolean moving(Workload workload, Facts facts) {
+    return Stream.concat(
+            Stream.ofNullable(workload.object())
+                .map(Facts::createdAt)
+                .filter(created -> !facts.overdue(created)),
+            workload.pods().stream().map(Facts::createdAt))
+        .anyMatch(created -> facts.since(created).compareTo(RECENT) < 0);
+  }
+
+  private static String describe(RolloutPace pace, Workload workload) {
+    String basis = "Judging by " + Words.count(pace.sampled(), "finished pod") + ", ";
+    if (pace.round().isZero()) {
+      return basis + "each takes under a second.";
     }
-    if (Pods.terminating(pod)) {
-      return Optional.of(
-          new Stay(
-              Phase.STOPPING,
-              Times.instant(pod.getMetadata().getDeletionTimestamp())
-                  .minusSeconds(pod.getMetadata().getDeletionGracePeriodSeconds())));
+    return basis
+        + "the time goes to "
+        + pace.longestPhase().description()
+        + ": "
+        + Words.age(requireNonNull(pace.phases().get(pace.longestPhase())))
+        + (pace.batch().isPresent() ? " of a round of " : " of ")
+        + Words.age(pace.round())
+        + ".\n"
+        + (pace.batch().isPresent()
+            ? limit(workload)
+                + " lets "
+                + pace.batch().getAsInt()
+                + " go at a time, which leaves "
+                + Words.count(pace.rounds(), "round")
+                + ". "
+            : "")
+        + "About "
+        + Words.age(pace.timeLeft())
+        + " is left.";
+  }
+
+  private static String advise(RolloutPace pace, Workload workload) {
+    String shorten = pace.round().isZero() ? "" : pace.longestPhase().advice();
+    if (pace.rounds() < 2
+        || workload.ref().is(Kinds.STATEFUL_SET)
+        || pace.longestPhase() == PodPhase.CREATION) {
+      return shorten;
     }
-    if (pod.getSpec().getNodeName().isEmpty()) {
-      return Optional.of(new Stay(Phase.SCHEDULING, Facts.createdAt(pod)));
-    }
-    if (Pods.ready(pod)) {
-      return Pods.availableAt(pod, 0)
-          .filter(ready -> workload.ref().is(Kinds.JOB))
-          .map(ready -> new Stay(Phase.RUNNING, ready));
-    }
-    return Optional.of(
-        pod.getStatus().getPhase().equals("Running")
-            ? new Stay(
-                Phase.READINESS,
-                Containers.statuses(pod)
-                    .map(status -> Times.instant(status.getState().getRunning().getStartedAt()))
-                    .reduce(Facts.boundAt(pod), Comparators::max))
-            : new Stay(Phase.STARTING, Facts.boundAt(pod)));
+    String field =
+        workload
+            .strategy()
+            .map(
+                strategy ->
+                    strategy.maxSurge() > 0
+                        ? "maxSurge, if there is room for more pods"
+                        : "maxUnavailable, if you can do without more pods at once")
+            .orElse("its parallelism");
+    return ("Raise " + field + ". " + shorten).strip();
+  }
+
+  private static String limit(Workload workload) {
+    return workload.ref().is(Kinds.STATEFUL_SET)
+        ? "The StatefulSet"
+        : workload.strategy().map(UpdateStrategy::fields).orElse("Its parallelism");
   }
 }

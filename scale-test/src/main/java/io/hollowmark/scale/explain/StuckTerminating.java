@@ -10,6 +10,7 @@ import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
@@ -23,7 +24,9 @@ import java.util.Optional;
 final class StuckTerminating implements PodRule {
   private static final String CAUSE = "stuck-terminating";
   private static final String FINALIZER_ADVICE =
-      "Get the controller that owns the finalizer working again or, if its work is not needed, remove the finalizer.";
+      "Get the controller that owns the finalizer working again. Removing the finalizer by hand skips its work, such as a backup, and can lose data.";
+  static final String GRACE_ADVICE =
+      "Make the containers exit soon after SIGTERM. A lower terminationGracePeriodSeconds kills them sooner, which can lose data that they have not written yet.";
 
   private final Workload workload;
   private final Facts facts;
@@ -103,7 +106,7 @@ final class StuckTerminating implements PodRule {
                       .warning(pod, "FailedKillPod", "FailedPreStopHook")
                       .map(event -> "\n" + Facts.quote(event))
                       .orElse(""),
-              "Look at the kubelet and the container runtime there. Once the containers are really gone, delete the pod with --force."));
+              overdueAdvice(node)));
     }
     long grace = pod.getMetadata().getDeletionGracePeriodSeconds();
     Duration stopping = facts.since(deadline.minusSeconds(grace));
@@ -119,6 +122,17 @@ final class StuckTerminating implements PodRule {
                     + " of a grace period of "
                     + grace
                     + "s.",
-                "Make the containers exit on SIGTERM, or lower terminationGracePeriodSeconds."));
+                GRACE_ADVICE));
+  }
+
+  /**
+   * A forced deletion is never advised: it frees the pod's name and volumes while its containers
+   * may still run.
+   */
+  private String overdueAdvice(String node) {
+    return (facts.snapshot().has(Kinds.NODE)
+            ? "Look at the kubelet and the container runtime on " + node
+            : "Check whether " + node + " is Ready, then look at its kubelet and container runtime")
+        + ". A forced deletion does not stop the containers, so a replacement could run beside them and corrupt their data.";
   }
 }

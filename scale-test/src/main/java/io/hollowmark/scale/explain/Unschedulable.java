@@ -7,10 +7,43 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import java.util.Optional;
 
-/** The scheduler has refused the pod. */
+/** The scheduler has found no node for the pod. */
 record Unschedulable(Workload workload, Facts facts) implements PodRule {
-  static final String DAEMON_ADVICE =
-      "Lower its requests, move other pods off these nodes, or give it a PriorityClass that lets it preempt them.";
+  static final String CAUSE = "unschedulable";
+
+  /**
+   * By the scheduler's reasons. Taints, cordons and selectors are left out: nearly every cluster
+   * has nodes that they rightly exclude.
+   */
+  private static final AdviceTable ADVICE =
+      new AdviceTable()
+          .when("Insufficient ([\\w./-]*\\w)", "Lower its requests for $1, or make room for it.")
+          .when("Too many pods", "Raise the kubelet's maxPods, or make room for it.")
+          .when("didn't have free ports", "Free its host port on a node, or use another.")
+          .when(
+              "didn't match pod affinity rules",
+              "Start the pods that its affinity asks for, or make room beside them.")
+          .when(
+              "anti-affinity rules",
+              "Add nodes that the anti-affinity allows, or make it preferred instead of required.")
+          .when(
+              "topology spread constraints(?! \\(missing)",
+              "Check that every domain that its spread constraints count has a node that can take it.")
+          .when(
+              "missing required label",
+              "Give the nodes the label that its spread constraints use as topologyKey.")
+          .when(
+              "volume node affinity conflict|PersistentVolume's node affinity|no available volume zone",
+              "Provide a node with room where its volume is.")
+          .when(
+              "persistentvolumeclaim \"([^\"]+)\" not found",
+              "Create the PersistentVolumeClaim $1, or correct its name.")
+          .when(
+              "unbound immediate PersistentVolumeClaims|didn't find available persistent volumes",
+              "Find out why its claim has no volume: kubectl describe pvc.")
+          .when(
+              "exceed max volume count",
+              "Add nodes: these have reached their limit of attached volumes.");
 
   /** The scheduler's message, if it has refused the pod. */
   static Optional<String> refusal(Pod pod) {
@@ -19,7 +52,8 @@ record Unschedulable(Workload workload, Facts facts) implements PodRule {
             scheduled ->
                 pod.getSpec().getNodeName().isEmpty()
                     && scheduled.getStatus().equals("False")
-                    && !scheduled.getReason().equals("SchedulingGated"))
+                    && !scheduled.getReason().equals("SchedulingGated")
+                    && !SchedulerError.reportedBy(scheduled))
         .map(PodCondition::getMessage);
   }
 
@@ -28,55 +62,69 @@ record Unschedulable(Workload workload, Facts facts) implements PodRule {
     return refusal(pod)
         .map(
             message -> {
-              String node = DaemonPlacement.nodeOf(pod);
-              // For a pod that is meant for one node, what the message says of the others means
-              // nothing.
               String reasons =
-                  node.isEmpty()
-                      ? message
-                      : message.replaceAll(
-                          ",? \\d+ node\\(s\\) didn't satisfy plugin\\(s\\) \\[NodeAffinity]", "");
-              String said =
-                  reasons.replaceFirst("(?s) (no new claims to deallocate|preemption:).*", "");
-              String group = said.replaceAll("\\d+", "");
-              if (!node.isEmpty()) {
+                  message.replaceFirst("(?s) (no new claims to deallocate|preemption:).*", "");
+              String nominated = pod.getStatus().getNominatedNodeName();
+              if (!nominated.isEmpty()) {
                 return new Blame(
-                    "unschedulable",
-                    group,
-                    node,
-                    "is meant for "
-                        + node
-                        + ", which has no room for it. "
-                        + facts
-                            .room()
-                            .shortageOn(node, pod.getSpec(), workload.ref())
-                            .map(sum -> sum + " ")
-                            .orElse("")
-                        + "The scheduler says: "
-                        + said,
-                    DAEMON_ADVICE);
+                    CAUSE,
+                    "nominated",
+                    nominated,
+                    "has preempted pods on " + nominated + ", and waits for them to stop.",
+                    "Wait for those pods to stop.");
               }
-              boolean nowhere =
-                  facts.snapshot().has(Kinds.NODE)
-                      && facts.room().eligible(pod.getSpec()).isEmpty();
-              return new Blame(
-                  "unschedulable",
-                  group,
-                  "",
-                  "fits on no node. The scheduler says: "
-                      + said
-                      + (nowhere
-                          ? "\n"
-                              + String.join(
-                                  " ",
-                                  NoEligibleNodes.leftOut(
-                                      pod.getSpec(), facts.snapshot().all(Kinds.NODE)))
-                          : ""),
-                  nowhere
-                      ? "Correct the node selector, affinity or tolerations, or add nodes that match them."
-                      : said.contains("Insufficient") || said.contains("Too many pods")
-                          ? "Lower its requests, or add nodes."
-                          : "Loosen the constraint that the scheduler names, or add nodes that meet it.");
+              String node = DaemonPlacement.nodeOf(pod);
+              return node.isEmpty() ? onAnyNode(pod, reasons) : onItsNode(pod, node, reasons);
             });
+  }
+
+  /** For a pod that is meant for one node, what the message says of the others means nothing. */
+  private Blame onItsNode(Pod pod, String node, String message) {
+    String reasons =
+        message.replaceAll(",? \\d+ node\\(s\\) didn't satisfy plugin\\(s\\) \\[NodeAffinity]", "");
+    Optional<Shortage> shortage =
+        facts
+            .nodes()
+            .find(node)
+            .flatMap(info -> Shortage.of(info, new PodInfo(workload.ref(), pod)));
+    String advice = shortage.map(Shortage::advice).orElseGet(() -> ADVICE.all(reasons));
+    return new Blame(
+        CAUSE,
+        withoutNumbers(reasons) + advice,
+        node,
+        "is meant for "
+            + node
+            + shortage
+                .map(each -> ", which has no room for it. " + each.evidence())
+                .orElse(", which cannot take it.")
+            + " The scheduler says: "
+            + reasons,
+        advice);
+  }
+
+  private Blame onAnyNode(Pod pod, String reasons) {
+    String evidence =
+        (reasons.contains("nodes are available") || reasons.contains("no nodes available")
+                ? "fits on no node."
+                : "was not scheduled.")
+            + " The scheduler says: "
+            + reasons;
+    if (!facts.snapshot().has(Kinds.NODE) || !facts.nodes().eligible(pod.getSpec()).isEmpty()) {
+      return new Blame(CAUSE, withoutNumbers(reasons), "", evidence, ADVICE.all(reasons));
+    }
+    return new Blame(
+        CAUSE,
+        withoutNumbers(reasons),
+        "",
+        (evidence
+                + "\n"
+                + String.join(
+                    " ", NoEligibleNodes.leftOut(pod.getSpec(), facts.snapshot().all(Kinds.NODE))))
+            .strip(),
+        NoEligibleNodes.advice(pod.getSpec(), facts.nodes()));
+  }
+
+  private static String withoutNumbers(String text) {
+    return text.replaceAll("\\d+", "");
   }
 }

@@ -18,13 +18,20 @@ final class UpdateHeld {
     if (object instanceof Job job && job.getSpec().getSuspend() && !workload.rollout().complete()) {
       return held(workload, "spec.suspend is true", "Set spec.suspend to false.");
     }
+    if (object instanceof Job job
+        && job.getSpec().hasParallelism()
+        && job.getSpec().getParallelism() == 0
+        && !workload.rollout().complete()) {
+      return held(workload, "spec.parallelism is 0", "Raise spec.parallelism.");
+    }
     if (workload.behind() == 0) {
       return Optional.empty();
     }
     if (object instanceof Deployment deployment && deployment.getSpec().getPaused()) {
       return held(workload, "spec.paused is true", "Run kubectl rollout resume.");
     }
-    String byHand = "Delete the old pods, or change the strategy to RollingUpdate.";
+    String byHand =
+        "Change the strategy to RollingUpdate, or delete the old pods one at a time. Either way they lose the data in their emptyDir volumes.";
     if (object instanceof DaemonSet set
         && set.getSpec().getUpdateStrategy().getType().equals("OnDelete")
         && set.getStatus().getCurrentNumberScheduled() > workload.rollout().updated()) {

@@ -6,13 +6,11 @@ import com.google.common.collect.Multimaps;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.k8s.apps.v1.Deployment;
-import io.hollowmark.k8s.apps.v1.RollingUpdateDaemonSet;
+import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
-import io.hollowmark.k8s.intstr.IntOrString;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -20,11 +18,9 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Ref;
 import io.hollowmark.scale.workload.Rollout;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +53,7 @@ record Workload(Ref ref, @Nullable Message object, Rollout rollout, List<Pod> po
         .flatMap(owner -> snapshot.find(Kinds.DEPLOYMENT, meta.getNamespace(), owner.getName()));
   }
 
-  private static Ref ownerOf(Pod pod, Snapshot snapshot) {
+  static Ref ownerOf(Pod pod, Snapshot snapshot) {
     String namespace = pod.getMetadata().getNamespace();
     return Metas.controller(pod.getMetadata())
         .filter(owner -> owner.getKind().equals("ReplicaSet"))
@@ -110,23 +106,16 @@ record Workload(Ref ref, @Nullable Message object, Rollout rollout, List<Pod> po
   }
 
   /**
-   * How many pods a rolling update may take down at once. Empty for a workload that has no such
-   * limit.
+   * Whether its controller replaces old pods by itself, which under {@code OnDelete} it does not.
    */
-  OptionalInt unavailabilityBudget() {
-    if (object instanceof DaemonSet set && set.getSpec().getUpdateStrategy().hasRollingUpdate()) {
-      RollingUpdateDaemonSet rolling = set.getSpec().getUpdateStrategy().getRollingUpdate();
-      return OptionalInt.of(
-          Math.max(
-              1,
-              Math.max(
-                  share(rolling.getMaxUnavailable(), RoundingMode.UP),
-                  share(rolling.getMaxSurge(), RoundingMode.UP))));
-    }
-    return OptionalInt.empty();
+  boolean rolls() {
+    return !(object instanceof DaemonSet set
+            && set.getSpec().getUpdateStrategy().getType().equals("OnDelete"))
+        && !(object instanceof StatefulSet ordered
+            && ordered.getSpec().getUpdateStrategy().getType().equals("OnDelete"));
   }
 
-  private int share(IntOrString amount, RoundingMode rounding) {
-    return IntOrPercent.resolve(amount, rollout.wanted(), rounding);
+  Optional<UpdateStrategy> strategy() {
+    return UpdateStrategy.of(object, rollout.wanted());
   }
 }

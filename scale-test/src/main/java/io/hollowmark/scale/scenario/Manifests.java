@@ -2,16 +2,14 @@ package io.hollowmark.scale.scenario;
 
 import com.google.common.base.Ascii;
 import com.google.common.io.MoreFiles;
-import com.google.protobuf.Message;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.scale.workload.Rollout;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,39 +28,21 @@ public final class Manifests {
 
   /** A folder is read in the order of its file names, without its subfolders, as kubectl does. */
   public static List<Value> read(Path path) {
-    List<Value> objects =
-        files(path).stream()
-            .flatMap(file -> YamlFile.readAll(file).stream())
-            .flatMap(Manifests::objects)
-            .toList();
-    if (objects.isEmpty()) {
-      throw new BadInput(path + ": holds no manifest");
-    }
-    return objects;
+    return objects(
+        path.toString(), files(path).stream().flatMap(file -> YamlFile.readAll(file).stream()));
   }
 
-  /**
-   * The workloads and pods among the manifests, each in its own namespace or else the given one.
-   */
-  public static List<Message> workloads(Path path, String namespace) {
-    List<Message> workloads =
-        read(path).stream()
-            .<Message>flatMap(
-                object ->
-                    check(object)
-                        .filter(kind -> Rollout.KINDS.contains(kind) || kind.equals(Kinds.POD))
-                        .map(kind -> (Message) object.object(kind))
-                        .stream())
-            .map(
-                object ->
-                    Metas.of(object).getNamespace().isEmpty()
-                        ? Metas.edit(object, meta -> meta.setNamespace(namespace))
-                        : object)
-            .toList();
-    if (workloads.isEmpty()) {
-      throw new BadInput(path + ": holds no workload, such as a DaemonSet or Deployment");
+  /** Reads manifests from a stream, such as standard input. */
+  public static List<Value> read(String name, InputStream in) throws IOException {
+    return objects(name, YamlFile.parseAll(name, in.readNBytes(YamlFile.MAX_BYTES + 1)).stream());
+  }
+
+  private static List<Value> objects(String source, Stream<Value> documents) {
+    List<Value> objects = documents.flatMap(Manifests::objects).toList();
+    if (objects.isEmpty()) {
+      throw new BadInput(source + ": holds no manifest");
     }
-    return workloads;
+    return objects;
   }
 
   /** The objects of a document, which may be a list. */
@@ -80,13 +60,19 @@ public final class Manifests {
    * kind.
    */
   public static Optional<Kind<?>> check(Value object) {
+    Optional<Kind<?>> kind = kindOf(object);
+    kind.ifPresent(object::object);
+    return kind;
+  }
+
+  /** Refuses an object without a type or name, and a misspelt kind. Empty for a custom kind. */
+  public static Optional<Kind<?>> kindOf(Value object) {
     String apiVersion = object.get("apiVersion").text();
     String name = object.get("kind").text();
     if (object.get("metadata").get("name").text("").isEmpty()) {
       throw object.error("this " + name + " needs metadata.name");
     }
     Optional<Kind<?>> kind = Kinds.find(apiVersion, name);
-    kind.ifPresent(object::object);
     if (kind.isEmpty()) {
       refuseIfBuiltInGroup(object, apiVersion, name);
     }

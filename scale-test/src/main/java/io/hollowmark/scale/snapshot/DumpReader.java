@@ -1,6 +1,7 @@
 package io.hollowmark.scale.snapshot;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -13,14 +14,19 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.google.common.base.Throwables;
 import com.google.protobuf.ByteString;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scale.workload.Words;
+import java.io.BufferedInputStream;
 import java.io.BufferedReader;
+import java.io.EOFException;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
@@ -33,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.XmlStreamReader;
 import org.yaml.snakeyaml.LoaderOptions;
 
@@ -42,9 +49,11 @@ import org.yaml.snakeyaml.LoaderOptions;
  */
 public final class DumpReader {
   private static final int LOOK_AHEAD = 4096;
-  private static final Pattern DUMP_FILE = Pattern.compile("[^.].*\\.(json|ya?ml)");
+  private static final Pattern DUMP_FILE = Pattern.compile("[^.].*\\.(json|ya?ml)(\\.gz)?");
+  private static final Path STANDARD_INPUT = Path.of("-");
   static final Set<String> BUILT_IN_GROUPS =
-      Set.of("", "apps", "extensions", "batch", "scheduling.k8s.io", "events.k8s.io");
+      Set.of(
+          "", "apps", "extensions", "batch", "scheduling.k8s.io", "node.k8s.io", "events.k8s.io");
   private static final Map<String, String> EVENT_KEYS =
       Map.of(
           "regarding",
@@ -68,10 +77,16 @@ public final class DumpReader {
     this.wanted = wanted;
   }
 
-  /** Reads a file, or every JSON and YAML file in a folder and below. */
+  /**
+   * Reads a file, a pipe, standard input ({@code -}), or every JSON and YAML file in a folder and
+   * below.
+   */
   public static Snapshot read(Path dump, Collection<Kind<?>> kinds) {
     DumpReader reader = new DumpReader(new Snapshot(), Set.copyOf(kinds));
-    try (Stream<Path> files = Files.walk(dump, FileVisitOption.FOLLOW_LINKS)) {
+    try (Stream<Path> files =
+        dump.equals(STANDARD_INPUT)
+            ? Stream.of(dump)
+            : Files.walk(dump, FileVisitOption.FOLLOW_LINKS)) {
       files
           .filter(
               file ->
@@ -96,12 +111,13 @@ public final class DumpReader {
   }
 
   private void readFile(Path file) {
-    try (BufferedReader text =
+    try (InputStream bytes = open(file);
+        BufferedReader text =
             new BufferedReader(
-                XmlStreamReader.builder().setInputStream(Files.newInputStream(file)).get(),
-                1 << 16);
-        JsonParser parser =
-            refusingAliases(factoryFor(text).createParser(new WithoutLogs(text)), file)) {
+                new WithoutLogs(
+                    new BufferedReader(
+                        XmlStreamReader.builder().setInputStream(bytes).get(), 1 << 16)));
+        JsonParser parser = refusingAliases(factoryFor(text).createParser(text), file)) {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         if (token == JsonToken.START_OBJECT) {
           readDocument(parser, file);
@@ -110,6 +126,11 @@ public final class DumpReader {
         }
       }
     } catch (JsonProcessingException e) {
+      // The YAML parser wraps a failure of the stream under it.
+      if (Throwables.getRootCause(e) instanceof IOException cause
+          && !(cause instanceof JsonProcessingException)) {
+        throw unreadable(file, cause);
+      }
       boolean cut =
           e instanceof JsonEOFException || e.getOriginalMessage().contains("end-of-input");
       throw new BadInput(
@@ -124,8 +145,32 @@ public final class DumpReader {
                               .collect(joining("; ")))),
           e);
     } catch (IOException e) {
-      throw BadInput.of(file, e);
+      throw unreadable(file, e);
     }
+  }
+
+  /**
+   * Unlike {@code Files.newInputStream}, a {@code FileInputStream} does not seek, which a pipe
+   * refuses.
+   */
+  private static InputStream open(Path file) throws IOException {
+    InputStream in =
+        new BufferedInputStream(
+            file.equals(STANDARD_INPUT) ? System.in : new FileInputStream(file.toFile()));
+    in.mark(2);
+    boolean gzip = (in.read() | (in.read() << 8)) == GZIPInputStream.GZIP_MAGIC;
+    in.reset();
+    return gzip ? new GZIPInputStream(in, 1 << 16) : in;
+  }
+
+  private static BadInput unreadable(Path file, IOException cause) {
+    return cause instanceof EOFException
+        ? new BadInput(
+            file
+                + ": it was cut short: "
+                + requireNonNullElse(cause.getMessage(), "its compressed data ends early"),
+            cause)
+        : BadInput.of(file, cause);
   }
 
   /** A stream cannot look back, and would read an alias as its name. kubectl writes none. */

@@ -33,6 +33,14 @@ public final class LiveReader {
                                         && kind.namespaced()
                                         && !namespace.isEmpty()
                                     ? list(client, kind, namespace, snapshot)
+                                        .onSuccess(
+                                            done ->
+                                                snapshot.note(
+                                                    "You may list "
+                                                        + kind.plural()
+                                                        + " only in "
+                                                        + namespace
+                                                        + ", so those of other namespaces were not counted."))
                                     : Future.failedFuture(failure))
                         .recover(
                             kind.equals(Kinds.POD)
@@ -44,7 +52,7 @@ public final class LiveReader {
     return Future.all(lists)
         .map(
             done -> {
-              snapshot.notBefore(start);
+              snapshot.readAt(start);
               return snapshot;
             });
   }

@@ -1,5 +1,7 @@
 package io.hollowmark.scale.snapshot;
 
+import static java.util.Comparator.comparing;
+
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.protobuf.Message;
@@ -10,9 +12,11 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.core.v1.Toleration;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.Times;
 import java.util.stream.Stream;
 
 /**
@@ -61,23 +65,35 @@ final class Slimming {
     pod.getSpec()
         .getTolerationsList()
         .forEach(toleration -> spec.addTolerations((Toleration) shared.intern(toleration)));
-    PodStatus status = pod.getStatus();
-    if (Pods.ready(pod) && !Pods.terminating(pod)) {
-      status =
-          PodStatus.newBuilder()
-              .setPhase(status.getPhase())
-              .setStartTime(status.getStartTime())
-              .addAllConditions(
-                  Stream.of("PodScheduled", "Ready")
-                      .flatMap(type -> Pods.condition(pod, type).stream())
-                      .toList())
-              .build();
+    ObjectMeta.Builder metadata =
+        pod.getMetadata().toBuilder().clearManagedFields().clearAnnotations();
+    if (pod.getMetadata().containsAnnotations(Snapshot.LIMIT_RANGER_ANNOTATION)) {
+      metadata.putAnnotations(Snapshot.LIMIT_RANGER_ANNOTATION, "");
     }
     return Pod.newBuilder()
-        .setMetadata(pod.getMetadata().toBuilder().clearManagedFields().clearAnnotations())
+        .setMetadata(metadata)
         .setSpec(spec)
-        .setStatus(status)
+        .setStatus(Pods.ready(pod) && !Pods.terminating(pod) ? startupTimes(pod) : pod.getStatus())
         .build();
+  }
+
+  /** Of a Ready pod's status, only what shows how long it took to start. */
+  private static PodStatus startupTimes(Pod pod) {
+    PodStatus whole = pod.getStatus();
+    PodStatus.Builder status =
+        PodStatus.newBuilder().setPhase(whole.getPhase()).setStartTime(whole.getStartTime());
+    Stream.of("PodScheduled", "Ready")
+        .flatMap(type -> Pods.condition(pod, type).stream())
+        .forEach(status::addConditions);
+    whole.getContainerStatusesList().stream()
+        .max(comparing(each -> Times.instant(each.getState().getRunning().getStartedAt())))
+        .ifPresent(
+            last ->
+                status
+                    .addContainerStatusesBuilder()
+                    .setState(last.getState())
+                    .setRestartCount(last.getRestartCount()));
+    return status.build();
   }
 
   private Container container(Container container) {

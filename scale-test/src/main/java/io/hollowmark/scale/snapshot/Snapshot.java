@@ -11,17 +11,19 @@ import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Times;
 import io.hollowmark.scale.workload.Rollout;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The objects that explanations reason from. A kind that was not read is absent, which differs from
@@ -36,9 +38,16 @@ public final class Snapshot {
                   Kinds.POD,
                   Kinds.EVENT,
                   Kinds.PRIORITY_CLASS,
+                  Kinds.RUNTIME_CLASS,
+                  Kinds.LIMIT_RANGE,
                   Kinds.CONTROLLER_REVISION),
               Rollout.KINDS.stream())
           .toList();
+
+  /**
+   * Marks a pod that a LimitRange gave defaults to. A snapshot keeps no other annotation of a pod.
+   */
+  public static final String LIMIT_RANGER_ANNOTATION = "kubernetes.io/limit-ranger";
 
   /** The command whose output holds them all. */
   public static final String KUBECTL =
@@ -47,7 +56,8 @@ public final class Snapshot {
   private final Map<Kind<?>, Map<String, Message>> objects = new HashMap<>();
   private final Slimming slimming = new Slimming();
   private final List<String> notes = new ArrayList<>();
-  private Instant now = Instant.EPOCH;
+  private final ClockEstimate clock = new ClockEstimate();
+  private @Nullable Instant readAt;
 
   /** Says that this kind was read, even if it has no objects. */
   public void include(Kind<?> kind) {
@@ -57,7 +67,7 @@ public final class Snapshot {
   /** Keeps what matters of an object. One that comes twice is kept once. */
   public void add(Kind<?> kind, Message object) {
     include(kind);
-    Moments.in(object).forEach(this::notBefore);
+    clock.observe(object);
     if (!(object instanceof Event event) || event.getType().equals(EventRecorder.WARNING)) {
       requireNonNull(objects.get(kind)).put(Metas.key(object), slimming.of(object));
     }
@@ -72,14 +82,16 @@ public final class Snapshot {
     return List.copyOf(notes);
   }
 
-  /** Moves the clock forward, never back. */
-  public void notBefore(Instant moment) {
-    now = Comparators.max(now, moment);
+  /** Records when a live cluster was read. */
+  void readAt(Instant time) {
+    readAt = time;
   }
 
-  /** For a dump, which has no clock, its newest past timestamp: a lower bound. */
+  /**
+   * When the snapshot was taken. For a dump this is an estimate, which takes a pass over the nodes.
+   */
   public Instant now() {
-    return now;
+    return readAt == null ? clock.ofCluster() : Comparators.max(readAt, clock.ofControlPlane());
   }
 
   public boolean has(Kind<?> kind) {
@@ -102,6 +114,11 @@ public final class Snapshot {
 
   /** When an Event last happened. */
   public static Instant timeOf(Event event) {
-    return Moments.in(event).max(Comparator.naturalOrder()).orElse(Instant.EPOCH);
+    return Collections.max(
+        List.of(
+            Times.instant(event.getMetadata().getCreationTimestamp()),
+            Times.instant(event.getLastTimestamp()),
+            Times.instant(event.getEventTime()),
+            Times.instant(event.getSeries().getLastObservedTime())));
   }
 }

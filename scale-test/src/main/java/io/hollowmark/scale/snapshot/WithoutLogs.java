@@ -2,17 +2,24 @@ package io.hollowmark.scale.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hollowmark.scale.workload.Words;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.Reader;
+import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
 
 /**
- * Passes over the container logs that {@code kubectl cluster-info dump} prints between its
- * documents.
+ * Drops the lines of kubectl's output that are no part of a document: the container logs of {@code
+ * cluster-info dump}, and the warnings that {@code 2>&1} mixes in. An error from kubectl fails the
+ * read, because the dump then lacks objects.
  */
 final class WithoutLogs extends Reader {
-  private static final String START = "==== START logs";
+  private static final String LOG_START = "==== START logs";
+  private static final Pattern WARNING = Pattern.compile("Warning: |[IWE]\\d{4} \\d\\d:\\d\\d:");
+  private static final String ERROR = "Error from server";
+  private static final String FIRST_LETTERS = "=WIE";
 
   private final BufferedReader in;
   private boolean lineStart = true;
@@ -23,13 +30,14 @@ final class WithoutLogs extends Reader {
 
   @Override
   public int read(char[] buffer, int offset, int length) throws IOException {
-    while (lineStart && logAhead()) {
-      skipLog();
+    if (lineStart) {
+      skipToDocument();
     }
     in.mark(length);
     int count = in.read(buffer, offset, length);
     for (int i = 0; i < count; i++) {
-      if (buffer[offset + i] == '\n' && (i == count - 1 || buffer[offset + i + 1] == '=')) {
+      if (buffer[offset + i] == '\n'
+          && (i == count - 1 || FIRST_LETTERS.indexOf(buffer[offset + i + 1]) >= 0)) {
         in.reset();
         lineStart = true;
         return (int) in.skip(i + 1L);
@@ -44,14 +52,29 @@ final class WithoutLogs extends Reader {
     in.close();
   }
 
-  private boolean logAhead() throws IOException {
-    in.mark(START.length());
-    int matched = 0;
-    while (matched < START.length() && in.read() == START.charAt(matched)) {
-      matched++;
+  private void skipToDocument() throws IOException {
+    while (true) {
+      String ahead = peek();
+      if (ahead.startsWith(LOG_START)) {
+        skipLog();
+      } else if (WARNING.matcher(ahead).lookingAt()) {
+        in.readLine();
+      } else if (ahead.startsWith(ERROR)) {
+        throw new IOException(
+            "kubectl failed while it wrote this dump: "
+                + Words.printable(requireNonNull(in.readLine())));
+      } else {
+        return;
+      }
     }
+  }
+
+  private String peek() throws IOException {
+    char[] ahead = new char[ERROR.length()];
+    in.mark(ahead.length);
+    int count = IOUtils.read(in, ahead);
     in.reset();
-    return matched == START.length();
+    return new String(ahead, 0, count);
   }
 
   /** A log need not end its last line, so the closing mark may follow other text. */
@@ -60,7 +83,7 @@ final class WithoutLogs extends Reader {
     for (String line = ""; !line.endsWith(end); ) {
       line = in.readLine();
       if (line == null) {
-        throw new EOFException("it ends inside a container's log, so it was cut short");
+        throw new EOFException("it ends inside a container's log");
       }
     }
   }

@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -165,7 +166,8 @@ class RecordedStallsTest {
     String note = "Skipped 2 objects with " + mistake + ", starting at \"item-1\".";
 
     assertThat(new Explainer(dump).explain(workload -> true).notes()).contains(note);
-    assertThat(WhatIf.applying(List.of(), dump, workload -> true).notes()).contains(note);
+    assertThat(WhatIf.applying(new ProposedChange("default"), dump, Optional.empty()).notes())
+        .contains(note);
   }
 
   @Test
@@ -214,7 +216,7 @@ class RecordedStallsTest {
   }
 
   private static Explanation explain(Path dump) {
-    return new Explainer(DumpReader.read(dump, Snapshot.KINDS)).explain(workload -> true);
+    return new Explainer(DumpReader.read(dump, Snapshot.KINDS)).explainNamed(workload -> true);
   }
 
   private static List<String> texts(JsonNode expected, String key) {
