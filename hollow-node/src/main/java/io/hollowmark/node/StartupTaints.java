@@ -13,7 +13,9 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
+import io.hollowmark.kube.time.Backoff;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -22,6 +24,9 @@ import java.util.stream.Stream;
  * and effect.
  */
 record StartupTaints(List<Taint> taints) {
+  private static final Backoff AFTER_CONFLICT =
+      new Backoff(Duration.ofMillis(10), Duration.ofSeconds(7), 0);
+
   static final StartupTaints NONE = new StartupTaints(List.of());
 
   StartupTaints {
@@ -35,6 +40,10 @@ record StartupTaints(List<Taint> taints) {
 
   /** Succeeds also if the Node is gone. */
   Future<Void> lift(ApiClient operator, String name) {
+    return lift(operator, name, 0);
+  }
+
+  private Future<Void> lift(ApiClient operator, String name, int conflicts) {
     return taints.isEmpty()
         ? succeededFuture()
         : Retries.patiently(
@@ -44,7 +53,10 @@ record StartupTaints(List<Taint> taints) {
             .recover(
                 failure ->
                     ApiException.code(failure) == 409
-                        ? lift(operator, name)
+                        ? operator
+                            .loop()
+                            .sleep(AFTER_CONFLICT.delay(conflicts))
+                            .compose(due -> lift(operator, name, conflicts + 1))
                         : failedFuture(failure));
   }
 

@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -93,6 +94,28 @@ class FleetTest {
     rig.delete(Kinds.NODE, node(0));
     rig.finish(fleet.restart(added));
     assertThat(rig.nodeObject(0).getSpec().getTaintsList()).containsExactly(lasting);
+  }
+
+  @Test
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void nodePatchThatKeepsConflictingIsRepeatedWithBackOff() {
+    Fleet fleet = rig.start(0);
+    List<String> added =
+        rig.finish(
+            fleet.add(
+                "hollow-node",
+                1,
+                List.of(Taint.newBuilder().setKey("starting").setEffect("NoSchedule").build())));
+    rig.server.refuse(
+        call -> call.verb() == Call.Verb.PATCH && call.resource().equals("nodes") ? 409 : 0);
+
+    Future<Void> lifted = fleet.lift(added);
+    rig.pass(30);
+    assertThat(rig.sent("patch nodes")).hasSizeBetween(2, 20);
+
+    rig.server.refuse(call -> 0);
+    rig.finish(lifted);
+    assertThat(rig.nodeObject(0).getSpec().getTaintsList()).isEmpty();
   }
 
   @Test

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -323,6 +324,35 @@ class PodLifeTest {
                     && !Set.of("leases", "nodes").contains(sent.target().plural()))
         .extracting(Sent::what)
         .containsExactly("create serviceaccounts/token");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0s, 0s", "2s, 5s"})
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void containersThatAlwaysPullAndLackASecretRetryAtAKubeletsPace(String first, String second) {
+    String container =
+        "{name: %s, image: %1$s, imagePullPolicy: Always, env: [{name: K, valueFrom: {secretKeyRef: {name: late, key: k}}}]}";
+    Pod.Builder pod = pod("p", 0, "image-pull.a=" + first, "image-pull.b=" + second);
+    pod.getSpecBuilder().clearContainers();
+    rig.start(1);
+    rig.create(
+        with(
+            pod,
+            "containers: [%s, %s]".formatted(container.formatted("a"), container.formatted("b"))));
+    rig.pass(60);
+
+    assertThat(rig.container("p").getState().getWaiting().getReason())
+        .isEqualTo("CreateContainerConfigError");
+    assertThat(rig.events("p"))
+        .filteredOn(event -> event.getReason().equals("Pulling"))
+        .hasSize(2)
+        .allSatisfy(event -> assertThat(event.getCount()).isBetween(3, 6));
+
+    rig.create(
+        Kinds.SECRET,
+        "{apiVersion: v1, kind: Secret, metadata: {name: late, namespace: default}, data: {k: dg==}}");
+    rig.pass(30);
+    assertThat(Pods.ready(rig.get("p"))).isTrue();
   }
 
   private long secondsToStart(String pod) {

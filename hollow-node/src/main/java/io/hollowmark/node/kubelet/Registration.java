@@ -232,7 +232,9 @@ final class Registration {
     return work.get()
         .recover(
             failure -> {
-              if (stopped || !ApiException.temporary(failure)) {
+              // After a conflict the work reads the object again.
+              if (stopped
+                  || !(ApiException.temporary(failure) || ApiException.code(failure) == 409)) {
                 return failedFuture(failure);
               }
               trouble = String.valueOf(failure.getMessage());
@@ -298,13 +300,6 @@ final class Registration {
           .withObjectProperty("metadata")
           .put("resourceVersion", node.getMetadata().getResourceVersion());
     }
-    return uplink
-        .operator()
-        .patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch)
-        .recover(
-            failure ->
-                ApiException.code(failure) == 409
-                    ? ownNode().compose(this::configure)
-                    : failedFuture(failure));
+    return uplink.operator().patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch);
   }
 }

@@ -30,6 +30,10 @@ final class ContainerLife {
       new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(5), 0);
 
   private static final Duration FORGIVEN_AFTER = Duration.ofMinutes(10);
+
+  /** The least time between two tries to make a container, as between a kubelet's failed syncs. */
+  private static final Duration CREATE_RETRY = Duration.ofSeconds(10);
+
   private static final int KILLED = 137;
   private static final int INTERRUPTED = 143;
 
@@ -72,6 +76,9 @@ final class ContainerLife {
 
   /** When the step began; for an idle container, when it exited or its pull failed. */
   private long since;
+
+  /** After a pull that no start could follow, when to pull again at the earliest. */
+  private long retryAt = Long.MIN_VALUE;
 
   private long due = NO_TIME;
   private int stopCode;
@@ -153,7 +160,7 @@ final class ContainerLife {
       return true;
     }
     if (created) {
-      return pull(now);
+      return now >= retryAt && pull(now);
     }
     if (backingOff(now)) {
       String where =
@@ -280,7 +287,11 @@ final class ContainerLife {
             + " including waiting). Image size: "
             + Images.SIZE_BYTES
             + " bytes.");
-    return start(now);
+    boolean started = start(now);
+    if (!started) {
+      retryAt = now + CREATE_RETRY.toNanos();
+    }
+    return started;
   }
 
   private boolean failPull(String reason, String message) {
