@@ -4,10 +4,14 @@ import io.hollowmark.apiserver.resource.Problems;
 import io.hollowmark.apiserver.resource.Rules;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.batch.v1.JobSpec;
+import io.hollowmark.k8s.batch.v1.PodFailurePolicyOnExitCodesRequirement;
+import io.hollowmark.k8s.batch.v1.PodFailurePolicyRule;
+import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Metas;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A Job runs one pod by default, and finds its pods by its own UID. */
 final class JobRules implements Rules<Job> {
@@ -32,6 +36,12 @@ final class JobRules implements Rules<Job> {
     }
     if (!spec.hasPodReplacementPolicy()) {
       spec.setPodReplacementPolicy(spec.hasPodFailurePolicy() ? "Failed" : "TerminatingOrFailed");
+    }
+    if (spec.hasPodFailurePolicy()) {
+      spec.getPodFailurePolicyBuilder().getRulesBuilderList().stream()
+          .flatMap(rule -> rule.getOnPodConditionsBuilderList().stream())
+          .filter(pattern -> pattern.getStatus().isEmpty())
+          .forEach(pattern -> pattern.setStatus("True"));
     }
     if (!spec.hasSuspend()) {
       spec.setSuspend(false);
@@ -71,6 +81,9 @@ final class JobRules implements Rules<Job> {
     if (indexed(spec) && !spec.hasCompletions()) {
       problems.at("spec.completions").required("when completion mode is Indexed");
     }
+    if (spec.hasPodFailurePolicy()) {
+      validateFailurePolicy(spec, problems.at("spec"));
+    }
     PodChecks.workload(
         spec.hasSelector() ? spec.getSelector() : null,
         spec.getTemplate(),
@@ -89,6 +102,9 @@ final class JobRules implements Rules<Job> {
     JobSpec old = before.getSpec();
     JobSpec spec = after.getSpec();
     problems.at("spec.selector").immutable(old.getSelector(), spec.getSelector());
+    problems
+        .at("spec.podFailurePolicy")
+        .immutable(old.getPodFailurePolicy(), spec.getPodFailurePolicy());
     problems.at("spec.completionMode").immutable(old.getCompletionMode(), spec.getCompletionMode());
     if (!indexed(spec) || spec.getCompletions() != spec.getParallelism()) {
       problems.at("spec.completions").immutable(old.getCompletions(), spec.getCompletions());
@@ -97,6 +113,41 @@ final class JobRules implements Rules<Job> {
     problems
         .at("spec.template")
         .immutable(fixedPart(old.getTemplate(), movable), fixedPart(spec.getTemplate(), movable));
+  }
+
+  /** Refuses a policy that could never apply, and so would seem to be ignored. */
+  private static void validateFailurePolicy(JobSpec spec, Problems problems) {
+    PodSpec pod = spec.getTemplate().getSpec();
+    if (!pod.getRestartPolicy().equals("Never")) {
+      problems
+          .at("template.spec.restartPolicy")
+          .invalid(
+              pod.getRestartPolicy(),
+              "only \"Never\" is supported when podFailurePolicy is specified");
+    }
+    for (int i = 0; i < spec.getPodFailurePolicy().getRulesCount(); i++) {
+      PodFailurePolicyRule rule = spec.getPodFailurePolicy().getRules(i);
+      Problems at = problems.at("podFailurePolicy.rules", i);
+      at.at("action").oneOf(rule.getAction(), "Count", "FailIndex", "FailJob", "Ignore");
+      if (rule.getAction().equals("FailIndex") && !spec.hasBackoffLimitPerIndex()) {
+        at.at("action").invalid(rule.getAction(), "requires the backoffLimitPerIndex to be set");
+      }
+      if (rule.hasOnExitCodes() == (rule.getOnPodConditionsCount() > 0)) {
+        at.invalid(rule, "exactly one of onExitCodes and onPodConditions is required");
+      }
+      if (rule.hasOnExitCodes()) {
+        PodFailurePolicyOnExitCodesRequirement codes = rule.getOnExitCodes();
+        at.at("onExitCodes.operator").oneOf(codes.getOperator(), "In", "NotIn");
+        if (codes.hasContainerName()
+            && Stream.concat(pod.getContainersList().stream(), pod.getInitContainersList().stream())
+                .noneMatch(container -> container.getName().equals(codes.getContainerName()))) {
+          at.at("onExitCodes.containerName")
+              .invalid(
+                  codes.getContainerName(),
+                  "must be one of the container or initContainer names in the pod template");
+        }
+      }
+    }
   }
 
   private static boolean indexed(JobSpec spec) {

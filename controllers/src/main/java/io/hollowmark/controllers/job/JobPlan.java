@@ -10,7 +10,6 @@ import io.hollowmark.k8s.batch.v1.JobStatus;
 import io.hollowmark.k8s.batch.v1.JobStatusOrBuilder;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Backoff;
 import io.hollowmark.kube.time.Times;
@@ -85,7 +84,7 @@ record JobPlan(
             : List.of();
     List<Pod> holding =
         Ledger.awaitsEnd(job) ? Stream.concat(active.stream(), stopping.stream()).toList() : active;
-    Optional<Instant> retry = retryAt(job, pods).filter(now::isBefore);
+    Optional<Instant> retry = retryAt(pods).filter(now::isBefore);
     Set<Integer> taken = holding.stream().map(JobPods::index).collect(Collectors.toSet());
     List<Integer> create =
         IntStream.range(0, JobPods.indexed(job) ? job.getSpec().getCompletions() : BURST)
@@ -114,13 +113,7 @@ record JobPlan(
                 .sum()
             : 0;
     if (ledger.fatal().isPresent()) {
-      Conditions.set(
-          status,
-          FAILING,
-          "True",
-          "PodFailurePolicy",
-          "Pod " + Metas.key(ledger.fatal().get()) + " matches a FailJob rule",
-          now);
+      Conditions.set(status, FAILING, "True", "PodFailurePolicy", ledger.fatal().get(), now);
     } else if (ledger.failed() > spec.getBackoffLimit()
         || restarts >= Math.max(1, spec.getBackoffLimit())) {
       Conditions.set(
@@ -195,8 +188,8 @@ record JobPlan(
         : Optional.empty();
   }
 
-  /** The delay doubles with each failure since the last success. */
-  private static Optional<Instant> retryAt(Job job, Collection<Pod> pods) {
+  /** The delay doubles with each failure since the last success, ignored ones too. */
+  private static Optional<Instant> retryAt(Collection<Pod> pods) {
     Instant lastSuccess =
         pods.stream()
             .filter(JobPods::succeeded)
@@ -205,11 +198,7 @@ record JobPlan(
             .orElse(Instant.EPOCH);
     List<Instant> failures =
         pods.stream()
-            .filter(
-                pod ->
-                    Pods.finished(pod)
-                        && !JobPods.succeeded(pod)
-                        && !JobPods.action(job, pod).equals("Ignore"))
+            .filter(pod -> Pods.finished(pod) && !JobPods.succeeded(pod))
             .map(JobPods::endedAt)
             .filter(lastSuccess::isBefore)
             .toList();

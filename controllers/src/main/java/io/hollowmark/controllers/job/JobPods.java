@@ -4,8 +4,6 @@ import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import io.hollowmark.controllers.ownership.PodWriter;
 import io.hollowmark.k8s.batch.v1.Job;
-import io.hollowmark.k8s.batch.v1.PodFailurePolicyOnExitCodesRequirement;
-import io.hollowmark.k8s.batch.v1.PodFailurePolicyRule;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -98,38 +96,5 @@ final class JobPods {
                 ? Times.instant(metadata.getDeletionTimestamp())
                     .minusSeconds(metadata.getDeletionGracePeriodSeconds())
                 : Times.instant(metadata.getCreationTimestamp()));
-  }
-
-  /**
-   * What the Job's failure policy makes of a failed pod: {@code Count}, {@code Ignore} or {@code
-   * FailJob}.
-   */
-  static String action(Job job, Pod pod) {
-    return job.getSpec().getPodFailurePolicy().getRulesList().stream()
-        .filter(rule -> matches(rule, pod))
-        .map(PodFailurePolicyRule::getAction)
-        .findFirst()
-        .orElse("Count");
-  }
-
-  private static boolean matches(PodFailurePolicyRule rule, Pod pod) {
-    if (!rule.hasOnExitCodes()) {
-      return rule.getOnPodConditionsList().stream()
-          .anyMatch(
-              wanted ->
-                  Pods.condition(pod, wanted.getType())
-                      .filter(found -> found.getStatus().equals(wanted.getStatus()))
-                      .isPresent());
-    }
-    PodFailurePolicyOnExitCodesRequirement codes = rule.getOnExitCodes();
-    return containers(pod)
-        .filter(
-            container ->
-                !codes.hasContainerName() || codes.getContainerName().equals(container.getName()))
-        .map(container -> container.getState().getTerminated().getExitCode())
-        .anyMatch(
-            code ->
-                code != 0
-                    && codes.getValuesList().contains(code) == codes.getOperator().equals("In"));
   }
 }

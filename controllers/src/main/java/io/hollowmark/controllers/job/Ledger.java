@@ -19,9 +19,10 @@ import java.util.stream.Collectors;
  * uncounted, then loses its finalizer, and only then moves into a count.
  *
  * @param release the pods whose end the status records
- * @param fatal a pod that the failure policy says ends the Job
+ * @param fatal why the failure policy ends the Job
  */
-record Ledger(List<Pod> release, BitSet completed, int succeeded, int failed, Optional<Pod> fatal) {
+record Ledger(
+    List<Pod> release, BitSet completed, int succeeded, int failed, Optional<String> fatal) {
   /** Brings the counts of the status up to date. */
   static Ledger enter(Job job, Collection<Pod> pods, JobStatus.Builder status) {
     Set<String> tracked =
@@ -48,7 +49,7 @@ record Ledger(List<Pod> release, BitSet completed, int succeeded, int failed, Op
     for (Pod pod : ended) {
       String uid = pod.getMetadata().getUid();
       if (!JobPods.succeeded(pod) || failures.contains(uid)) {
-        if (!JobPods.action(job, pod).equals("Ignore")) {
+        if (!FailurePolicy.ignores(job, pod)) {
           failures.add(uid);
         }
       } else if (!JobPods.indexed(job)) {
@@ -68,7 +69,8 @@ record Ledger(List<Pod> release, BitSet completed, int succeeded, int failed, Op
         status.getSucceeded() + successes.size(),
         status.getFailed() + failures.size(),
         ended.stream()
-            .filter(pod -> !JobPods.succeeded(pod) && JobPods.action(job, pod).equals("FailJob"))
+            .filter(pod -> !JobPods.succeeded(pod))
+            .flatMap(pod -> FailurePolicy.failsJob(job, pod).stream())
             .findFirst());
   }
 

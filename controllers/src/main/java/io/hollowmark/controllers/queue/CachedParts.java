@@ -59,8 +59,11 @@ public final class CachedParts {
     PodStatus now = pod.getStatus();
     PodStatus.Builder status =
         out.getStatusBuilder().setPhase(now.getPhase().intern()).addAllPodIPs(now.getPodIPsList());
+    // A Job's failure policy may ask about any condition of a pod that has failed.
     now.getConditionsList().stream()
-        .filter(condition -> POD_CONDITIONS.contains(condition.getType()))
+        .filter(
+            condition ->
+                now.getPhase().equals("Failed") || POD_CONDITIONS.contains(condition.getType()))
         .map(CachedParts::shared)
         .forEach(status::addConditions);
     now.getContainerStatusesList().stream()
