@@ -1,11 +1,12 @@
 formatVersion: 1
-description: Creates DaemonSets on every node, rolls them to a new template and deletes them.
+description: Creates DaemonSets on every node, rolls them to a new image and deletes them.
 
 params:
   nodes: {default: 500, description: How many nodes}
   daemonSets: {default: 5, description: "How many DaemonSets, each in its own namespace"}
   maxUnavailable: {default: 50%, description: "How many pods of each may be down at once, or what share"}
   manifest: {default: "", description: "A file or folder of your own DaemonSets, which keep their update strategy"}
+  timeout: {default: 15m, description: How long each step may take}
 
 pools:
   - count: ${nodes}
@@ -37,18 +38,12 @@ steps:
                         requests: {cpu: 10m, memory: 10Mi}
       - when: ${manifest}
         apply: {file: "${manifest}"}
-    wait: {kind: DaemonSet}
+    wait: {kind: DaemonSet, timeout: "${timeout}"}
 
   - name: roll
-    patch:
-      kind: DaemonSet
-      with:
-        spec:
-          template:
-            metadata:
-              annotations: {hollowmark.io/revision: "2"}
-    wait: {for: ready}
+    roll: {kind: DaemonSet}
+    wait: {for: ready, timeout: "${timeout}"}
 
   - name: delete
     delete: {kind: DaemonSet}
-    wait: {for: gone}
+    wait: {for: gone, timeout: "${timeout}"}

@@ -57,7 +57,8 @@ final class ClusterFlags {
   @Option(
       names = "--seed",
       paramLabel = "N",
-      description = "Decides jitter, ties and drawn durations. Default: ${DEFAULT-VALUE}.")
+      description =
+          "Seeds jitter, ties and drawn durations; it does not reproduce a run. Default: ${DEFAULT-VALUE}.")
   private long seed = 1;
 
   @Option(

@@ -12,6 +12,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
@@ -24,6 +25,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.address.Slots;
+import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.node.kubelet.Vitals;
 import io.hollowmark.node.network.Network;
 import io.hollowmark.node.network.Window;
@@ -157,6 +159,12 @@ public final class Fleet implements AutoCloseable {
       return List.copyOf(
           Maps.filterValues(members, member -> member.pool.prefix().equals(pool)).keySet());
     }
+  }
+
+  /** What the pod's containers will do, if it is bound to one of these nodes. */
+  public Optional<Script> scriptOf(Pod pod) {
+    return Optional.ofNullable(members.get(pod.getSpec().getNodeName()))
+        .map(member -> Machines.scripts(member.pool, config).apply(pod));
   }
 
   /** How many nodes it has, stopped ones too. */

@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeRuntimeHandlerFeatures;
 import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.node.address.AddressPlan;
@@ -16,6 +17,7 @@ import io.hollowmark.node.kubelet.Machine;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Describes the nodes of a fleet. */
@@ -81,8 +83,7 @@ final class Machines {
         .forEach(
             handler -> status.addRuntimeHandlersBuilder().setName(handler).setFeatures(HANDLER));
     status.getFeaturesBuilder().setSupplementalGroupsPolicy(true);
-    List<BehaviourRule> rules =
-        List.copyOf(Stream.concat(pool.pods().stream(), config.behaviours().stream()).toList());
+
     List<String> shared =
         plan.sharedPodIp()
             ? plan.podRanges().stream().map(range -> range.address(1)).toList()
@@ -93,8 +94,15 @@ final class Machines {
         shared,
         pool.statusReportFrequency(),
         pool.numa(),
-        pod -> Script.of(pod, rules, config.seed()),
+        scripts(pool, config),
         config.marks(),
         config.started());
+  }
+
+  /** Decides what the containers of each pod on a node of this pool do. */
+  static Function<Pod, Script> scripts(NodePool pool, FleetConfig config) {
+    List<BehaviourRule> rules =
+        List.copyOf(Stream.concat(pool.pods().stream(), config.behaviours().stream()).toList());
+    return pod -> Script.of(pod, rules, config.seed());
   }
 }

@@ -66,6 +66,7 @@ public final class Trial {
   /** Why it did not pass, apart from being invalid on a busy machine: no test is about speed. */
   public static List<String> failures(Report report) {
     return report.reasons().stream()
+        .filter(reason -> !reason.endsWith("The emulator distorted this figure."))
         .filter(reason -> report.emulator().complaint().filter(reason::equals).isEmpty())
         .toList();
   }

@@ -85,6 +85,11 @@ public record Change(
         metric, base.getMean(), difference, marginWith.applyAsDouble(0), verdict, more);
   }
 
+  /** For a figure that more runs would not make trustworthy. */
+  Change undecided() {
+    return new Change(metric, base, difference, margin, Verdict.CANNOT_TELL, OptionalInt.empty());
+  }
+
   private static Verdict judge(double worse, double margin, double allowed) {
     return worse - margin > 0 && worse > allowed
         ? Verdict.REGRESSED

@@ -21,7 +21,7 @@ import java.util.TreeSet;
  * The changes in many metrics. The intervals are widened (Bonferroni) so that all of them hold
  * together 19 times in 20.
  */
-public record Comparison(List<Change> changes, List<String> notes) {
+public record Comparison(List<Change> changes, List<String> notes, Set<String> distorted) {
   private static final double ALPHA = 0.05;
 
   /** Compares the chosen metrics or, if none is chosen, every one that both sides have. */
@@ -30,7 +30,7 @@ public record Comparison(List<Change> changes, List<String> notes) {
     Iterables.concat(base.invalid(), next.invalid())
         .forEach(file -> notes.add("Left out as invalid: " + file));
     if (base.metrics().isEmpty() || next.metrics().isEmpty()) {
-      return new Comparison(List.of(), notes);
+      return new Comparison(List.of(), notes, Set.of());
     }
     Set<String> settings = Sets.union(base.settings(), next.settings());
     if (settings.size() > 1) {
@@ -54,6 +54,7 @@ public record Comparison(List<Change> changes, List<String> notes) {
           "Only one side has " + Words.some(Sets.difference(known, Set.copyOf(shared))) + ".");
     }
     List<String> names = chosen.isEmpty() ? shared : chosen.stream().distinct().toList();
+    Set<String> distorted = Sets.union(base.distorted(), next.distorted());
     return new Comparison(
         names.stream()
             .map(
@@ -64,9 +65,11 @@ public record Comparison(List<Change> changes, List<String> notes) {
                         next.values(name),
                         tolerance,
                         ALPHA / names.size()))
+            .map(change -> distorted.contains(change.metric()) ? change.undecided() : change)
             .sorted(comparing(Change::verdict).reversed())
             .toList(),
-        notes);
+        notes,
+        distorted);
   }
 
   /** The worst of them. With nothing to compare, one cannot tell. */
@@ -97,12 +100,14 @@ public record Comparison(List<Change> changes, List<String> notes) {
       String advice =
           change.verdict() != Change.Verdict.CANNOT_TELL
               ? ""
-              : change.moreRuns().isEmpty()
-                  ? ": too close to the tolerance for more runs to settle"
-                  : ": "
-                      + (Double.isInfinite(change.margin()) ? "at least " : "about ")
-                      + Words.count(change.moreRuns().getAsInt(), "more run")
-                      + " a side";
+              : distorted.contains(change.metric())
+                  ? ": the emulator distorted it"
+                  : change.moreRuns().isEmpty()
+                      ? ": too close to the tolerance for more runs to settle"
+                      : ": "
+                          + (Double.isInfinite(change.margin()) ? "at least " : "about ")
+                          + Words.count(change.moreRuns().getAsInt(), "more run")
+                          + " a side";
       text.append(
           String.format(
               Locale.ROOT,

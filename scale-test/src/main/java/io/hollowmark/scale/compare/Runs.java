@@ -6,8 +6,11 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Streams;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.scale.measure.Objective;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.report.ReportFolder;
 import java.io.IOException;
@@ -16,8 +19,11 @@ import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -28,13 +34,22 @@ import java.util.stream.Stream;
  * @param metrics those of each run
  * @param settings the scenarios and clusters among them
  * @param invalid the reports that were left out
+ * @param distorted the metrics that the emulator distorted in any of them
  */
-public record Runs(List<Map<String, Double>> metrics, Set<String> settings, List<Path> invalid) {
+public record Runs(
+    List<Map<String, Double>> metrics,
+    Set<String> settings,
+    List<Path> invalid,
+    Set<String> distorted) {
   private static final int MAX_DEPTH = 4;
 
-  /** Reads every {@code report.json} in the folder and its subfolders, or one such file. */
+  /**
+   * Reads every {@code report.json} in the folder and its subfolders, or one such file. It refuses
+   * runs that are not repeats of one another.
+   */
   public static Runs read(Path folder) {
-    Runs runs = new Runs(new ArrayList<>(), new TreeSet<>(), new ArrayList<>());
+    Runs runs = new Runs(new ArrayList<>(), new TreeSet<>(), new ArrayList<>(), new TreeSet<>());
+    Map<Path, JsonNode> reports = new LinkedHashMap<>();
     try (Stream<Path> files = Files.walk(folder, MAX_DEPTH, FileVisitOption.FOLLOW_LINKS)) {
       files
           .filter(
@@ -42,18 +57,46 @@ public record Runs(List<Map<String, Double>> metrics, Set<String> settings, List
                   Files.isRegularFile(file)
                       && (file.equals(folder) || file.endsWith(ReportFolder.JSON)))
           .sorted()
-          .forEach(runs::add);
+          .forEach(file -> reports.put(file, parse(file)));
     } catch (IOException e) {
       throw BadInput.of(folder, e);
     } catch (UncheckedIOException e) {
       throw BadInput.of(folder, requireNonNull(e.getCause()));
     }
-    if (runs.metrics.isEmpty() && runs.invalid.isEmpty()) {
+    if (reports.isEmpty()) {
       throw new BadInput(
           folder
               + ": holds no "
               + ReportFolder.JSON
               + "; hollow run --repeat N --report-dir writes them");
+    }
+    Set<String> ids = new HashSet<>();
+    Path first = null;
+    for (Map.Entry<Path, JsonNode> entry : reports.entrySet()) {
+      Path file = entry.getKey();
+      JsonNode report = entry.getValue();
+      // A copy of a report, or a link to it, is no second run.
+      if (!ids.add(report.path("runId").asText(file.toString()))) {
+        continue;
+      }
+      if (report.path("verdict").asText().equals(Report.INVALID)) {
+        runs.invalid.add(file);
+        continue;
+      }
+      first = first == null ? file : first;
+      Optional<String> difference = difference(requireNonNull(reports.get(first)), report);
+      if (difference.isPresent()) {
+        throw new BadInput(
+            folder
+                + ": holds runs that are not repeats of one another: "
+                + first
+                + " and "
+                + file
+                + " differ in "
+                + difference.get()
+                + ". Give each its own folder");
+      }
+      runs.add(report);
     }
     return runs;
   }
@@ -75,7 +118,30 @@ public record Runs(List<Map<String, Double>> metrics, Set<String> settings, List
         .toArray();
   }
 
-  private void add(Path file) {
+  /** The first setting in which two runs differ. */
+  private static Optional<String> difference(JsonNode one, JsonNode other) {
+    Stream<String> settings =
+        Stream.of("params", "cluster")
+            .flatMap(
+                group ->
+                    Streams.concat(
+                            one.path(group).properties().stream(),
+                            other.path(group).properties().stream())
+                        .map(setting -> "/" + group + "/" + setting.getKey()));
+    return Stream.concat(Stream.of("/scenario"), settings)
+        .filter(key -> !one.at(key).equals(other.at(key)))
+        .findFirst()
+        .map(
+            key ->
+                key.substring(1).replace('/', '.')
+                    + " ("
+                    + one.at(key)
+                    + " and "
+                    + other.at(key)
+                    + ")");
+  }
+
+  private static JsonNode parse(Path file) {
     JsonNode report;
     try {
       report = Json.MAPPER.readTree(file.toFile());
@@ -91,9 +157,14 @@ public record Runs(List<Map<String, Double>> metrics, Set<String> settings, List
       throw new BadInput(
           file + ": written by a newer Hollowmark, in format " + report.path("formatVersion"));
     }
-    if (report.path("verdict").asText().equals(Report.INVALID)) {
-      invalid.add(file);
-      return;
+    return ((ObjectNode) report).without("timeline");
+  }
+
+  private void add(JsonNode report) {
+    for (JsonNode objective : report.path("objectives")) {
+      if (objective.path("verdict").asText().equals(Objective.DISTORTED)) {
+        distorted.add(objective.path("metric").asText());
+      }
     }
     metrics.add(
         report.path("metrics").properties().stream()

@@ -4,7 +4,11 @@ import io.hollowmark.scale.workload.Words;
 import java.util.Locale;
 import java.util.Optional;
 
-/** How well this process kept up. */
+/**
+ * How well this process kept up.
+ *
+ * @param saturatedSeconds for how long in all it was short of CPU
+ */
 public record EmulatorHealth(
     double cpuSeconds,
     long peakRssMegabytes,
@@ -12,9 +16,19 @@ public record EmulatorHealth(
     double lagMaxMillis,
     long lateLeases,
     double gcSeconds,
-    long gcMaxPauseMillis) {
+    long gcMaxPauseMillis,
+    double saturatedSeconds,
+    double longestSaturationSeconds) {
   /** Timers this late distort figures that are held against a limit of a second. */
   public static final long LAG_LIMIT_MILLIS = 1000;
+
+  /** Why a figure that is over its limit counts as distorted, and what to change. */
+  public String distortion() {
+    return String.format(
+        Locale.ROOT,
+        "The emulator was short of CPU for %.1f s on end, which alone could put a distorted figure over its limit. Such a figure is neither met nor missed; for a true one, use fewer nodes or a lower rate, or free the machine's cores.",
+        longestSaturationSeconds);
+  }
 
   /** Why the run's figures describe the emulator, and what to change. Empty if it kept up. */
   public Optional<String> complaint() {

@@ -7,6 +7,7 @@ import com.google.common.base.CaseFormat;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
@@ -23,6 +24,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The instruments of one run, from its first step on. Confined to its loop. */
 public final class Measurements {
+  /** What is known of the API servers, which decides how far their own figures can be trusted. */
+  public enum Servers {
+    /** In this process, so their latencies are the emulator's too. */
+    EMBEDDED,
+    /** Processes that the run started. */
+    STARTED,
+    /** The user's, whose address may hide several. */
+    GIVEN,
+    /** The user's, behind faults that keep some requests from them. */
+    GIVEN_BEHIND_FAULTS
+  }
+
   private static final Duration SAMPLE_PERIOD = Duration.ofMillis(100);
 
   private final Engine engine;
@@ -33,29 +46,43 @@ public final class Measurements {
   private final Timeline timeline = new Timeline();
   private final double cpuSecondsBefore = SelfCheck.cpuSeconds();
   private final PodLedger pods;
-  private ServerRequests servers = new ServerRequests(List.of());
-  private SelfCheck selfCheck = new SelfCheck(List.of());
+  private final PodLedger bystanders;
+  private final Displacements displacements;
+  private final Servers setup;
+  private ServerRequests servers;
+  private SelfCheck selfCheck = new SelfCheck(List.of(), 0);
   private Cancellable sampling = Cancellable.NOTHING;
   private long start;
   private int readyNodes;
   private int lapses;
 
-  public Measurements(Engine engine, Loop loop) {
+  public Measurements(Engine engine, Loop loop, String runId, Servers setup) {
+    this.setup = setup;
     this.engine = engine;
     this.loop = loop;
+    servers = new ServerRequests(List.of(), setup);
     pods = new PodLedger(loop, startups, sizes);
+    bystanders = new PodLedger(loop, new StartupTimes(), new ObjectSizes());
+    displacements =
+        new Displacements(
+            this::seconds,
+            pod -> runId.equals(pod.getMetadata().getLabelsOrDefault(Marks.RUN, "")));
+    pods.observe(displacements);
+    bystanders.observe(displacements);
     start = loop.nanos();
   }
 
   public Future<Void> start(List<ApiClient> apiServers) {
-    servers = new ServerRequests(apiServers);
+    servers = new ServerRequests(apiServers, setup);
     return servers
         .start()
         .onSuccess(
             scraped -> {
               engine.observe(clients);
               selfCheck =
-                  new SelfCheck(Stream.generate(engine::newLoop).limit(engine.threads()).toList());
+                  new SelfCheck(
+                      Stream.generate(engine::newLoop).limit(engine.threads()).toList(),
+                      loop.nanos());
               start = loop.nanos();
               sampling =
                   loop.every(
@@ -65,6 +92,22 @@ public final class Measurements {
 
   public PodLedger pods() {
     return pods;
+  }
+
+  /** The pods that the run did not make. They count toward no figure but the displacements. */
+  public PodLedger bystanders() {
+    return bystanders;
+  }
+
+  public Displacements displacements() {
+    return displacements;
+  }
+
+  /** The most that the emulator's own lack of CPU can have added to a metric so far. */
+  public Duration ownDelay(String metric) {
+    return metric.endsWith("Millis") && (setup == Servers.EMBEDDED || !metric.startsWith("api."))
+        ? selfCheck.saturation().longest()
+        : Duration.ZERO;
   }
 
   public StartupTimes startups() {
@@ -99,7 +142,7 @@ public final class Measurements {
   /** Never fails: what cannot be had becomes a note. */
   public Future<Figures> figures() {
     return servers
-        .gained()
+        .gained(clients.rows())
         .map(
             server -> {
               NavigableMap<String, Number> metrics = new TreeMap<>(server.metrics());
@@ -127,7 +170,11 @@ public final class Measurements {
               return new Figures(
                   pods.totals(),
                   metrics,
-                  Objective.all(requireNonNull(phases.get("pod_startup")), server.rows(), sent),
+                  Objective.all(
+                      requireNonNull(phases.get("pod_startup")),
+                      server.rows(),
+                      sent,
+                      this::ownDelay),
                   phases,
                   throughput.orElse(null),
                   server.rows(),

@@ -2,19 +2,37 @@ package io.hollowmark.scale.measure;
 
 import static java.util.Comparator.comparingDouble;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Streams;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** One of upstream's objectives, held against one 99th percentile. */
+/**
+ * One of upstream's objectives, held against one 99th percentile.
+ *
+ * @param verdict {@code met}, {@code missed} or, if the figure may be the emulator's own doing,
+ *     {@code distorted}
+ */
 public record Objective(
-    String metric, String detail, double p99Millis, long limitMillis, boolean met) {
+    String metric, String detail, double p99Millis, long limitMillis, String verdict) {
+  public static final String MET = "met";
+  public static final String MISSED = "missed";
+  public static final String DISTORTED = "distorted";
   private static final Duration POD_STARTUP = Duration.ofSeconds(5);
 
-  /** The closest to its limit first. */
-  static List<Objective> all(Latency podStartup, List<Requests> server, List<Requests> clients) {
+  /**
+   * The closest to its limit first.
+   *
+   * @param ownDelay the most that the emulator can have added to a metric
+   */
+  static List<Objective> all(
+      Latency podStartup,
+      List<Requests> server,
+      List<Requests> clients,
+      Function<String, Duration> ownDelay) {
     Stream<Objective> pods =
         Stream.of(podStartup)
             .filter(latency -> latency.count() > 0)
@@ -23,6 +41,7 @@ public record Objective(
             pods,
             server.stream().flatMap(row -> of("api", row.by() + " scope", row)),
             clients.stream().flatMap(row -> of("client", "sent by " + row.by(), row)))
+        .map(objective -> objective.allowing(ownDelay.apply(objective.metric)))
         .sorted(comparingDouble(objective -> -objective.p99Millis / objective.limitMillis))
         .toList();
   }
@@ -41,7 +60,27 @@ public record Objective(
         detail,
         latency.p99Millis(),
         limit.toMillis(),
-        latency.p99Millis() <= limit.toMillis());
+        latency.p99Millis() <= limit.toMillis() ? MET : MISSED);
+  }
+
+  /** A delay cannot have helped a figure that is within its limit. */
+  private Objective allowing(Duration ownDelay) {
+    return overLimit() && p99Millis <= (double) (limitMillis + ownDelay.toMillis())
+        ? distorted()
+        : this;
+  }
+
+  public Objective distorted() {
+    return new Objective(metric, detail, p99Millis, limitMillis, DISTORTED);
+  }
+
+  @JsonProperty
+  public boolean met() {
+    return verdict.equals(MET);
+  }
+
+  public boolean overLimit() {
+    return p99Millis > (double) limitMillis;
   }
 
   public String complaint() {

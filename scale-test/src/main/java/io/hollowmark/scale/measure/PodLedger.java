@@ -1,5 +1,6 @@
 package io.hollowmark.scale.measure;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -31,6 +32,18 @@ public final class PodLedger {
   /** The totals of a report. */
   public record Totals(long created, int peakReady, int peakDistinctIps) {}
 
+  /** Hears of each change to a pod. */
+  public interface Observer {
+    /**
+     * Hears of one.
+     *
+     * @param before null for a pod that is new
+     */
+    void changed(Ref owner, Pod pod, @Nullable Stage before, Stage now);
+
+    void removed(Ref owner, String uid, Stage last);
+  }
+
   private static final class Track {
     final String uid;
     final Ref owner;
@@ -58,6 +71,7 @@ public final class PodLedger {
   private final Multiset<String> readyIps = HashMultiset.create();
   private final Multiset<String> busyNodes = HashMultiset.create();
   private final Tally all = new Tally();
+  private final List<Observer> observers = new ArrayList<>();
   private Runnable listener = () -> {};
   private long created;
   private int peakReady;
@@ -104,6 +118,10 @@ public final class PodLedger {
 
   public void onChange(Runnable task) {
     listener = task;
+  }
+
+  public void observe(Observer observer) {
+    observers.add(observer);
   }
 
   public Tally all() {
@@ -181,6 +199,9 @@ public final class PodLedger {
       track.tally.milestone();
       sizes.saw(Kinds.POD, pod);
     }
+    for (Observer observer : observers) {
+      observer.changed(track.owner, pod, track.stage, stage);
+    }
     move(
         track,
         stage,
@@ -198,6 +219,8 @@ public final class PodLedger {
     if (track.timing != null) {
       track.timing.abandon();
     }
+    observers.forEach(
+        observer -> observer.removed(track.owner, track.uid, requireNonNull(track.stage)));
     move(track, null, "", "");
   }
 

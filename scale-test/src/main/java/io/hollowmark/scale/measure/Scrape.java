@@ -5,58 +5,68 @@ import static java.util.stream.Collectors.toMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
  * What one API server's {@code /metrics} said at one moment, or the difference between two such
  * moments.
+ *
+ * @param writes by resource, such as {@code pods/status}, those that it turned away included
  */
-record Scrape(Map<Scrape.Series, Buckets> durations, double startTime, double cpuSeconds) {
+record Scrape(
+    Map<Scrape.Series, Buckets> durations,
+    Map<String, Double> writes,
+    double startTime,
+    double cpuSeconds) {
   record Series(String verb, String resource, String scope) {}
 
   private static final String BUCKET = "apiserver_request_duration_seconds_bucket{";
+  private static final String TOTAL = "apiserver_request_total{";
+  static final Set<String> WRITES = Set.of("POST", "PUT", "PATCH", "APPLY", "DELETE");
   private static final Pattern LABEL = Pattern.compile("(\\w+)=\"((?:[^\"\\\\]++|\\\\.)*+)\"");
 
   static Scrape parse(String text) {
     Map<Series, Buckets> durations = new HashMap<>();
     Map<String, Double> process = new HashMap<>();
-    text.lines()
-        .forEach(
-            line -> {
-              if (line.startsWith(BUCKET)) {
-                Map<String, String> labels =
-                    LABEL
-                        .matcher(line)
-                        .results()
-                        .collect(
-                            toMap(
-                                label -> label.group(1),
-                                label -> label.group(2),
-                                (first, second) -> first));
-                String resource = labels.getOrDefault("resource", "");
-                String subresource = labels.getOrDefault("subresource", "");
-                if (!resource.isEmpty()) {
-                  durations
-                      .computeIfAbsent(
-                          new Series(
-                              labels.getOrDefault("verb", ""),
-                              subresource.isEmpty() ? resource : resource + "/" + subresource,
-                              labels.getOrDefault("scope", "")),
-                          series -> new Buckets())
-                      .cumulative()
-                      .merge(
-                          Double.parseDouble(
-                              labels.getOrDefault("le", "+Inf").replace("Inf", "Infinity")),
-                          value(line),
-                          Double::sum);
-                }
-              } else if (line.startsWith("process_start_time_seconds ")
-                  || line.startsWith("process_cpu_seconds_total ")) {
-                process.put(line.substring(0, line.indexOf(' ')), value(line));
-              }
-            });
+    Map<String, Double> writes = new HashMap<>();
+    for (String line : text.lines().toList()) {
+      if (line.startsWith(BUCKET) || line.startsWith(TOTAL)) {
+        Map<String, String> labels =
+            LABEL
+                .matcher(line)
+                .results()
+                .collect(
+                    toMap(
+                        label -> label.group(1),
+                        label -> label.group(2),
+                        (first, second) -> first));
+        String resource = labels.getOrDefault("resource", "");
+        String subresource = labels.getOrDefault("subresource", "");
+        Series series =
+            new Series(
+                labels.getOrDefault("verb", ""),
+                subresource.isEmpty() ? resource : resource + "/" + subresource,
+                labels.getOrDefault("scope", ""));
+        if (line.startsWith(TOTAL) && WRITES.contains(series.verb())) {
+          writes.merge(series.resource(), value(line), Double::sum);
+        } else if (line.startsWith(BUCKET) && !resource.isEmpty()) {
+          durations
+              .computeIfAbsent(series, unused -> new Buckets())
+              .cumulative()
+              .merge(
+                  Double.parseDouble(labels.getOrDefault("le", "+Inf").replace("Inf", "Infinity")),
+                  value(line),
+                  Double::sum);
+        }
+      } else if (line.startsWith("process_start_time_seconds ")
+          || line.startsWith("process_cpu_seconds_total ")) {
+        process.put(line.substring(0, line.indexOf(' ')), value(line));
+      }
+    }
     return new Scrape(
         durations,
+        writes,
         process.getOrDefault("process_start_time_seconds", 0.0),
         process.getOrDefault("process_cpu_seconds_total", 0.0));
   }
@@ -69,11 +79,13 @@ record Scrape(Map<Scrape.Series, Buckets> durations, double startTime, double cp
     Map<Series, Buckets> gained = new HashMap<>();
     addTo(gained, 1);
     earlier.addTo(gained, -1);
+    Map<String, Double> written = new HashMap<>(writes);
+    earlier.writes.forEach((resource, count) -> written.merge(resource, -count, Double::sum));
     boolean same =
         Math.abs(startTime - earlier.startTime) <= 1
             && gained.values().stream().allMatch(buckets -> buckets.count() >= 0);
     return same
-        ? Optional.of(new Scrape(gained, startTime, cpuSeconds - earlier.cpuSeconds))
+        ? Optional.of(new Scrape(gained, written, startTime, cpuSeconds - earlier.cpuSeconds))
         : Optional.empty();
   }
 

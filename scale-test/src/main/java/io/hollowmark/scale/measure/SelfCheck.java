@@ -4,6 +4,7 @@ import io.hollowmark.kube.time.Loop;
 import io.hollowmark.scale.upstream.ProcessMemory;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,14 +15,22 @@ import org.HdrHistogram.SynchronizedHistogram;
 final class SelfCheck implements AutoCloseable {
   private static final Duration PERIOD = Duration.ofMillis(50);
 
+  private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+
   private final Histogram lag = new SynchronizedHistogram(3);
   private final long gcMillisBefore = gcMillis();
   private final AtomicLong longestPause = new AtomicLong();
   private final AtomicLong gcMillisSeen = new AtomicLong(gcMillisBefore);
+  private final Saturation saturation;
   private volatile boolean closed;
 
-  SelfCheck(List<Loop> loops) {
-    loops.forEach(loop -> loop.execute(() -> tick(loop)));
+  SelfCheck(List<Loop> loops, long start) {
+    saturation = new Saturation(start);
+    loops.forEach(loop -> loop.execute(() -> tick(loop, saturation.sampler())));
+  }
+
+  Saturation saturation() {
+    return saturation;
   }
 
   static double cpuSeconds() {
@@ -36,7 +45,9 @@ final class SelfCheck implements AutoCloseable {
         lag.getMaxValue() / 1e3,
         lateLeases,
         (gcMillis() - gcMillisBefore) / 1e3,
-        longestPause.get());
+        longestPause.get(),
+        saturation.total().toMillis() / 1e3,
+        saturation.longest().toMillis() / 1e3);
   }
 
   @Override
@@ -44,18 +55,20 @@ final class SelfCheck implements AutoCloseable {
     closed = true;
   }
 
-  private void tick(Loop loop) {
+  private void tick(Loop loop, Saturation.Sampler sampler) {
+    long cpu = THREADS.getCurrentThreadCpuTime();
     long due = loop.nanos() + PERIOD.toNanos();
     loop.after(
         PERIOD,
         () -> {
           if (!closed) {
+            long late = Math.max(0, loop.nanos() - due);
+            sampler.sample(loop.nanos(), THREADS.getCurrentThreadCpuTime() - cpu, late);
             // A long stall also counts for the timers that would have fallen due during it.
-            lag.recordValueWithExpectedInterval(
-                Math.max(0, (loop.nanos() - due) / 1000), PERIOD.toNanos() / 1000);
+            lag.recordValueWithExpectedInterval(late / 1000, PERIOD.toNanos() / 1000);
             long collected = gcMillis();
             longestPause.accumulateAndGet(collected - gcMillisSeen.getAndSet(collected), Math::max);
-            tick(loop);
+            tick(loop, sampler);
           }
         });
   }

@@ -25,34 +25,54 @@ final class ServerRequests {
   record Gained(List<Requests> rows, Map<String, Number> metrics, String problem) {}
 
   private final List<ApiClient> servers;
+  private final Measurements.Servers setup;
   private Future<List<Scrape>> baseline = Future.failedFuture("the run had not begun");
 
-  ServerRequests(List<ApiClient> servers) {
+  ServerRequests(List<ApiClient> servers, Measurements.Servers setup) {
+    this.setup = setup;
     this.servers = servers;
   }
 
   Future<Void> start() {
-    baseline = scrape();
+    boolean given =
+        setup == Measurements.Servers.GIVEN || setup == Measurements.Servers.GIVEN_BEHIND_FAULTS;
+    baseline =
+        Future.all(
+                servers.stream()
+                    .filter(server -> given)
+                    .map(HiddenServers::checkIdentities)
+                    .toList())
+            .compose(alone -> scrape());
     return baseline.otherwiseEmpty().mapEmpty();
   }
 
-  /** Never fails. */
-  Future<Gained> gained() {
+  /**
+   * Never fails.
+   *
+   * @param sent what this process's clients have sent since the start
+   */
+  Future<Gained> gained(List<Requests> sent) {
     return baseline
         .compose(
             before ->
                 scrape()
                     .map(
                         after ->
-                            summarise(
-                                Streams.zip(after.stream(), before.stream(), Scrape::since)
-                                    .map(
-                                        difference ->
-                                            difference.orElseThrow(
-                                                () ->
-                                                    new CannotRun(
-                                                        "two scrapes came from different processes: the server restarted, or a load balancer hides several")))
-                                    .toList())))
+                            Streams.zip(after.stream(), before.stream(), Scrape::since)
+                                .map(
+                                    difference ->
+                                        difference.orElseThrow(
+                                            () ->
+                                                new CannotRun(
+                                                    "two scrapes came from different processes: the server restarted, or a load balancer hides several")))
+                                .toList()))
+        .map(
+            gains -> {
+              if (setup == Measurements.Servers.GIVEN) {
+                HiddenServers.checkCounts(gains, sent);
+              }
+              return summarise(gains);
+            })
         .otherwise(
             failure ->
                 new Gained(

@@ -17,7 +17,12 @@ public final class Tally {
     READY,
     SUCCEEDED,
     FAILED,
-    TERMINATING
+    TERMINATING;
+
+    /** Whether a pod at this stage holds room on a node, and is meant to stay. */
+    boolean placed() {
+      return this == BOUND || this == RUNNING || this == READY;
+    }
   }
 
   private final int[] counts = new int[Stage.values().length];

@@ -3,6 +3,7 @@ package io.hollowmark.scale.report;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.scale.measure.Displaced;
 import io.hollowmark.scale.measure.Latency;
 import io.hollowmark.scale.measure.Objective;
 import io.hollowmark.scale.measure.Requests;
@@ -39,6 +40,13 @@ final class HtmlReport {
                         "nodes",
                         Words.some(finding.nodes())))
             .toList());
+    page.put("reservations", String.join(", ", report.reservations()));
+    page.put("displaced", report.displaced().stream().map(Displaced::sentence).toList());
+    page.put(
+        "distortion",
+        report.objectives(Objective.DISTORTED).isEmpty()
+            ? ""
+            : report.emulator().complaint().orElseGet(report.emulator()::distortion));
     page.put("moreFindings", report.findings().size() > FINDINGS_SHOWN);
     page.put(
         "tiles",
@@ -96,11 +104,10 @@ final class HtmlReport {
     return Templates.fill("report.html.mustache", page);
   }
 
-  /** Every one that was missed, and those that came closest. */
+  /** Every one that is over its limit, and those that came closest. */
   private static List<Map<String, Object>> objectives(List<Objective> all) {
     return all.stream()
-        .limit(
-            Math.max(OBJECTIVES_SHOWN, all.stream().filter(objective -> !objective.met()).count()))
+        .limit(Math.max(OBJECTIVES_SHOWN, all.stream().filter(Objective::overLimit).count()))
         .map(
             objective ->
                 Map.<String, Object>of(
@@ -112,8 +119,10 @@ final class HtmlReport {
                     figure(objective.p99Millis()),
                     "limit",
                     figure(objective.limitMillis()),
-                    "met",
-                    objective.met(),
+                    "missed",
+                    objective.verdict().equals(Objective.MISSED),
+                    "distorted",
+                    objective.verdict().equals(Objective.DISTORTED),
                     "share",
                     percent(objective.p99Millis(), objective.limitMillis())))
         .toList();

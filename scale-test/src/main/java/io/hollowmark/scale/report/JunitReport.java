@@ -1,5 +1,7 @@
 package io.hollowmark.scale.report;
 
+import static java.util.stream.Collectors.joining;
+
 import io.hollowmark.scale.explain.Explanation;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,6 +41,11 @@ final class JunitReport {
             report.startedAt(),
             "cases",
             cases,
+            "output",
+            report.displaced().stream()
+                    .map(each -> "Displaced: " + each.sentence() + "\n")
+                    .collect(joining())
+                + Summary.objectives(report),
             "tests",
             cases.size(),
             "failures",

@@ -15,14 +15,26 @@ import io.hollowmark.scale.measure.Requests;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The three summaries that perfdash reads, by file name. */
 final class Perfdash {
+  private static final String RESPONSIVENESS = "APIResponsivenessPrometheus";
+  private static final String STARTUP = "PodStartupLatency_PodStartupLatency";
+  private static final String THROUGHPUT = "SchedulingThroughput";
+
   private Perfdash() {}
+
+  /** The files of one run. */
+  static List<String> names(String scenario, String startedAt) {
+    return Stream.of(RESPONSIVENESS, STARTUP, THROUGHPUT)
+        .map(name -> name + suffix(scenario, startedAt))
+        .toList();
+  }
 
   static Map<String, JsonNode> files(Report report) {
     Map<String, JsonNode> summaries = new LinkedHashMap<>();
-    summaries.put("APIResponsivenessPrometheus", responsiveness(report.serverRequests()));
+    summaries.put(RESPONSIVENESS, responsiveness(report.serverRequests()));
     ObjectNode startup = Json.object().put("version", "1.0");
     ArrayNode phases = startup.putArray("dataItems");
     report
@@ -33,24 +45,27 @@ final class Perfdash {
                 item(phases, latency).put("Metric", phase);
               }
             });
-    summaries.put("PodStartupLatency_PodStartupLatency", startup);
+    summaries.put(STARTUP, startup);
     BindingRate.Throughput rate =
         requireNonNullElse(report.scheduling(), new BindingRate.Throughput(0, 0, 0, 0, 0));
     summaries.put(
-        "SchedulingThroughput",
+        THROUGHPUT,
         Json.object()
             .put("perc50", rate.perc50())
             .put("perc90", rate.perc90())
             .put("perc99", rate.perc99())
             .put("max", rate.max()));
-    String suffix =
-        "_"
-            + Ascii.truncate(report.scenario().replaceAll("[^A-Za-z0-9.-]", "-"), 100, "")
-            + "_"
-            + report.startedAt()
-            + ".json";
+    String suffix = suffix(report.scenario(), report.startedAt());
     return summaries.entrySet().stream()
         .collect(toMap(summary -> summary.getKey() + suffix, Map.Entry::getValue));
+  }
+
+  private static String suffix(String scenario, String startedAt) {
+    return "_"
+        + Ascii.truncate(scenario.replaceAll("[^A-Za-z0-9.-]", "-"), 100, "")
+        + "_"
+        + startedAt
+        + ".json";
   }
 
   private static JsonNode responsiveness(List<Requests> rows) {

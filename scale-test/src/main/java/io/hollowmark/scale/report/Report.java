@@ -3,6 +3,7 @@ package io.hollowmark.scale.report;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.scale.explain.Finding;
 import io.hollowmark.scale.measure.BindingRate;
+import io.hollowmark.scale.measure.Displaced;
 import io.hollowmark.scale.measure.EmulatorHealth;
 import io.hollowmark.scale.measure.Latency;
 import io.hollowmark.scale.measure.Objective;
@@ -10,7 +11,10 @@ import io.hollowmark.scale.measure.PodLedger;
 import io.hollowmark.scale.measure.Requests;
 import io.hollowmark.scale.measure.Timeline;
 import io.hollowmark.scale.steps.StepResult;
+import io.hollowmark.scale.workload.Words;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +40,7 @@ public record Report(
     PodLedger.Totals pods,
     NavigableMap<String, Number> metrics,
     List<Finding> findings,
+    List<Displaced> displaced,
     EmulatorHealth emulator,
     List<String> notes,
     boolean objectivesDecide,
@@ -49,6 +54,31 @@ public record Report(
   public static final String PASSED = "passed";
   public static final String FAILED = "failed";
   public static final String INVALID = "invalid";
+
+  public List<Objective> objectives(String verdict) {
+    return objectives.stream().filter(objective -> objective.verdict().equals(verdict)).toList();
+  }
+
+  /** What a reader of the verdict alone would overlook, such as {@code 1 objective missed}. */
+  public List<String> reservations() {
+    int withoutRoom = displaced.stream().mapToInt(Displaced::withoutRoom).sum();
+    int lost = displaced.stream().mapToInt(Displaced::pods).sum();
+    List<String> all = new ArrayList<>();
+    if (lost > 0) {
+      all.add(
+          Words.count(lost, "pod")
+              + " displaced"
+              + (withoutRoom == 0
+                  ? ""
+                  : String.format(Locale.ROOT, " (%,d left without room)", withoutRoom)));
+    }
+    for (String sort : List.of(Objective.MISSED, Objective.DISTORTED)) {
+      if (!objectives(sort).isEmpty()) {
+        all.add(Words.count(objectives(sort).size(), "objective") + " " + sort);
+      }
+    }
+    return all;
+  }
 
   /** The cluster of a run. A version that is not known is empty. */
   public record Setting(

@@ -2,6 +2,8 @@ package io.hollowmark.scale.report;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.wire.Json;
@@ -9,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -51,12 +54,39 @@ public record ReportFolder(Path path) {
     return create(path.resolve("run-" + number));
   }
 
-  /** {@code report.json} comes last, so that a folder that has it is whole. */
+  /**
+   * Replaces an earlier report. {@code report.json} comes last, so a folder that has it is whole.
+   */
   public void write(Report report) {
+    removeEarlier();
     Perfdash.files(report).forEach((name, summary) -> write(name, summary.toPrettyString()));
     write("junit.xml", JunitReport.of(report));
     write("report.html", HtmlReport.of(report));
     write(JSON, Json.MAPPER.valueToTree(report).toPrettyString());
+  }
+
+  /**
+   * Perfdash files carry their run's time, so new ones do not overwrite them. Only those that the
+   * earlier {@code report.json} accounts for go: clusterloader2 gives its own the same names.
+   */
+  private void removeEarlier() {
+    Path json = path.resolve(JSON);
+    if (!Files.isRegularFile(json)) {
+      return;
+    }
+    try (Stream<Path> entries = Files.list(path)) {
+      JsonNode earlier = Json.MAPPER.readTree(json.toFile());
+      List<String> names =
+          Perfdash.names(earlier.path("scenario").asText(), earlier.path("startedAt").asText());
+      for (Path file :
+          entries.filter(entry -> names.contains(entry.getFileName().toString())).toList()) {
+        Files.delete(file);
+      }
+    } catch (JsonProcessingException e) {
+      // Not a report, so it accounts for no other file.
+    } catch (IOException e) {
+      throw new CannotRun("cannot replace the report in " + path + ": " + e.getMessage(), e);
+    }
   }
 
   private void write(String name, String text) {

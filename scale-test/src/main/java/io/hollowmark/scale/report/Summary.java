@@ -1,15 +1,21 @@
 package io.hollowmark.scale.report;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
 import io.hollowmark.scale.explain.Explanation;
 import io.hollowmark.scale.measure.Objective;
 import io.hollowmark.scale.steps.StepResult;
 import io.hollowmark.scale.workload.Words;
+import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** A report as a few lines for the terminal. */
 public final class Summary {
+  private static final int DISPLACED_SHOWN = 20;
+
   private Summary() {}
 
   public static String of(Report report) {
@@ -22,7 +28,11 @@ public final class Summary {
                 + Words.count(report.cluster().nodes(), "node")
                 + ", "
                 + report.cluster().controlPlane()
-                + " control plane)\n");
+                + " control plane)"
+                + (report.reservations().isEmpty()
+                    ? ""
+                    : ", with " + String.join(", ", report.reservations()))
+                + "\n");
     int width = report.steps().stream().mapToInt(step -> step.name().length()).max().orElse(0);
     for (StepResult step : report.steps()) {
       text.append(
@@ -44,14 +54,7 @@ public final class Summary {
             report.pods().created(),
             report.pods().peakReady(),
             report.pods().peakDistinctIps()));
-    if (!report.objectives().isEmpty()) {
-      long met = report.objectives().stream().filter(Objective::met).count();
-      text.append("Objectives: ")
-          .append(met)
-          .append(" of ")
-          .append(report.objectives().size())
-          .append(report.objectivesDecide() ? " met\n" : " met (only reported)\n");
-    }
+    text.append(displaced(report)).append(objectives(report));
     text.append(
         String.format(
             Locale.ROOT,
@@ -60,8 +63,62 @@ public final class Summary {
             report.emulator().peakRssMegabytes(),
             report.emulator().lagP99Millis(),
             Words.count(report.emulator().lateLeases(), "late Lease")));
+    if (report.emulator().saturatedSeconds() > 0) {
+      text.append(
+          String.format(
+              Locale.ROOT,
+              "  It was short of CPU for %.1f s in all, which is part of the steps' times.\n",
+              report.emulator().saturatedSeconds()));
+    }
     report.reasons().forEach(reason -> text.append('\n').append(reason).append('\n'));
     return Words.printable(text + "\n" + new Explanation(report.findings(), report.notes()).text())
         .stripTrailing();
+  }
+
+  /** The workloads that lost pods, the worst off first. Empty if none did. */
+  private static String displaced(Report report) {
+    int more = report.displaced().size() - DISPLACED_SHOWN;
+    return report.displaced().isEmpty()
+        ? ""
+        : report.displaced().stream()
+            .limit(DISPLACED_SHOWN)
+            .map(each -> "  " + each.sentence() + "\n")
+            .collect(
+                joining(
+                    "",
+                    "Displaced:\n",
+                    more > 0 ? "  and " + more + " more; the reports have them all\n" : ""));
+  }
+
+  /** The counts, and every figure that is over its limit. */
+  static String objectives(Report report) {
+    if (report.objectives().isEmpty()) {
+      return "";
+    }
+    List<Objective> distorted = report.objectives(Objective.DISTORTED);
+    StringBuilder text =
+        new StringBuilder(
+            "Objectives: "
+                + report.objectives(Objective.MET).size()
+                + " met, "
+                + report.objectives(Objective.MISSED).size()
+                + " missed"
+                + (distorted.isEmpty() ? "" : ", " + distorted.size() + " distorted")
+                + (report.objectivesDecide()
+                    ? "\n"
+                    : " (they do not decide this scenario's verdict)\n"));
+    Stream.concat(report.objectives(Objective.MISSED).stream(), distorted.stream())
+        .filter(Objective::overLimit)
+        .forEach(
+            objective ->
+                text.append("  ")
+                    .append(objective.verdict())
+                    .append(": ")
+                    .append(objective.complaint())
+                    .append('\n'));
+    if (!distorted.isEmpty() && report.emulator().complaint().isEmpty()) {
+      text.append("  ").append(report.emulator().distortion()).append('\n');
+    }
+    return text.toString();
   }
 }

@@ -8,6 +8,8 @@ import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.explain.Explanation;
 import io.hollowmark.scale.explain.Finding;
+import io.hollowmark.scale.measure.Displaced;
+import io.hollowmark.scale.measure.Displacements;
 import io.hollowmark.scale.measure.EmulatorHealth;
 import io.hollowmark.scale.measure.Figures;
 import io.hollowmark.scale.measure.Objective;
@@ -35,7 +37,8 @@ final class Minutes {
   private final List<String> notes = new ArrayList<>();
   private Map<String, StepResult> results = Map.of();
   private Figures figures = Figures.NONE;
-  private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0);
+  private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0, 0, 0);
+  private List<Displaced> displaced = List.of();
   private List<Finding> findings = List.of();
   private List<Traffic.Row> proxied = List.of();
   private String version = "";
@@ -73,6 +76,21 @@ final class Minutes {
     health = emulator;
   }
 
+  /** Comes after {@link #ended}. */
+  void displaced(Displacements all) {
+    List<StepResult> begun =
+        steps().stream().filter(step -> results.containsKey(step.name())).toList();
+    displaced =
+        all.list(
+            seconds ->
+                begun.stream()
+                    .filter(step -> step.startSeconds() <= seconds)
+                    .reduce(
+                        (one, other) -> other.startSeconds() >= one.startSeconds() ? other : one)
+                    .map(StepResult::name)
+                    .orElse(""));
+  }
+
   void measured(Figures all) {
     figures = all;
   }
@@ -88,30 +106,27 @@ final class Minutes {
   }
 
   Report report() {
-    List<String> missed =
-        figures.objectives().stream()
-            .filter(objective -> scenario.objectivesDecide() && !objective.met())
-            .map(Objective::complaint)
-            .toList();
+    // An emulator that fell behind also sent less load, so even a good figure says nothing.
+    List<Objective> objectives =
+        health.complaint().isEmpty()
+            ? figures.objectives()
+            : figures.objectives().stream().map(Objective::distorted).toList();
+    List<String> missed = deciding(objectives, Objective.MISSED).toList();
+    boolean undecided = failures.isEmpty() && missed.isEmpty() && health.complaint().isEmpty();
     List<String> invalid =
         Streams.concat(
                 Stream.of("The run was interrupted.").filter(reason -> interrupted),
                 invalidities.stream(),
-                health.complaint().stream())
+                health.complaint().stream(),
+                deciding(objectives, Objective.DISTORTED)
+                    .filter(complaint -> undecided)
+                    .map(complaint -> complaint + " The emulator distorted this figure."))
             .toList();
     String verdict =
         !invalid.isEmpty()
             ? Report.INVALID
             : failures.isEmpty() && missed.isEmpty() ? Report.PASSED : Report.FAILED;
-    List<StepResult> steps =
-        scenario
-            .allSteps()
-            .filter(step -> step.named() || scenario.steps().contains(step))
-            .map(
-                step ->
-                    results.getOrDefault(
-                        step.name(), new StepResult(step.name(), "skipped", 0, 0, "")))
-            .toList();
+    List<StepResult> steps = steps();
     NavigableMap<String, Number> metrics = new TreeMap<>(figures.metrics());
     metrics.putAll(ProxiedTraffic.metrics(proxied));
     steps.stream()
@@ -144,6 +159,7 @@ final class Minutes {
         figures.pods(),
         metrics,
         findings,
+        displaced,
         health,
         ImmutableList.copyOf(
             Iterables.concat(
@@ -152,11 +168,28 @@ final class Minutes {
                 figures.notes(),
                 Caveats.of(scenario.layout(), plan, etcd))),
         scenario.objectivesDecide(),
-        figures.objectives(),
+        objectives,
         figures.startup(),
         figures.throughput(),
         figures.serverRequests(),
         figures.clientRequests(),
         figures.timeline());
+  }
+
+  /** Those that reports show. */
+  private List<StepResult> steps() {
+    return scenario
+        .allSteps()
+        .filter(step -> step.named() || scenario.steps().contains(step))
+        .map(
+            step ->
+                results.getOrDefault(step.name(), new StepResult(step.name(), "skipped", 0, 0, "")))
+        .toList();
+  }
+
+  private Stream<String> deciding(List<Objective> objectives, String verdict) {
+    return objectives.stream()
+        .filter(objective -> scenario.objectivesDecide() && objective.verdict().equals(verdict))
+        .map(Objective::complaint);
   }
 }

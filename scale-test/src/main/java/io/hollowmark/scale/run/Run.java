@@ -5,6 +5,7 @@ import static io.vertx.core.Future.succeededFuture;
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
@@ -19,6 +20,7 @@ import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.Cleanup;
 import io.hollowmark.node.Fleet;
+import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.scale.autoscale.Autoscaler;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
@@ -44,6 +46,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a scenario once. It blocks its caller's thread, and an interrupt ends it with a report. */
 public final class Run {
@@ -66,7 +69,19 @@ public final class Run {
     this.options = options;
     this.progress = progress;
     loop = engine.newLoop();
-    measurements = new Measurements(engine, loop);
+    measurements =
+        new Measurements(
+            engine,
+            loop,
+            id,
+            switch (plan.controlPlane()) {
+              case EMBEDDED -> Measurements.Servers.EMBEDDED;
+              case UPSTREAM -> Measurements.Servers.STARTED;
+              case GIVEN ->
+                  scenario.layout().faults()
+                      ? Measurements.Servers.GIVEN_BEHIND_FAULTS
+                      : Measurements.Servers.GIVEN;
+            });
     minutes = new Minutes(scenario, plan, id, loop.now());
     if (options.externalNodes()) {
       ExternalNodes.check(scenario, plan);
@@ -136,7 +151,7 @@ public final class Run {
     }
     cluster.startScheduler();
 
-    Sight sight = new Sight(podServers, nodeServer, id, measurements);
+    Sight sight = new Sight(podServers, nodeServer, id, measurements, pod -> scriptOf(pod, fleet));
     teardown.add(() -> loop.run(sight::stop));
     StepRunner runner =
         new StepRunner(
@@ -164,6 +179,9 @@ public final class Run {
                         plan.seed()));
     long lateBefore = fleet == null ? 0 : fleet.lateLeases();
     try {
+      if (plan.given() != null) {
+        loop.await(sight::watchBystanders);
+      }
       loop.await(
           () ->
               measurements
@@ -190,6 +208,7 @@ public final class Run {
               minutes.ended(
                   runner.results(),
                   measurements.stop(fleet == null ? 0 : fleet.lateLeases() - lateBefore));
+              minutes.displaced(measurements.displacements());
               return measurements.figures().onSuccess(minutes::measured).map(runner.stalls());
             });
     minutes.proxied(cluster.proxiedTraffic());
@@ -198,6 +217,13 @@ public final class Run {
       loop.await(() -> succeededFuture(shards.complaints())).forEach(minutes::invalid);
     }
     minutes.explained(Diagnosis.of(stalls, partitions, nodeServer));
+  }
+
+  /** Of a pod on another process's node, only what its annotations say is known. */
+  private Script scriptOf(Pod pod, @Nullable Fleet fleet) {
+    return Optional.ofNullable(fleet)
+        .flatMap(own -> own.scriptOf(pod))
+        .orElseGet(() -> Script.of(pod, List.of(), plan.seed()));
   }
 
   private Fleet startNodes(Cluster cluster, Teardown teardown) {

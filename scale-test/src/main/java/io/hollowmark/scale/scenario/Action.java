@@ -15,6 +15,9 @@ public sealed interface Action {
 
   record Patch(Selection targets, PatchType type, JsonNode body, Pace pace) implements Action {}
 
+  /** Gives every container of a workload an image that no node has pulled. */
+  record Roll(Selection targets, Pace pace) implements Action {}
+
   record Scale(Selection targets, int replicas, Pace pace) implements Action {}
 
   record Delete(Selection targets, Pace pace) implements Action {}

@@ -125,7 +125,7 @@ public final class ScenarioFile {
     Map<String, JsonNode> values = new LinkedHashMap<>();
     params().forEach(param -> values.put(param.name(), params.get(param.name())));
     Layout layout = Layout.read(key -> params.resolve(root.get(key)), template, given);
-    List<Step> steps = new StepReader(params, folder, layout).readAll(root.get("steps"));
+    List<Step> steps = new StepReader(params, folder, layout).readScenario(root.get("steps"));
     if (root.get("steps").list().isEmpty()) {
       throw root.get("steps").error("a scenario needs \"steps\"");
     }

@@ -18,13 +18,16 @@ import io.hollowmark.scale.cluster.Layout;
 import io.hollowmark.scale.scenario.Action.ChangeNodes.Change;
 import io.hollowmark.scale.scenario.WaitSpec.Goal;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +50,7 @@ final class StepReader {
           .and(Selection.FORM)
           .key("replicas", Form.Type.INTEGER, "The new size")
           .and(Pace.FORM);
-  private static final Form DELETE = new Form().and(Selection.FORM).and(Pace.FORM);
+  private static final Form SELECTED = new Form().and(Selection.FORM).and(Pace.FORM);
   private static final Form NODES =
       new Form()
           .key("pool", Form.Type.TEXT, "Default: the first")
@@ -67,8 +70,10 @@ final class StepReader {
           PATCH,
           "scale",
           SCALE,
+          "roll",
+          SELECTED,
           "delete",
-          DELETE,
+          SELECTED,
           "nodes",
           NODES,
           "assert",
@@ -77,6 +82,9 @@ final class StepReader {
           WaitSpec.FORM);
   private static final Set<String> SCALABLE =
       Set.of("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet");
+
+  /** What a run has without applying it. */
+  private static final Set<String> IMPLIED = Set.of("Pod", "Node", "Namespace");
 
   static {
     Stream.of("remove", "stop", "resume", "restart")
@@ -90,7 +98,8 @@ final class StepReader {
           .key("apply", Copies.FORM, "Creates objects from manifests")
           .key("patch", PATCH, "Patches objects of this run")
           .key("scale", SCALE, "Resizes workloads of this run")
-          .key("delete", DELETE, "Deletes objects of this run")
+          .key("roll", SELECTED, "Gives every container of workloads of this run a new image")
+          .key("delete", SELECTED, "Deletes objects of this run")
           .key("pause", Form.Type.DURATION, "Lets time pass")
           .key("nodes", NODES, "Adds, removes, stops, resumes or restarts nodes")
           .list("faults", Fault.FORM, "Replaces the faults of the API; an empty list ends them")
@@ -109,6 +118,9 @@ final class StepReader {
   private final Layout layout;
   private final Set<String> kinds =
       Kinds.stored().stream().map(Kind::name).collect(Collectors.toCollection(HashSet::new));
+  private final Set<String> applied = new TreeSet<>();
+  private final Set<String> files = new LinkedHashSet<>();
+  private final List<Value> selectedKinds = new ArrayList<>();
   private final Set<String> names = new HashSet<>();
   private final Multiset<String> unnamed = HashMultiset.create();
 
@@ -123,7 +135,23 @@ final class StepReader {
         && !(keys.get("unless").present() && params.holds(keys.get("unless")));
   }
 
-  List<Step> readAll(Value steps) {
+  /** Reads a scenario's steps, and refuses one that selects a kind that no step applies. */
+  List<Step> readScenario(Value steps) {
+    List<Step> all = readAll(steps);
+    for (Value kind : selectedKinds) {
+      if (!applied.contains(kind.text()) && !IMPLIED.contains(kind.text())) {
+        throw kind.error(
+            "this step needs a "
+                + kind.text()
+                + ", but there is none in "
+                + (files.isEmpty() ? "what the scenario applies" : String.join(" or ", files))
+                + (applied.isEmpty() ? "" : " (found: " + String.join(", ", applied) + ")"));
+      }
+    }
+    return all;
+  }
+
+  private List<Step> readAll(Value steps) {
     steps.list().forEach(StepReader::checkKeys);
     return steps.list().stream().filter(step -> enabled(step, params)).map(this::read).toList();
   }
@@ -175,6 +203,8 @@ final class StepReader {
     if (verb.equals("apply")) {
       Copies copies = Copies.read(raw, params, folder);
       kinds.addAll(copies.kinds());
+      applied.addAll(copies.kinds());
+      raw.get("file").optional().ifPresent(file -> files.add(params.resolve(file).text()));
       return new Action.Apply(
           copies,
           params.resolve(raw.get("everyPartition")).bool(false),
@@ -187,6 +217,7 @@ final class StepReader {
       case "faults" -> new Action.SetFaults(Fault.readAll(keys));
       case "patch" -> patch(keys);
       case "scale" -> scale(keys);
+      case "roll" -> roll(keys);
       case "delete" -> new Action.Delete(selection(keys), pace(keys));
       case "nodes" -> nodes(keys);
       default -> assertion(keys);
@@ -221,6 +252,11 @@ final class StepReader {
     }
     return new Action.Scale(
         selection(keys), keys.get("replicas").integer(0, Integer.MAX_VALUE), pace(keys));
+  }
+
+  private Action roll(Value keys) {
+    keys.get("kind").oneOf("DaemonSet", "Deployment", "StatefulSet");
+    return new Action.Roll(selection(keys), pace(keys));
   }
 
   private Action nodes(Value keys) {
@@ -263,7 +299,7 @@ final class StepReader {
       throw keys.error("assert: give a \"metric\" or a \"kind\"");
     }
     return new Action.AssertObjects(
-        selection(keys),
+        Selection.read(keys, kinds, names),
         keys.get("where").textMap(),
         keys.get("each").textMap(),
         bounds.orElse(new Bounds(1, Double.POSITIVE_INFINITY)));
@@ -297,7 +333,9 @@ final class StepReader {
         : change == Change.STOP ? Goal.NOT_READY : Goal.READY;
   }
 
+  /** A selection among what the run makes. */
   private Selection selection(Value keys) {
+    keys.get("kind").optional().ifPresent(selectedKinds::add);
     return Selection.read(keys, kinds, names);
   }
 

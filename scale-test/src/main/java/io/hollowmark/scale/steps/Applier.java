@@ -7,6 +7,9 @@ import static java.util.Comparator.comparingInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
@@ -15,6 +18,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.scale.scenario.Action;
 import io.hollowmark.scale.scenario.Copies;
@@ -131,6 +135,10 @@ final class Applier {
                     watched -> {
                       boolean ours = inventory.holds(ref);
                       Target target = inventory.expect(kind, meta, step);
+                      PodSpec earlier = target.appliedSpec();
+                      if (object instanceof Pod pod) {
+                        target.applied(pod.getSpec());
+                      }
                       if (everywhere && !ours && !kind.namespaced()) {
                         target.spread();
                       }
@@ -138,15 +146,34 @@ final class Applier {
                           .write(
                               target,
                               server ->
-                                  ours
-                                      ? server.patch(kind, meta, PatchType.MERGE, manifest)
-                                      : create(server, kind, object, target))
+                                  !ours
+                                      ? create(server, kind, object, target)
+                                      : object instanceof Pod pod
+                                          ? server.patch(
+                                              kind,
+                                              meta,
+                                              PatchType.STRATEGIC,
+                                              podUpdate(earlier, pod))
+                                          : server.patch(kind, meta, PatchType.MERGE, manifest))
                           .recover(
                               refusal ->
                                   failedFuture(new StepFailed(ref + ": " + refusal.getMessage())))
                           .onSuccess(stored -> written.add(target.wrote(stored)))
                           .mapEmpty();
                     }));
+  }
+
+  /**
+   * Admission adds mounts, volumes and tolerations to a pod's lists, and they may not be taken out
+   * again. So this sends only what differs from the last manifest, and the metadata and images,
+   * which another step may have changed since.
+   */
+  private static ObjectNode podUpdate(PodSpec earlier, Pod wanted) {
+    PodSpec.Builder settled = earlier.toBuilder();
+    settled.getInitContainersBuilderList().forEach(Container.Builder::clearImage);
+    settled.getContainersBuilderList().forEach(Container.Builder::clearImage);
+    return StrategicDiff.between(
+        Pod.newBuilder().setSpec(settled).build(), wanted.toBuilder().clearStatus().build());
   }
 
   /** An object that exists with the run's label is from an attempt whose answer was lost. */

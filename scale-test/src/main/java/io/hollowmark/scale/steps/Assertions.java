@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.kube.client.Query;
+import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
@@ -59,6 +60,17 @@ record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
                   .complaint(value == null ? 0 : value.doubleValue())
                   .ifPresent(
                       complaint -> {
+                        double excess =
+                            value == null ? 0 : value.doubleValue() - wanted.bounds().most();
+                        if (excess > 0
+                            && excess
+                                <= (double) measurements.ownDelay(wanted.metric()).toMillis()) {
+                          throw new CannotRun(
+                              wanted.metric()
+                                  + " is "
+                                  + complaint
+                                  + ", but the emulator was short of CPU for long enough to cause that. Use fewer nodes or a lower rate, or free the machine's cores.");
+                        }
                         throw new StepFailed(wanted.metric() + " is " + complaint);
                       });
               return null;

@@ -7,10 +7,11 @@ import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.ToJson;
 import io.vertx.core.Future;
 import java.util.function.Supplier;
 
-/** Patches, scales and deletes what the run has made. */
+/** Patches, scales, rolls and deletes what the run has made. */
 record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces) {
   Pacer.Job patch(Target target, PatchType type, JsonNode body) {
     return job(
@@ -26,6 +27,26 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
     body.putObject("spec").put("replicas", replicas);
     return new Pacer.Job(
         1, Math.abs(replicas - target.replicas()), patch(target, PatchType.MERGE, body).work());
+  }
+
+  Pacer.Job roll(Target target) {
+    return job(
+        target,
+        () ->
+            doors
+                .write(
+                    target,
+                    server ->
+                        server.get(
+                            target.kind(), target.meta().getNamespace(), target.meta().getName()))
+                .map(workload -> NewImages.patch(ToJson.message(workload)))
+                .compose(
+                    body ->
+                        doors.write(
+                            target,
+                            server ->
+                                server.patch(target.kind(), target.meta(), PatchType.JSON, body)))
+                .onSuccess(target::wrote));
   }
 
   Pacer.Job delete(Target target) {

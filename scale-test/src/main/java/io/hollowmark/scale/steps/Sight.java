@@ -7,6 +7,8 @@ import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.kube.cache.Cache;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.cache.Reflector;
@@ -18,7 +20,9 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.scale.measure.Measurements;
 import io.hollowmark.scale.measure.PodLedger;
 import io.hollowmark.scale.workload.Rollout;
@@ -32,6 +36,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.Function;
 import java.util.random.RandomGenerator;
 
 /** What the run's watches show of its own objects, on every partition, and of the nodes. */
@@ -39,6 +44,8 @@ public final class Sight {
   private final List<ApiClient> partitions;
   private final ApiClient nodeServer;
   private final Query own;
+  private final Query others;
+  private final PodWork work;
   private final Measurements measurements;
   private final RandomGenerator random = new SplittableRandom(1);
   private final List<Caches> caches;
@@ -47,12 +54,20 @@ public final class Sight {
   private final List<Reflector<Pod>> podWatches = new ArrayList<>();
   private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
 
+  /**
+   * @param scripts tells what the containers of a bound pod will do
+   */
   public Sight(
-      List<ApiClient> partitions, ApiClient nodeServer, String runId, Measurements measurements) {
+      List<ApiClient> partitions,
+      ApiClient nodeServer,
+      String runId,
+      Measurements measurements,
+      Function<Pod, Script> scripts) {
     this.partitions = partitions;
     this.nodeServer = nodeServer;
     this.measurements = measurements;
     own = Query.ALL.withLabels(Marks.RUN + "=" + runId);
+    others = Query.ALL.withLabels(Marks.RUN + "!=" + runId);
     caches = partitions.stream().map(partition -> new Caches(partition, random)).toList();
     nodeCaches = new Caches(nodeServer, random);
     nodes = nodeCaches.add(Kinds.NODE, Query.ALL, node -> trimmed(Kinds.NODE, node));
@@ -61,6 +76,8 @@ public final class Sight {
           measurements.nodeChanged(before, after);
           changed();
         });
+    work = new PodWork(nodeServer.loop(), scripts);
+    measurements.pods().observe(work);
     measurements.pods().onChange(this::changed);
   }
 
@@ -77,6 +94,22 @@ public final class Sight {
     return Future.all(synced).mapEmpty();
   }
 
+  /** Follows the pods that the run did not make as well, to see those that its own preempt. */
+  public Future<Void> watchBystanders() {
+    List<Future<Void>> synced = new ArrayList<>();
+    for (ApiClient partition : partitions) {
+      Promise<Void> listed = Promise.promise();
+      Reflector<Pod> watch =
+          new Reflector<>(
+                  partition, Kinds.POD, others, measurements.bystanders().sink(listed), random)
+              .keeping(Sight::placeOnly);
+      podWatches.add(watch);
+      watch.start();
+      synced.add(listed.future());
+    }
+    return Future.all(synced).mapEmpty();
+  }
+
   public void stop() {
     podWatches.forEach(Reflector::stop);
     caches.forEach(Caches::stop);
@@ -90,6 +123,10 @@ public final class Sight {
 
   Collection<Node> nodes() {
     return nodes.all();
+  }
+
+  PodWork work() {
+    return work;
   }
 
   PodLedger pods() {
@@ -139,6 +176,20 @@ public final class Sight {
 
   private void changed() {
     listeners.forEach(Runnable::run);
+  }
+
+  private static Pod placeOnly(Pod pod) {
+    return Pod.newBuilder()
+        .setMetadata(pod.getMetadata().toBuilder().clearManagedFields().clearAnnotations())
+        .setSpec(
+            PodSpec.newBuilder()
+                .setNodeName(pod.getSpec().getNodeName())
+                .setPriority(pod.getSpec().getPriority()))
+        .setStatus(
+            PodStatus.newBuilder()
+                .setPhase(pod.getStatus().getPhase())
+                .addAllConditions(Pods.condition(pod, "DisruptionTarget").stream().toList()))
+        .build();
   }
 
   private <T extends Message> T trimmed(Kind<T> kind, T object) {

@@ -202,6 +202,9 @@ public final class StepRunner {
       return change(
           step, scale.targets(), scale.pace(), target -> changer.scale(target, scale.replicas()));
     }
+    if (action instanceof Action.Roll roll) {
+      return change(step, roll.targets(), roll.pace(), changer::roll);
+    }
     if (action instanceof Action.Delete delete) {
       return change(step, delete.targets(), delete.pace(), changer::delete);
     }

@@ -1,7 +1,10 @@
 package io.hollowmark.scale.steps;
 
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
@@ -10,9 +13,12 @@ import io.hollowmark.scale.workload.Rollout;
 
 /** An object that the run has made or found, with what its last write returned. */
 final class Target {
+  private static final Interner<PodSpec> SHARED = Interners.newWeakInterner();
+
   private final Kind<?> kind;
   private final String step;
   private ObjectMeta meta;
+  private PodSpec appliedSpec = PodSpec.getDefaultInstance();
   private int replicas;
   private boolean everywhere;
 
@@ -42,6 +48,15 @@ final class Target {
 
   int replicas() {
     return replicas;
+  }
+
+  /** For a Pod, the spec in the manifest that was last applied. */
+  PodSpec appliedSpec() {
+    return appliedSpec;
+  }
+
+  void applied(PodSpec spec) {
+    appliedSpec = SHARED.intern(spec);
   }
 
   /** Whether each partition holds a copy. It then has no one uid. */

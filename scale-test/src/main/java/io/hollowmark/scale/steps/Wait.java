@@ -1,6 +1,7 @@
 package io.hollowmark.scale.steps;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Comparators;
@@ -24,11 +25,15 @@ import io.hollowmark.scale.workload.Words;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** One wait. Watches wake it, and it spends at most a twentieth of its loop's time on looking. */
 final class Wait {
@@ -43,6 +48,7 @@ final class Wait {
   private final ApiClient client;
   private final Loop loop;
   private final Sight sight;
+
   private final WaitSpec spec;
   private final List<Target> targets;
   private final BiConsumer<Long, Long> progress;
@@ -51,6 +57,10 @@ final class Wait {
   private final Promise<Outcome> outcome = Promise.promise();
   private List<Target> pending;
   private long lastProgress;
+
+  /** When the work should end that was under way as the present lull grew too long. */
+  private @Nullable Instant workEnd;
+
   private long mostDone;
   private long rest = SHORTEST_REST;
   private boolean lookDue;
@@ -64,6 +74,7 @@ final class Wait {
     this.client = client;
     this.loop = client.loop();
     this.sight = sight;
+
     this.spec = spec;
     this.targets = targets;
     this.progress = progress;
@@ -176,15 +187,37 @@ final class Wait {
     pending = behind;
     lastProgress = targets.size() - behind.size() > mostDone ? now : lastProgress;
     mostDone = Math.max(mostDone, targets.size() - behind.size());
+    boolean stalled = stalled(Duration.ofNanos(now - lastProgress).minus(patience));
     rest = Math.max(SHORTEST_REST, 20 * (loop.nanos() - now));
     progress.accept(reached, wanted);
-    judge(
-        failure,
-        Duration.ofNanos(now - start),
-        Duration.ofNanos(now - lastProgress).minus(patience));
+    judge(failure, Duration.ofNanos(now - start), stalled);
   }
 
-  private void judge(String failure, Duration elapsed, Duration idle) {
+  /**
+   * Pods that are rightly busy count as progress until they should be done. Work that begins later
+   * in the same lull does not, or pods that are replaced over and over would never be a stall.
+   */
+  private boolean stalled(Duration idle) {
+    if (idle.compareTo(spec.stallAfter()) < 0) {
+      workEnd = null;
+      return false;
+    }
+    Instant end =
+        sight.work().end(pending.stream().map(Target::ref).collect(toSet()), helpfulWork());
+    workEnd = workEnd == null ? end : Comparators.min(workEnd, end);
+    return !loop.now().isBefore(workEnd.plus(spec.stallAfter()));
+  }
+
+  private Set<PodWork.Activity> helpfulWork() {
+    return switch (spec.goal()) {
+      case READY -> EnumSet.allOf(PodWork.Activity.class);
+      case RUNNING -> EnumSet.of(PodWork.Activity.STARTING, PodWork.Activity.STOPPING);
+      case GONE -> EnumSet.of(PodWork.Activity.STOPPING);
+      case UNSCHEDULABLE, NOT_READY -> Set.of();
+    };
+  }
+
+  private void judge(String failure, Duration elapsed, boolean stalled) {
     if (pending.isEmpty()) {
       outcome.complete(new Outcome(pending, leftOut()));
       return;
@@ -194,9 +227,7 @@ final class Wait {
             ? failure
             : elapsed.compareTo(spec.timeout()) >= 0
                 ? "timed out after " + GoDuration.format(spec.timeout())
-                : idle.compareTo(spec.stallAfter()) >= 0
-                    ? "nothing progressed for " + GoDuration.format(spec.stallAfter())
-                    : "";
+                : stalled ? "nothing progressed for " + GoDuration.format(spec.stallAfter()) : "";
     if (!why.isEmpty()) {
       outcome.complete(
           new Outcome(

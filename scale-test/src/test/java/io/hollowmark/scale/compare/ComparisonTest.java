@@ -2,7 +2,9 @@ package io.hollowmark.scale.compare;
 
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.hollowmark.kube.failure.BadInput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,7 +83,8 @@ class ComparisonTest {
                     .limit(runs)
                     .toList(),
                 Set.of(),
-                List.of());
+                List.of(),
+                Set.of());
 
     assertThat(
             IntStream.range(0, 300)
@@ -108,6 +111,54 @@ class ComparisonTest {
         .contains("Left out as invalid: " + folder.resolve("invalid/report.json"));
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      "scenario": "other"       | scenario
+      "params": {"poll": true}  | params.poll
+      "cluster": {"nodes": 7}   | cluster.nodes
+      """)
+  void folderOfUnrelatedRunsIsRefused(String difference, String key, @TempDir Path folder)
+      throws IOException {
+    save(folder, "run-1", "\"seed\": 1");
+    save(folder, "run-2", "\"seed\": 2");
+    assertThat(Runs.read(folder).metrics()).hasSize(2);
+
+    save(folder, "", difference);
+    assertThatThrownBy(() -> Runs.read(folder))
+        .isInstanceOf(BadInput.class)
+        .hasMessageContaining("differ in " + key);
+  }
+
+  @Test
+  void copyOfAReportIsNoSecondRun(@TempDir Path folder) throws IOException {
+    save(folder, "run-1", "\"runId\": \"a\"");
+    save(folder, "latest", "\"runId\": \"a\"");
+
+    assertThat(Runs.read(folder).metrics()).hasSize(1);
+  }
+
+  @Test
+  void distortedFigureIsNeitherARegressionNorUnchanged(@TempDir Path folder) throws IOException {
+    save(
+        folder,
+        "run-1",
+        "\"objectives\": [{\"metric\": \"" + P99 + "\", \"verdict\": \"distorted\"}]");
+    save(folder, "run-2", "\"objectives\": []");
+
+    assertThat(Comparison.of(GOOD, Runs.read(folder), List.of(), 0.05).text())
+        .contains("the emulator distorted it")
+        .endsWith("Result: cannot tell");
+  }
+
+  private static void save(Path folder, String run, String keys) throws IOException {
+    Files.writeString(
+        Files.createDirectories(folder.resolve(run)).resolve("report.json"),
+        "{\"formatVersion\": 1, \"metrics\": {\"%s\": 5000}, %s}".formatted(P99, keys));
+  }
+
   private static Change.Verdict verdict(Runs base, Runs next) {
     return Comparison.of(base, next, List.of(), 0.05).verdict();
   }
@@ -116,6 +167,7 @@ class ComparisonTest {
     return new Runs(
         Arrays.stream(values).mapToObj(value -> Map.of(metric, value)).toList(),
         Set.of(),
-        List.of());
+        List.of(),
+        Set.of());
   }
 }

@@ -1,9 +1,14 @@
 package io.hollowmark.scale.measure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MeasureTest {
   @Test
@@ -35,11 +40,60 @@ class MeasureTest {
 
   @Test
   void emulatorThatFellBehindSaysWhatToChange() {
-    assertThat(new EmulatorHealth(1, 1, 900, 950, 0, 0, 0).complaint()).isEmpty();
-    assertThat(new EmulatorHealth(1, 1, 10, 20, 1, 0, 0).complaint().orElseThrow())
+    assertThat(new EmulatorHealth(1, 1, 900, 950, 0, 0, 0, 0, 0).complaint()).isEmpty();
+    assertThat(new EmulatorHealth(1, 1, 10, 20, 1, 0, 0, 0, 0).complaint().orElseThrow())
         .contains("1 Lease was late", "fewer nodes");
-    assertThat(new EmulatorHealth(1, 1, 3000, 4000, 0, 9, 3500).complaint().orElseThrow())
+    assertThat(new EmulatorHealth(1, 1, 3000, 4000, 0, 9, 3500, 0, 0).complaint().orElseThrow())
         .contains("3,000 ms late", "more heap");
+  }
+
+  @Test
+  void saturationIsTheTimeInWhichAnyThreadHadNoRestOrRanLate() {
+    long milli = 1_000_000;
+    Saturation saturation = new Saturation(0);
+    Saturation.Sampler busy = saturation.sampler();
+    Saturation.Sampler starved = saturation.sampler();
+    for (long now = 50; now <= 10_000; now += 50) {
+      busy.sample(now * milli, (now > 1000 && now <= 3000 ? 49 : 25) * milli, milli);
+      starved.sample(
+          now * milli, milli, ((now > 3000 && now <= 4000) || now > 9000 ? 30 : 2) * milli);
+    }
+
+    assertThat(saturation.longest()).hasSeconds(3);
+    assertThat(saturation.total()).hasSeconds(4);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"4900, 9, met", "7900, 0, missed", "7900, 2, missed", "7900, 3, distorted"})
+  void figureIsDistortedIfTheEmulatorsOwnDelayCouldHavePutItOverItsLimit(
+      double p99, int ownDelay, String verdict) {
+    assertThat(
+            Objective.all(
+                new Latency(9, 1, 1, p99),
+                List.of(),
+                List.of(),
+                metric -> Duration.ofSeconds(ownDelay)))
+        .extracting(Objective::verdict)
+        .containsExactly(verdict);
+  }
+
+  @Test
+  void serverThatCountedOnlySomeOfOurWritesIsOneOfSeveral() {
+    String total =
+        "apiserver_request_total{code=\"%d\",resource=\"pods\",subresource=\"status\",verb=\"PATCH\"} %d\n";
+    Scrape before = Scrape.parse(total.formatted(200, 1000));
+    Scrape whole =
+        Scrape.parse(total.formatted(200, 1150) + total.formatted(429, 48))
+            .since(before)
+            .orElseThrow();
+    Scrape part = Scrape.parse(total.formatted(200, 1130)).since(before).orElseThrow();
+    List<Requests> sent =
+        List.of(new Requests("PATCH", "pods/status", "kubelet", new Latency(200, 1, 1, 1), 0));
+
+    HiddenServers.checkCounts(List.of(whole), sent);
+    HiddenServers.checkCounts(List.of(part, part), sent);
+    assertThatThrownBy(() -> HiddenServers.checkCounts(List.of(part), sent))
+        .hasMessageContaining("lacks 70 of the 200 writes");
   }
 
   private static Scrape scrape(int started, int fast, int all) {

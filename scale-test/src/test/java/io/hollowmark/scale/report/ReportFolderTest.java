@@ -22,24 +22,24 @@ class ReportFolderTest {
       "</script><img src=x onerror=\"document.title='owned'\">&]]>";
 
   @TempDir static Path folder;
+  private static Report report;
 
   @BeforeAll
   static void writeAFailedRun() {
-    ReportFolder.create(folder)
-        .write(
-            Trial.run(
-                """
+    report =
+        Trial.run(
+            """
         params: {words: ""}
         pools: [{count: 2}]
         steps:
           - {name: "${words}", apply: {manifest: %s}, wait: {}}
           - {name: stall, apply: {manifest: %s}, wait: {stallAfter: 1s}}
         """
-                    .formatted(
-                        Trial.workload("DaemonSet", "good", ""),
-                        Trial.workload(
-                            "DaemonSet", "bad", "", "", "priorityClassName: absent", "")),
-                "words=" + HOSTILE));
+                .formatted(
+                    Trial.workload("DaemonSet", "good", ""),
+                    Trial.workload("DaemonSet", "bad", "", "", "priorityClassName: absent", "")),
+            "words=" + HOSTILE);
+    ReportFolder.create(folder).write(report);
   }
 
   @Test
@@ -132,6 +132,24 @@ class ReportFolderTest {
     assertThat(shown.select("img, [src], link[href^=http]")).isEmpty();
     assertThat(shown.title()).doesNotContain("owned");
     assertThat(shown.text()).containsSubsequence("creation-refused", HOSTILE);
+  }
+
+  @Test
+  void reusedFolderLosesTheEarlierRunsFilesAndNoOthers(@TempDir Path reused) throws IOException {
+    Path earlier =
+        Files.writeString(
+            reused.resolve("SchedulingThroughput_load_2025-01-01T00:00:00Z.json"), "{}");
+    Path foreign =
+        Files.writeString(
+            reused.resolve("SchedulingThroughput_load_2024-06-06T00:00:00Z.json"), "{}");
+    Files.writeString(
+        reused.resolve("report.json"),
+        "{\"scenario\": \"load\", \"startedAt\": \"2025-01-01T00:00:00Z\"}");
+
+    ReportFolder.create(reused).write(report);
+
+    assertThat(earlier).doesNotExist();
+    assertThat(foreign).exists();
   }
 
   private static JsonNode json(String prefix) throws IOException {

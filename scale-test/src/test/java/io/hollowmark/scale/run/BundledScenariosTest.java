@@ -1,8 +1,10 @@
 package io.hollowmark.scale.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.explain.Finding;
@@ -52,6 +54,44 @@ class BundledScenariosTest {
                   .pods()
                   .created())
           .isEqualTo(4);
+    }
+
+    @Test
+    void rollPullsANewImageForEveryContainerWithinItsTimeout(@TempDir Path folder)
+        throws IOException {
+      Path file =
+          Files.writeString(
+              folder.resolve("a.yaml"),
+              Trial.workload(
+                  "DaemonSet",
+                  "mine",
+                  "",
+                  "hollowmark.io/image-pull: 1s, hollowmark.io/start-delay: 0s, hollowmark.io/run-for.i: 0s",
+                  "initContainers: [{name: i, image: 'setup@sha256:00'}]",
+                  ""));
+
+      assertThat(
+              Trial.metric(
+                  Trial.passed(run("daemonset-rollout", "nodes=1", "manifest=" + file)),
+                  "step.roll.seconds"))
+          .isGreaterThanOrEqualTo(2);
+      assertThat(
+              Trial.failures(
+                  run("daemonset-rollout", "nodes=1", "manifest=" + file, "timeout=100ms")))
+          .singleElement()
+          .asString()
+          .contains("timed out after 100ms");
+    }
+
+    @Test
+    void manifestWithoutADaemonSetIsRefusedBeforeTheRun(@TempDir Path folder) throws IOException {
+      Path file =
+          Files.writeString(folder.resolve("a.yaml"), Trial.workload("Deployment", "web", ""));
+
+      assertThatThrownBy(() -> Trial.scenario("daemonset-rollout", "manifest=" + file))
+          .isInstanceOf(BadInput.class)
+          .hasMessageContaining(
+              "needs a DaemonSet, but there is none in " + file + " (found: Deployment)");
     }
 
     @Override

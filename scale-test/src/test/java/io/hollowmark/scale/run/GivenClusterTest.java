@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.Message;
 import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
@@ -28,6 +29,7 @@ import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
+import io.hollowmark.scale.measure.Displaced;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.scenario.Scenario;
 import io.hollowmark.scale.upstream.Teardown;
@@ -84,6 +86,54 @@ class GivenClusterTest {
     }
     assertThat(names(client, Kinds.NAMESPACE)).contains("default").doesNotContain("own");
     assertThat(names(client, Kinds.CONFIG_MAP)).contains("theirs");
+  }
+
+  @Test
+  void runNamesAnothersPodThatItPreemptsAndLeavesOutTheFiguresOfOneServerAmongTwo() {
+    ClusterAccess access = teardown.add(Cluster.start(engine, Trial.EMBEDDED)).admin();
+    ApiClient client = engine.client(access, "test");
+    for (String server : List.of("a", "b")) {
+      create(
+          client,
+          Kinds.LEASE,
+          "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: kube-system, name: apiserver-%s, labels: {apiserver.kubernetes.io/identity: kube-apiserver}}}"
+              .formatted(server));
+    }
+    create(
+        client,
+        Kinds.POD,
+        "{apiVersion: v1, kind: Pod, metadata: {namespace: default, name: theirs}, spec: {nodeName: hollow-node-0, containers: [{name: c, image: pause, resources: {requests: {cpu: 3}}}]}}");
+
+    Report report =
+        Trial.passed(
+            Trial.run(
+                Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
+                Trial.scenario(
+                    """
+        pools: [{count: 1, capacity: {cpu: 4, memory: 16Gi}}]
+        steps: [{name: install, apply: {manifest: %s}, wait: {}}]
+        """
+                        .formatted(
+                            Trial.workload(
+                                "DaemonSet",
+                                "agent",
+                                "",
+                                "",
+                                "priorityClassName: system-node-critical",
+                                "resources: {requests: {cpu: 2}}")))));
+
+    assertThat(report.displaced())
+        .containsExactly(
+            new Displaced(
+                "pod/default/theirs",
+                1,
+                "preempted",
+                1,
+                List.of("daemonset/default/agent"),
+                "install",
+                1));
+    assertThat(report.metrics().keySet()).noneMatch(name -> name.startsWith("api."));
+    assertThat(report.notes()).anyMatch(note -> note.contains("2 API servers"));
   }
 
   @Test
@@ -254,5 +304,9 @@ class GivenClusterTest {
                 client
                     .list(kind, Query.ALL)
                     .map(all -> all.stream().map(object -> Metas.of(object).getName()).toList()));
+  }
+
+  private static <T extends Message> void create(ApiClient client, Kind<T> kind, String yaml) {
+    client.loop().await(() -> client.create(kind, YamlFile.parse("object", yaml).object(kind)));
   }
 }

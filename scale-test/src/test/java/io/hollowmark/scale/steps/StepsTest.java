@@ -1,6 +1,7 @@
 package io.hollowmark.scale.steps;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.k8s.core.v1.Pod;
@@ -8,15 +9,23 @@ import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.Layout;
+import io.hollowmark.scale.measure.Objective;
 import io.hollowmark.scale.report.Report;
+import io.hollowmark.scale.report.ReportFolder;
+import io.hollowmark.scale.report.Summary;
 import io.hollowmark.scale.upstream.Teardown;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
@@ -95,11 +104,10 @@ class StepsTest {
     assertThat(report.verdict()).isNotEqualTo(Report.PASSED);
     assertThat(Trial.metric(report, "client.PATCH.pods/status.p50Millis"))
         .isGreaterThanOrEqualTo(1200);
-    assertThat(report.reasons())
-        .anySatisfy(
-            reason ->
-                assertThat(reason)
-                    .startsWith("client.PATCH.pods/status.p99Millis (sent by kubelet)"));
+    assertThat(report.objectives())
+        .filteredOn(objective -> !objective.met())
+        .extracting(Objective::metric, Objective::detail)
+        .contains(tuple("client.PATCH.pods/status.p99Millis", "sent by kubelet"));
   }
 
   @Test
@@ -215,5 +223,108 @@ class StepsTest {
 
       assertThat(addresses).hasSize(2).doesNotHaveDuplicates();
     }
+  }
+
+  @Test
+  void unchangedManifestsCanBeAppliedAgainAndAPodsImageChanged() {
+    String pod =
+        "{apiVersion: v1, kind: Pod, metadata: {name: p, labels: {at: first}}, spec: {tolerations: [{key: k, operator: Exists}], volumes: [{name: v, emptyDir: {}}], containers: [{name: c, image: '%s', volumeMounts: [{name: v, mountPath: /v}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]}]}}";
+    String all =
+        String.join(
+            ", ",
+            pod.formatted("app:1"),
+            "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80}]}}",
+            Trial.workload("Job", "work", "", "", "restartPolicy: Never", ""),
+            Trial.workload("StatefulSet", "db", ""));
+    Trial.passed(
+        Trial.run(
+            """
+        pools: [{count: 1}]
+        steps:
+          - apply: {manifest: [%s]}
+          - apply: {manifest: [%1$s]}
+          - patch: {kind: Pod, name: p, with: {metadata: {labels: {at: second}}, spec: {containers: [{name: c, image: other}]}}}
+          - apply: {manifest: [%1$s]}
+          - assert: {kind: Pod, name: p, each: {metadata.labels.at: first, spec.containers.0.image: "app:1"}}
+          - apply: {manifest: %s}
+          - assert: {kind: Pod, name: p, each: {spec.containers.0.image: "app:2"}}
+        """
+                .formatted(all, pod.formatted("app:2"))));
+  }
+
+  @Test
+  void failurePolicyThatNamesAConditionWithoutItsStatusFailsTheJob() {
+    Report report =
+        Trial.run(
+            """
+        pools: [{count: 1}]
+        steps:
+          - apply: {manifest: %s}
+          - wait: {kind: Job}
+        """
+                .formatted(
+                    Trial.workload(
+                        "Job",
+                        "work",
+                        "backoffLimit: 0, podFailurePolicy: {rules: [{action: FailJob, onPodConditions: [{type: Initialized}]}]}",
+                        "hollowmark.io/run-for: 10ms, hollowmark.io/exit-code: '1'",
+                        "restartPolicy: Never",
+                        "")));
+
+    assertThat(Trial.failures(report))
+        .singleElement()
+        .asString()
+        .contains("PodFailurePolicy", "has condition Initialized");
+  }
+
+  @Test
+  void upgradeThatPreemptsAnotherWorkloadSaysSoInEveryReport(@TempDir Path folder)
+      throws IOException {
+    Report report =
+        Trial.passed(
+            Trial.run(
+                """
+        pools: [{count: 2, capacity: {cpu: 4, memory: 16Gi}}]
+        pods: [{set: {start-delay: 10ms}}]
+        steps:
+          - {name: install, apply: {manifest: [%s, %s]}, wait: {}}
+          - name: upgrade
+            patch: {kind: DaemonSet, with: {spec: {template: {spec: {containers: [{name: c, resources: {requests: {cpu: 300m}}}]}}}}}
+            wait: {}
+        """
+                    .formatted(
+                        Trial.workload(
+                            "DaemonSet",
+                            "agent",
+                            "",
+                            "",
+                            "priorityClassName: system-node-critical",
+                            "resources: {requests: {cpu: 100m}}"),
+                        Trial.workload(
+                            "Deployment",
+                            "web",
+                            "replicas: 4",
+                            "",
+                            "",
+                            "resources: {requests: {cpu: 1900m}}"))));
+    ReportFolder.create(folder).write(report);
+
+    assertThat(Summary.of(report).lines().findFirst().orElseThrow())
+        .contains("2 pods displaced (2 left without room)");
+    assertThat(
+            List.of(
+                Summary.of(report),
+                Files.readString(folder.resolve("report.html")),
+                Files.readString(folder.resolve("junit.xml"))))
+        .allSatisfy(
+            text ->
+                assertThat(text)
+                    .contains(
+                        "deployment/default/web: 2 of its 4 pods preempted by daemonset/default/agent during step upgrade; 2 had not found room"));
+    assertThat(
+            Json.parse(Files.readString(folder.resolve("report.json")))
+                .at("/displaced/0")
+                .toString())
+        .startsWith("{\"object\":\"deployment/default/web\",\"pods\":2,\"reason\":\"preempted\"");
   }
 }
