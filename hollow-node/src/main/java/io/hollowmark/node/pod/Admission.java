@@ -6,6 +6,7 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.HostPort;
+import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.kube.placement.NodeMatching;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.node.numa.NumaZones;
@@ -80,24 +81,22 @@ final class Admission {
 
   private Optional<Failure> shortage(Amounts wanted, Map<String, Quantity> allocatable) {
     Amounts room = Amounts.of(allocatable);
-    if (pods >= room.get(Amounts.PODS)) {
-      return Optional.of(outOf(Amounts.PODS, 1, pods, room));
-    }
-    for (String name : wanted.names()) {
-      // An extended resource that the node does not list may be one of the whole cluster.
-      boolean counts = allocatable.containsKey(name) || !name.contains("/");
-      if (counts && wanted.get(name) > room.get(name) - used.get(name)) {
-        return Optional.of(outOf(name, wanted.get(name), used.get(name), room));
-      }
-    }
-    return Optional.empty();
+    // An extended resource that the node does not list may be one of the whole cluster.
+    NodeFit fit = new NodeFit(wanted, name -> allocatable.containsKey(name) || !name.contains("/"));
+    return fit.insufficient(room, used, pods).stream()
+        .findFirst()
+        .map(
+            name ->
+                name.equals(Amounts.PODS)
+                    ? outOf(name, 1, pods, room)
+                    : outOf(name, wanted.get(name), used.get(name), room));
   }
 
   private Optional<Failure> mismatch(PodSpec pod, Node node) {
     if (!NodeMatching.matches(pod, node)) {
       return predicate("NodeAffinity", "didn't match Pod's node affinity/selector");
     }
-    if (HostPort.of(pod).stream().anyMatch(port -> ports.stream().anyMatch(port::clashesWith))) {
+    if (NodeFit.takenPort(HostPort.of(pod), ports).isPresent()) {
       return predicate("NodePorts", "didn't have free ports for the requested pod ports");
     }
     return Taints.evicting(node, pod.getTolerationsList())

@@ -47,9 +47,7 @@ public final class DaemonPlacement {
   }
 
   public Verdict on(Node node) {
-    boolean otherNode =
-        !spec.getNodeName().isEmpty() && !spec.getNodeName().equals(node.getMetadata().getName());
-    if (otherNode
+    if (!NodeFit.matchesName(spec, node.getMetadata().getName())
         || !NodeMatching.matches(spec, node)
         || Taints.evicting(node, spec.getTolerationsList()).isPresent()) {
       return Verdict.NONE;

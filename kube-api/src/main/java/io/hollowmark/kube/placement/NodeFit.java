@@ -11,7 +11,8 @@ import java.util.function.Predicate;
 
 /**
  * Whether a pod fits a node: its resources, its host ports, and the node's name, labels, taints and
- * cordon. An instance holds one pod's requests and is made once for all nodes.
+ * cordon. The kubelet, the scheduler's filters and explain all ask here, and each words the answer
+ * in its own way. An instance holds one pod's requests and is made once for all nodes.
  */
 public final class NodeFit {
   private static final Taint CORDON =

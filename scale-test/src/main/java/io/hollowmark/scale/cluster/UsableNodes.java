@@ -8,7 +8,7 @@ import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.placement.NodeHealth;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.time.Loop;
 import java.time.Duration;
@@ -45,7 +45,7 @@ public final class UsableNodes {
             loop.await(
                 () ->
                     succeededFuture(
-                        nodes.all().stream().filter(chosen).filter(UsableNodes::usable).count()));
+                        nodes.all().stream().filter(chosen).filter(NodeHealth::usable).count()));
         if (usable >= count) {
           return Optional.empty();
         }
@@ -62,11 +62,5 @@ public final class UsableNodes {
     } finally {
       loop.run(caches::stop);
     }
-  }
-
-  private static boolean usable(Node node) {
-    return Nodes.ready(node)
-        && node.getSpec().getTaintsList().stream()
-            .noneMatch(taint -> taint.getKey().equals(Taints.NOT_READY));
   }
 }

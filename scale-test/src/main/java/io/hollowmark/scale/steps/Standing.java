@@ -9,7 +9,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.placement.DaemonPlacement;
-import io.hollowmark.kube.placement.Taints;
+import io.hollowmark.kube.placement.NodeHealth;
 import io.hollowmark.scale.measure.Tally;
 import io.hollowmark.scale.measure.Tally.Stage;
 import io.hollowmark.scale.scenario.WaitSpec;
@@ -17,7 +17,6 @@ import io.hollowmark.scale.scenario.WaitSpec.Goal;
 import io.hollowmark.scale.workload.Rollout;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,15 +48,7 @@ record Standing(
           false, 0, Math.max(1, target.replicas()), pods.progress(), "", Duration.ZERO);
     }
     if (object instanceof Node node) {
-      boolean done =
-          spec.goal() == Goal.NOT_READY
-              ? !Nodes.ready(node)
-              : Nodes.ready(node)
-                  && node.getSpec().getTaintsList().stream()
-                      .noneMatch(
-                          taint ->
-                              Set.of(Taints.NOT_READY, Taints.UNREACHABLE)
-                                  .contains(taint.getKey()));
+      boolean done = spec.goal() == Goal.NOT_READY ? !Nodes.ready(node) : NodeHealth.usable(node);
       return new Standing(done, done ? 1 : 0, 1, 0, "", NODE_PATIENCE);
     }
     return Rollout.of(object)

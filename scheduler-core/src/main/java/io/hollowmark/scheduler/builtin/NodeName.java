@@ -1,5 +1,7 @@
 package io.hollowmark.scheduler.builtin;
 
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.scheduler.plugin.Filter;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Verdict;
@@ -12,9 +14,9 @@ final class NodeName implements Filter {
 
   @Override
   public Optional<Check> checkFor(PodView pod) {
-    String wanted = pod.spec().getNodeName();
-    return wanted.isEmpty()
+    PodSpec spec = pod.spec();
+    return spec.getNodeName().isEmpty()
         ? Optional.empty()
-        : Optional.of(node -> node.name().equals(wanted) ? Verdict.PASS : OTHER_NODE);
+        : Optional.of(node -> NodeFit.matchesName(spec, node.name()) ? Verdict.PASS : OTHER_NODE);
   }
 }

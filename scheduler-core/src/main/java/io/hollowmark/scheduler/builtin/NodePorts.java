@@ -2,6 +2,7 @@ package io.hollowmark.scheduler.builtin;
 
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.placement.HostPort;
+import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.Filter;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -41,6 +42,6 @@ final class NodePorts implements Filter {
   }
 
   private static boolean clash(List<HostPort> some, List<HostPort> others) {
-    return some.stream().anyMatch(port -> others.stream().anyMatch(port::clashesWith));
+    return NodeFit.takenPort(some, others).isPresent();
   }
 }

@@ -1,7 +1,7 @@
 package io.hollowmark.scheduler.builtin;
 
-import com.google.common.collect.Lists;
 import io.hollowmark.kube.placement.Amounts;
+import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.Filter;
@@ -9,7 +9,6 @@ import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
 import io.hollowmark.scheduler.plugin.Verdict;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +41,7 @@ final class NodeResourcesFit implements Filter, Score {
 
   @Override
   public Optional<Check> checkFor(PodView pod) {
-    return Optional.of(new Room(pod));
+    return Optional.of(new FitCheck(pod));
   }
 
   @Override
@@ -72,7 +71,7 @@ final class NodeResourcesFit implements Filter, Score {
 
   /** Now, or after a preemption. */
   private boolean mayFit(PodView pod, NodeView node) {
-    Verdict verdict = new Room(pod).check(node);
+    Verdict verdict = new FitCheck(pod).check(node);
     return verdict.passed()
         || (verdict.code() == Verdict.Code.UNSCHEDULABLE
             && node.pods().stream().anyMatch(other -> other.priority() < pod.priority()));
@@ -85,46 +84,29 @@ final class NodeResourcesFit implements Filter, Score {
   }
 
   /** One pod's needs. Nodes that lack the same things share a verdict. */
-  private final class Room implements Check {
+  private final class FitCheck implements Check {
     private final Amounts wanted;
-    private final String[] others;
+    private final NodeFit fit;
     private final Map<List<String>, Verdict> crowded = new HashMap<>();
 
-    Room(PodView pod) {
+    FitCheck(PodView pod) {
       wanted = pod.requests();
-      others =
-          wanted.others().keySet().stream()
-              .filter(name -> wanted.get(name) > 0 && counts(name))
-              .sorted()
-              .toArray(String[]::new);
+      fit = new NodeFit(wanted, NodeResourcesFit.this::counts);
     }
 
     @Override
     public Verdict check(NodeView node) {
-      Amounts allocatable = node.allocatable();
-      Amounts requested = node.requested();
-      boolean full = node.podCount() >= allocatable.get(Amounts.PODS);
-      boolean fits =
-          !full
-              && fits(wanted.milliCpu(), allocatable.milliCpu(), requested.milliCpu())
-              && fits(wanted.memory(), allocatable.memory(), requested.memory());
-      for (String name : others) {
-        fits &= fits(wanted.get(name), allocatable.get(name), requested.get(name));
-      }
-      return fits ? Verdict.PASS : shortfall(full, allocatable, node.requested());
+      return fit.hasRoom(node.allocatable(), node.requested(), node.podCount())
+          ? Verdict.PASS
+          : shortfall(node);
     }
 
-    private Verdict shortfall(boolean full, Amounts allocatable, Amounts requested) {
-      List<String> lacking = new ArrayList<>(2);
+    private Verdict shortfall(NodeView node) {
+      Amounts allocatable = node.allocatable();
+      List<String> lacking = fit.insufficient(allocatable, node.requested(), node.podCount());
       boolean tooSmall = false;
-      if (full) {
-        lacking.add(Amounts.PODS);
-      }
-      for (String name : Lists.asList(Amounts.CPU, Amounts.MEMORY, others)) {
-        if (!fits(wanted.get(name), allocatable.get(name), requested.get(name))) {
-          lacking.add(name);
-          tooSmall |= wanted.get(name) > allocatable.get(name);
-        }
+      for (String name : lacking) {
+        tooSmall |= wanted.get(name) > allocatable.get(name);
       }
       Verdict verdict =
           crowded.computeIfAbsent(
@@ -140,10 +122,6 @@ final class NodeResourcesFit implements Filter, Score {
                                       : "Insufficient " + name)
                           .toList()));
       return tooSmall ? new Verdict(Verdict.Code.UNRESOLVABLE, verdict.reasons()) : verdict;
-    }
-
-    private static boolean fits(long wanted, long allocatable, long requested) {
-      return wanted == 0 || wanted <= allocatable - requested;
     }
   }
 }
