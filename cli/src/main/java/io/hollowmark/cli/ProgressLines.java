@@ -3,7 +3,7 @@ package io.hollowmark.cli;
 import com.google.common.base.Stopwatch;
 import com.google.common.base.Strings;
 import io.hollowmark.scale.steps.Progress;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
@@ -27,14 +27,14 @@ final class ProgressLines implements Progress, AutoCloseable {
 
   @Override
   public synchronized void say(String line) {
-    show(Words.printable(line) + "\n");
+    show(Humanize.printable(line) + "\n");
   }
 
   @Override
   public synchronized void advance(String step, long done, long total) {
     if (total > 0 && sinceShown.elapsed(TimeUnit.MILLISECONDS) >= (terminal ? 100 : 5000)) {
       String counts =
-          String.format(Locale.ROOT, "%s: %,d of %,d", Words.printable(step), done, total);
+          String.format(Locale.ROOT, "%s: %,d of %,d", Humanize.printable(step), done, total);
       show(
           terminal
               ? "["

@@ -15,7 +15,7 @@ import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -129,7 +129,9 @@ final class ProxyCommand extends EngineCommand {
       proxy.setFaults(faults);
       err()
           .println(
-              "Now with " + Words.count(faults.size(), "fault") + ". Other edits need a restart.");
+              "Now with "
+                  + Humanize.count(faults.size(), "fault")
+                  + ". Other edits need a restart.");
     } catch (BadInput | CannotRun e) {
       err().println("The faults stay as they were: " + e.getMessage());
     }
@@ -155,7 +157,7 @@ final class ProxyCommand extends EngineCommand {
       Traffic.Sort sort = row.sort();
       out()
           .println(
-              Words.printable(
+              Humanize.printable(
                   String.format(
                       Locale.ROOT,
                       line,
@@ -174,7 +176,7 @@ final class ProxyCommand extends EngineCommand {
             (backend, resources) ->
                 out()
                     .println(
-                        Words.printable(
+                        Humanize.printable(
                             "Created on " + backend + ": " + String.join(", ", resources))));
   }
 }

@@ -31,7 +31,7 @@ import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import io.hollowmark.scheduler.Scheduler;
 import io.hollowmark.scheduler.SchedulerConfig;
 import io.hollowmark.testkit.Program;
@@ -164,7 +164,7 @@ class SoakTest {
         () ->
             Stream.<Kind<?>>of(Kinds.DAEMON_SET, Kinds.DEPLOYMENT, Kinds.STATEFUL_SET)
                     .flatMap(kind -> cluster.all(kind).stream())
-                    .allMatch(object -> Rollout.of(object).orElseThrow().complete())
+                    .allMatch(object -> RolloutStatus.of(object).orElseThrow().complete())
                 && cluster.all(Kinds.POD).stream().filter(Pods::ready).count() == NODES + 12);
     Map.of("agent", Kinds.DAEMON_SET, "web", Kinds.DEPLOYMENT, "db", Kinds.STATEFUL_SET)
         .forEach((name, kind) -> cluster.delete(kind, Metas.named("default", name)));

@@ -7,7 +7,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
@@ -51,7 +51,7 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
     }
     if (chosen.isEmpty() && shared.size() < known.size()) {
       notes.add(
-          "Only one side has " + Words.some(Sets.difference(known, Set.copyOf(shared))) + ".");
+          "Only one side has " + Humanize.some(Sets.difference(known, Set.copyOf(shared))) + ".");
     }
     List<String> names = chosen.isEmpty() ? shared : chosen.stream().distinct().toList();
     Set<String> distorted = Sets.union(base.distorted(), next.distorted());
@@ -106,7 +106,7 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
                       ? ": too close to the tolerance for more runs to settle"
                       : ": "
                           + (Double.isInfinite(change.margin()) ? "at least " : "about ")
-                          + Words.count(change.moreRuns().getAsInt(), "more run")
+                          + Humanize.count(change.moreRuns().getAsInt(), "more run")
                           + " a side";
       text.append(
           String.format(
@@ -120,7 +120,7 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
               word(change.verdict()) + advice));
     }
     notes.forEach(note -> text.append("note: ").append(note).append('\n'));
-    return Words.printable(text + "Result: " + word(verdict()));
+    return Humanize.printable(text + "Result: " + word(verdict()));
   }
 
   private static String word(Change.Verdict verdict) {

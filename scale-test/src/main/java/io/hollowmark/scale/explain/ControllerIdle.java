@@ -5,7 +5,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -14,13 +14,13 @@ import java.util.stream.Stream;
 final class ControllerIdle {
   private ControllerIdle() {}
 
-  static Optional<Finding> find(Workload workload, Facts facts) {
+  static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
     Message object = workload.object();
-    if (object == null || !facts.overdue(Facts.createdAt(object))) {
+    if (object == null || !cluster.overdue(IndexedSnapshot.createdAt(object))) {
       return Optional.empty();
     }
-    return Stream.concat(Stream.of(object), facts.replicaSets(workload.ref()).stream())
-        .filter(each -> !Rollout.of(each).orElseThrow().observed())
+    return Stream.concat(Stream.of(object), cluster.replicaSets(workload.ref()).stream())
+        .filter(each -> !RolloutStatus.of(each).orElseThrow().observed())
         .findFirst()
         .map(
             unseen ->

@@ -10,35 +10,35 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 
 /** A container keeps exiting. It may be caught waiting, running or just ended. */
-record CrashLoop(Workload workload, Facts facts) implements PodRule {
+record CrashLoop(Workload workload, IndexedSnapshot cluster) implements PodRule {
   static final String CAUSE = "crash-loop";
   private static final Set<String> REASONS =
       Set.of("CrashLoopBackOff", "RunContainerError", "CreateContainerError", "PostStartHookError");
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     // A Job may outlive some failed pods; they matter once it has failed or has nothing else
     // running.
-    boolean litter =
+    boolean replaced =
         Pods.finished(pod)
             && !workload.ref().is(Kinds.POD)
             && !(workload.ref().is(Kinds.JOB)
                 && (!workload.rollout().failure().isEmpty() || workload.rollout().updated() == 0));
-    return litter
+    return replaced
         ? Optional.empty()
         : Containers.statuses(pod)
             .filter(CrashLoop::crashing)
             .findFirst()
-            .map(status -> blame(pod, status));
+            .map(status -> describe(pod, status));
   }
 
-  private Blame blame(Pod pod, ContainerStatus status) {
+  private PodProblem describe(Pod pod, ContainerStatus status) {
     ContainerStateTerminated exit =
         status.getState().hasTerminated()
             ? status.getState().getTerminated()
@@ -46,7 +46,7 @@ record CrashLoop(Workload workload, Facts facts) implements PodRule {
     boolean ran = !exit.equals(ContainerStateTerminated.getDefaultInstance());
     Container container = Containers.spec(pod, status);
     Optional<Event> probe =
-        facts
+        cluster
             .warnings(pod, "Unhealthy")
             .filter(
                 event ->
@@ -63,7 +63,7 @@ record CrashLoop(Workload workload, Facts facts) implements PodRule {
                 ? "exited with code " + exit.getExitCode() + " (" + exit.getReason() + ")"
                 : "cannot be started: " + status.getState().getWaiting().getMessage())
             + " after "
-            + Words.count(status.getRestartCount(), "restart")
+            + Humanize.count(status.getRestartCount(), "restart")
             + "."
             + (status.getState().hasWaiting()
                 ? " It is in " + status.getState().getWaiting().getReason() + "."
@@ -72,7 +72,7 @@ record CrashLoop(Workload workload, Facts facts) implements PodRule {
             + (workload.rollout().failure().isEmpty()
                 ? ""
                 : " The Job has failed: " + workload.rollout().failure())
-            + probe.map(event -> "\n" + Facts.quote(event)).orElse("");
+            + probe.map(event -> "\n" + IndexedSnapshot.quote(event)).orElse("");
     String readLog =
         "Read its last log with kubectl logs %s-n %s %s -c %s"
             .formatted(
@@ -83,7 +83,7 @@ record CrashLoop(Workload workload, Facts facts) implements PodRule {
                 pod.getMetadata().getNamespace(),
                 pod.getMetadata().getName(),
                 status.getName());
-    return new Blame(
+    return new PodProblem(
         CAUSE,
         status.getName() + exit.getExitCode(),
         "",
@@ -125,7 +125,7 @@ record CrashLoop(Workload workload, Facts facts) implements PodRule {
         Duration.between(
             Times.instant(status.getLastState().getTerminated().getStartedAt()),
             Times.instant(status.getLastState().getTerminated().getFinishedAt()));
-    // One restart after a long life is no loop.
+    // A container that ran for ten minutes before it exited is not in a loop.
     return REASONS.contains(state.getWaiting().getReason())
         || (!status.getReady() && status.getLastState().hasTerminated() && down.toMinutes() < 10);
   }

@@ -50,11 +50,11 @@ final class CreationRefused {
               "(?:usage|ratio) per (?:Container|Pod)",
               "Set its requests and limits within the namespace's LimitRange, or change the LimitRange.");
 
-  private final Facts facts;
+  private final IndexedSnapshot cluster;
   private final Map<String, String> classesElsewhere;
 
-  CreationRefused(Facts facts, Map<String, String> classesElsewhere) {
-    this.facts = facts;
+  CreationRefused(IndexedSnapshot cluster, Map<String, String> classesElsewhere) {
+    this.cluster = cluster;
     this.classesElsewhere = classesElsewhere;
   }
 
@@ -64,11 +64,11 @@ final class CreationRefused {
       return Optional.empty();
     }
     String className = workload.template().getPriorityClassName();
-    boolean classExists = facts.snapshot().find(Kinds.PRIORITY_CLASS, "", className).isPresent();
+    boolean classExists = cluster.snapshot().find(Kinds.PRIORITY_CLASS, "", className).isPresent();
     boolean classAbsent =
         !className.isEmpty()
             && !className.startsWith("system-")
-            && facts.snapshot().has(Kinds.PRIORITY_CLASS)
+            && cluster.snapshot().has(Kinds.PRIORITY_CLASS)
             && !classExists;
     Optional<String> refusal =
         refusal(workload, object).filter(text -> !(classExists && text.contains(NO_CLASS)));
@@ -101,8 +101,8 @@ final class CreationRefused {
   }
 
   /**
-   * A condition, which lasts as long as the problem, or else an Event that no later pod has
-   * outdated.
+   * The API server's refusal, from a FailedCreate condition or else from an Event that is newer
+   * than the newest pod.
    */
   private Optional<String> refusal(Workload workload, Message object) {
     Optional<String> condition =
@@ -120,16 +120,16 @@ final class CreationRefused {
             .findFirst();
     Instant lastPod =
         workload.pods().stream()
-            .map(Facts::createdAt)
+            .map(IndexedSnapshot::createdAt)
             .max(Comparator.naturalOrder())
             .orElse(Instant.EPOCH);
     Stream<Event> events =
         Stream.concat(
-            facts.warning(workload.ref(), Metas.of(object), "FailedCreate").stream(),
-            facts.replicaSets(workload.ref()).stream()
+            cluster.warning(workload.ref(), Metas.of(object), "FailedCreate").stream(),
+            cluster.replicaSets(workload.ref()).stream()
                 .flatMap(
                     set ->
-                        facts
+                        cluster
                             .warning(
                                 Ref.of(Kinds.REPLICA_SET, set.getMetadata()),
                                 set.getMetadata(),
@@ -140,6 +140,6 @@ final class CreationRefused {
             events
                 .filter(event -> !Snapshot.timeOf(event).isBefore(lastPod))
                 .max(comparing(Snapshot::timeOf))
-                .map(Facts::quote));
+                .map(IndexedSnapshot::quote));
   }
 }

@@ -5,19 +5,19 @@ import io.hollowmark.kube.object.Kinds;
 import java.util.Optional;
 
 /** The pod would fit on an empty node, but not beside the daemon pods that every node gets. */
-record DaemonOverhead(Workload workload, Facts facts) implements PodRule {
+record DaemonOverhead(Workload workload, IndexedSnapshot cluster) implements PodRule {
   static final String CAUSE = "daemon-overhead";
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     return workload.ref().is(Kinds.DAEMON_SET) || Unschedulable.refusal(pod).isEmpty()
         ? Optional.empty()
-        : facts
+        : cluster
             .daemonShares()
             .shortfall(new PodInfo(workload.ref(), pod))
             .map(
                 shortfall ->
-                    new Blame(
+                    new PodProblem(
                         CAUSE,
                         shortfall.sum(),
                         "",

@@ -11,8 +11,8 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.scale.snapshot.Snapshot;
+import io.hollowmark.scale.workload.Humanize;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Words;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -61,7 +61,7 @@ final class DaemonShares {
     }
 
     private String show(long amount) {
-      return Words.amount(resource, amount);
+      return Humanize.amount(resource, amount);
     }
   }
 
@@ -72,7 +72,7 @@ final class DaemonShares {
   private final Map<List<Object>, Optional<Shortfall>> shortfalls = new HashMap<>();
 
   DaemonShares(
-      Snapshot snapshot, NodeIndex nodes, Collection<DaemonSet> sets, PodAdmission admission) {
+      Snapshot snapshot, NodeIndex nodes, Collection<DaemonSet> sets, TemplateAdmission admission) {
     this.snapshot = snapshot;
     this.nodes = nodes;
     daemons =

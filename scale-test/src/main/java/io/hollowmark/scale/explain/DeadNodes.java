@@ -8,7 +8,7 @@ import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,15 +21,15 @@ final class DeadNodes implements PodRule {
       "kube-controller-manager removes the pods of a deleted node within about a minute. If they stay, check that it is running.";
 
   private final Workload workload;
-  private final Facts facts;
+  private final IndexedSnapshot cluster;
   private final boolean budgetHeld;
 
-  DeadNodes(Workload workload, Facts facts) {
+  DeadNodes(Workload workload, IndexedSnapshot cluster) {
     this.workload = workload;
-    this.facts = facts;
+    this.cluster = cluster;
     long dead =
         workload.pods().stream()
-            .filter(pod -> !Pods.finished(pod) && trouble(DaemonPlacement.nodeOf(pod)).isPresent())
+            .filter(pod -> !Pods.finished(pod) && failure(DaemonPlacement.nodeOf(pod)).isPresent())
             .count();
     budgetHeld =
         workload.ref().is(Kinds.DAEMON_SET)
@@ -43,17 +43,17 @@ final class DeadNodes implements PodRule {
   }
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     String node = DaemonPlacement.nodeOf(pod);
     if (node.isEmpty()) {
       List<Node> candidates =
           Unschedulable.refusal(pod).isPresent()
-              ? facts.nodes().matching(pod.getSpec())
+              ? cluster.nodes().matching(pod.getSpec())
               : List.of();
       return candidates.isEmpty() || !candidates.stream().allMatch(DeadNodes::dead)
           ? Optional.empty()
           : Optional.of(
-              new Blame(
+              new PodProblem(
                   "dead-nodes",
                   "",
                   candidates.get(0).getMetadata().getName(),
@@ -61,25 +61,26 @@ final class DeadNodes implements PodRule {
                   NO_NODE_ADVICE));
     }
     return matters(pod, node)
-        ? trouble(node).map(trouble -> onDeadNode(pod, node, trouble))
+        ? failure(node).map(failure -> onDeadNode(pod, node, failure))
         : Optional.empty();
   }
 
-  private Blame onDeadNode(Pod pod, String node, String trouble) {
+  private PodProblem onDeadNode(Pod pod, String node, String failure) {
     String evidence =
         "is "
             + (Pods.terminating(pod) ? "Terminating " : "")
             + "on "
             + node
             + ", which "
-            + trouble
+            + failure
             + ".";
-    String advice = facts.snapshot().find(Kinds.NODE, "", node).isPresent() ? ADVICE : GONE_ADVICE;
+    String advice =
+        cluster.snapshot().find(Kinds.NODE, "", node).isPresent() ? ADVICE : GONE_ADVICE;
     if (!budgetHeld) {
-      return new Blame("dead-nodes", advice, node, evidence, advice);
+      return new PodProblem("dead-nodes", advice, node, evidence, advice);
     }
     UpdateStrategy strategy = workload.strategy().orElseThrow();
-    return new Blame(
+    return new PodProblem(
         "dead-nodes",
         advice,
         node,
@@ -104,17 +105,17 @@ final class DeadNodes implements PodRule {
     return !(workload.object() instanceof DaemonSet set)
         || workload.deleted()
         || budgetHeld
-        || facts
+        || cluster
             .snapshot()
             .find(Kinds.NODE, "", nodeName)
             .map(node -> new DaemonPlacement(set).on(node) == DaemonPlacement.Verdict.RUN)
             .orElse(false);
   }
 
-  private Optional<String> trouble(String name) {
-    Optional<Node> node = facts.snapshot().find(Kinds.NODE, "", name);
+  private Optional<String> failure(String name) {
+    Optional<Node> node = cluster.snapshot().find(Kinds.NODE, "", name);
     if (node.isEmpty()) {
-      return name.isEmpty() || !facts.snapshot().has(Kinds.NODE)
+      return name.isEmpty() || !cluster.snapshot().has(Kinds.NODE)
           ? Optional.empty()
           : Optional.of("does not exist");
     }
@@ -127,8 +128,8 @@ final class DeadNodes implements PodRule {
                             "has had Ready="
                                 + ready.getStatus()
                                 + " for "
-                                + Words.age(
-                                    facts.since(Times.instant(ready.getLastTransitionTime())))
+                                + Humanize.age(
+                                    cluster.since(Times.instant(ready.getLastTransitionTime())))
                                 + " ("
                                 + ready.getMessage()
                                 + ")")

@@ -4,8 +4,8 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scale.snapshot.Snapshot;
+import io.hollowmark.scale.workload.Humanize;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Words;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Goes from a snapshot to findings. Rules run from root causes to symptoms, and a pod is blamed on
- * one cause only.
+ * Goes from a snapshot to findings. Rules run from root causes to symptoms, and each pod gets one
+ * cause only.
  */
 public final class Explainer {
   /**
@@ -31,7 +31,7 @@ public final class Explainer {
     AWAITED
   }
 
-  private final Facts facts;
+  private final IndexedSnapshot cluster;
   private final CreationRefused creationRefused;
 
   /**
@@ -39,8 +39,8 @@ public final class Explainer {
    *     each PriorityClass
    */
   public Explainer(Snapshot snapshot, Duration patience, Map<String, String> classesElsewhere) {
-    facts = new Facts(snapshot, patience);
-    creationRefused = new CreationRefused(facts, classesElsewhere);
+    cluster = new IndexedSnapshot(snapshot, patience);
+    creationRefused = new CreationRefused(cluster, classesElsewhere);
   }
 
   public Explainer(Snapshot snapshot) {
@@ -73,28 +73,28 @@ public final class Explainer {
 
   /** Every workload that the snapshot knows. */
   public List<Ref> workloads() {
-    return Workload.all(facts.snapshot()).stream().map(Workload::ref).toList();
+    return Workload.all(cluster.snapshot()).stream().map(Workload::ref).toList();
   }
 
   private Explanation explain(Predicate<Ref> chosen, Interest interest) {
     List<Workload> workloads =
-        Workload.all(facts.snapshot()).stream()
+        Workload.all(cluster.snapshot()).stream()
             .filter(workload -> chosen.test(workload.ref()))
             .toList();
     List<Finding> findings = new ArrayList<>();
-    Blames barePods = new Blames();
-    List<Workload> troubled = new ArrayList<>();
+    ProblemGroups barePods = new ProblemGroups();
+    List<Workload> unhealthy = new ArrayList<>();
     List<Ref> idle = new ArrayList<>();
     for (Workload workload : workloads) {
       Optional<Finding> held = UpdateHeld.find(workload);
       if (workload.rollout().complete() && !workload.deleted() && held.isEmpty()) {
         continue;
       }
-      Blames blames = blame(workload);
-      if (workload.ref().is(Kinds.POD) && !blames.isEmpty()) {
-        barePods.addAll(blames);
+      ProblemGroups problems = checkPods(workload);
+      if (workload.ref().is(Kinds.POD) && !problems.isEmpty()) {
+        barePods.addAll(problems);
       } else {
-        List<Finding> found = diagnose(workload, blames, held, interest == Interest.AWAITED);
+        List<Finding> found = diagnose(workload, problems, held, interest == Interest.AWAITED);
         if (interest == Interest.SURVEY
             && found.stream().anyMatch(each -> each.cause().equals(NoEligibleNodes.CAUSE))) {
           idle.add(workload.ref());
@@ -102,37 +102,37 @@ public final class Explainer {
         }
         findings.addAll(found);
       }
-      troubled.add(workload);
+      unhealthy.add(workload);
     }
     findings.addAll(barePods.findings());
-    List<String> notes = new ArrayList<>(Gaps.notes(facts.snapshot(), troubled));
+    List<String> notes = new ArrayList<>(MissingKinds.notes(cluster.snapshot(), unhealthy));
     if (!idle.isEmpty()) {
       notes.add(
           "No node is meant to run "
-              + Words.some(idle)
+              + Humanize.some(idle)
               + ". If that is a surprise, name the DaemonSet to see why.");
     }
     return new Explanation(findings, notes);
   }
 
   private List<Finding> diagnose(
-      Workload workload, Blames blames, Optional<Finding> held, boolean awaited) {
-    List<Finding> found = new ArrayList<>(blames.findings());
+      Workload workload, ProblemGroups problems, Optional<Finding> held, boolean awaited) {
+    List<Finding> found = new ArrayList<>(problems.findings());
     if (workload.deleted()) {
       return found.isEmpty()
-          ? StuckTerminating.find(workload, facts).or(() -> Slow.find(workload, facts)).stream()
+          ? StuckTerminating.find(workload, cluster).or(() -> Slow.find(workload, cluster)).stream()
               .toList()
           : found;
     }
-    // Counts that the controller has not refreshed say nothing.
+    // If the controller has not seen the spec, the status is stale and no other rule can use it.
     Optional<Finding> whole =
-        ControllerIdle.find(workload, facts).or(() -> NoEligibleNodes.find(workload, facts));
+        ControllerIdle.find(workload, cluster).or(() -> NoEligibleNodes.find(workload, cluster));
     if (whole.isPresent()) {
       return List.of(whole.get());
     }
     creationRefused.find(workload).ifPresent(found::add);
     held.ifPresent(found::add);
-    KubeletRejected.withoutPods(workload, facts)
+    KubeletRejected.withoutPods(workload, cluster)
         .filter(
             rejected -> found.stream().noneMatch(other -> other.cause().equals(rejected.cause())))
         .ifPresent(found::add);
@@ -140,37 +140,39 @@ public final class Explainer {
       return found;
     }
     return List.of(
-        MinReady.find(workload, facts)
-            .or(() -> Slow.find(workload, facts))
-            .orElseGet(() -> Unexplained.of(workload, facts)));
+        MinReady.find(workload, cluster)
+            .or(() -> Slow.find(workload, cluster))
+            .orElseGet(() -> Unexplained.of(workload, cluster)));
   }
 
-  private Blames blame(Workload workload) {
-    PodRule deadNodes = new DeadNodes(workload, facts);
-    List<PodRule> leaving = List.of(deadNodes, new StuckTerminating(workload, facts));
-    RevisionAdvice revisions = new RevisionAdvice(workload, facts);
-    List<PodRule> ofItsSpec =
+  private ProblemGroups checkPods(Workload workload) {
+    PodRule deadNodes = new DeadNodes(workload, cluster);
+    List<PodRule> terminatingRules = List.of(deadNodes, new StuckTerminating(workload, cluster));
+    RevisionAdvice revisions = new RevisionAdvice(workload, cluster);
+    List<PodRule> specRules =
         List.of(
-            new NotScheduled(facts),
-            new DaemonOverhead(workload, facts),
-            new Unschedulable(workload, facts),
-            new ImagePull(facts),
-            new MissingConfig(facts),
-            new CrashLoop(workload, facts),
-            new NotStarted(facts),
-            new NeverReady(workload, facts));
-    List<PodRule> arriving =
+            new NotScheduled(cluster),
+            new DaemonOverhead(workload, cluster),
+            new Unschedulable(workload, cluster),
+            new ImagePull(cluster),
+            new MissingConfig(cluster),
+            new CrashLoop(workload, cluster),
+            new NotStarted(cluster),
+            new NeverReady(workload, cluster));
+    List<PodRule> notReadyRules =
         List.of(
-            new KubeletRejected(workload, facts),
+            new KubeletRejected(workload, cluster),
             deadNodes,
-            new SchedulerError(facts),
-            pod -> PodRule.first(ofItsSpec, pod).map(blame -> revisions.addTo(blame, pod)));
-    Blames blames = new Blames();
+            new SchedulerError(cluster),
+            pod -> PodRule.first(specRules, pod).map(problem -> revisions.addTo(problem, pod)));
+    ProblemGroups problems = new ProblemGroups();
     for (Pod pod : workload.pods()) {
-      List<PodRule> apt =
-          Pods.terminating(pod) ? leaving : Pods.ready(pod) ? List.of(deadNodes) : arriving;
-      PodRule.first(apt, pod).ifPresent(blame -> blames.add(workload.ref(), pod, blame));
+      List<PodRule> rules =
+          Pods.terminating(pod)
+              ? terminatingRules
+              : Pods.ready(pod) ? List.of(deadNodes) : notReadyRules;
+      PodRule.first(rules, pod).ifPresent(problem -> problems.add(workload.ref(), pod, problem));
     }
-    return blames;
+    return problems;
   }
 }

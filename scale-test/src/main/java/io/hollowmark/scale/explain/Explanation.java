@@ -1,7 +1,7 @@
 package io.hollowmark.scale.explain;
 
 import com.google.common.collect.Multimaps;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.List;
 
 /** Findings, and notes on what could not be checked. */
@@ -24,13 +24,13 @@ public record Explanation(List<Finding> findings, List<String> notes) {
                             .append(finding.object())
                             .append(
                                 finding.count() > 0
-                                    ? " (" + Words.count(finding.count(), "pod") + ")"
+                                    ? " (" + Humanize.count(finding.count(), "pod") + ")"
                                     : "")
                             .append('\n');
                         text.append(
                             finding.nodes().isEmpty()
                                 ? ""
-                                : "  nodes:    " + Words.some(finding.nodes()) + "\n");
+                                : "  nodes:    " + Humanize.some(finding.nodes()) + "\n");
                         text.append("  evidence: ")
                             .append(finding.evidence().replace("\n", "\n            "))
                             .append(
@@ -43,11 +43,11 @@ public record Explanation(List<Finding> findings, List<String> notes) {
                   group.size() > SHOWN_PER_CAUSE
                       ? cause
                           + ": "
-                          + Words.count(group.size() - SHOWN_PER_CAUSE, "more workload")
+                          + Humanize.count(group.size() - SHOWN_PER_CAUSE, "more workload")
                           + "; the JSON has them all\n\n"
                       : "");
             });
     notes.forEach(note -> text.append("note: ").append(note).append('\n'));
-    return Words.printable(text.toString());
+    return Humanize.printable(text.toString());
   }
 }

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A container's image cannot be had. */
-record ImagePull(Facts facts) implements PodRule {
+record ImagePull(IndexedSnapshot cluster) implements PodRule {
   private static final Set<String> REASONS =
       Set.of(
           "ErrImagePull",
@@ -45,7 +45,7 @@ record ImagePull(Facts facts) implements PodRule {
               "Correct the image's name or tag, or push the image.");
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     return Containers.waitingFor(pod, REASONS)
         .map(
             status -> {
@@ -58,14 +58,14 @@ record ImagePull(Facts facts) implements PodRule {
               // Event.
               if (ADVICE.first(said.replace(image, "")).isEmpty()) {
                 said +=
-                    facts
+                    cluster
                         .warnings(pod, "Failed")
                         .filter(event -> event.getMessage().contains(image))
                         .findFirst()
-                        .map(event -> "\n" + Facts.quote(event))
+                        .map(event -> "\n" + IndexedSnapshot.quote(event))
                         .orElse("");
               }
-              return new Blame(
+              return new PodProblem(
                   "image-pull",
                   image,
                   "",

@@ -54,20 +54,20 @@ final class KubeletRejected implements PodRule {
   private final Map<String, Event> rejections;
   private final Instant newestReady;
 
-  KubeletRejected(Workload workload, Facts facts) {
+  KubeletRejected(Workload workload, IndexedSnapshot cluster) {
     this.workload = workload;
-    rejections = rejections(workload, facts);
+    rejections = rejections(workload, cluster);
     newestReady =
         workload.pods().stream()
             .filter(Pods::ready)
-            .map(Facts::createdAt)
+            .map(IndexedSnapshot::createdAt)
             .max(Comparator.naturalOrder())
             .orElse(Instant.EPOCH);
   }
 
   /** A rejected daemon pod is deleted and made again, so at times only Events show it. */
-  static Optional<Finding> withoutPods(Workload workload, Facts facts) {
-    Map<String, Event> rejections = rejections(workload, facts);
+  static Optional<Finding> withoutPods(Workload workload, IndexedSnapshot cluster) {
+    Map<String, Event> rejections = rejections(workload, cluster);
     return rejections.values().stream()
         .findFirst()
         .map(
@@ -79,21 +79,22 @@ final class KubeletRejected implements PodRule {
                     List.copyOf(rejections.keySet()),
                     event.getSource().getHost()
                         + " rejected the last pod there. "
-                        + Facts.quote(event),
-                    ADVICE.first(Facts.quote(event))));
+                        + IndexedSnapshot.quote(event),
+                    ADVICE.first(IndexedSnapshot.quote(event))));
   }
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     String node = DaemonPlacement.nodeOf(pod);
     PodStatus status = pod.getStatus();
     boolean replaced =
-        !workload.ref().is(Kinds.DAEMON_SET) && Facts.createdAt(pod).isBefore(newestReady);
+        !workload.ref().is(Kinds.DAEMON_SET)
+            && IndexedSnapshot.createdAt(pod).isBefore(newestReady);
     if (status.getPhase().equals("Failed")
         && REASONS.matcher(status.getReason()).matches()
         && !replaced) {
       return Optional.of(
-          new Blame(
+          new PodProblem(
               CAUSE,
               status.getReason(),
               node,
@@ -105,24 +106,24 @@ final class KubeletRejected implements PodRule {
     return Optional.ofNullable(rejections.get(node))
         .map(
             event ->
-                new Blame(
+                new PodProblem(
                     CAUSE,
                     event.getReason(),
                     node,
-                    "follows one that " + node + " rejected. " + Facts.quote(event),
-                    ADVICE.first(Facts.quote(event))));
+                    "follows one that " + node + " rejected. " + IndexedSnapshot.quote(event),
+                    ADVICE.first(IndexedSnapshot.quote(event))));
   }
 
   /** The newest rejection on each node that has not accepted a pod of this DaemonSet since. */
-  private static Map<String, Event> rejections(Workload workload, Facts facts) {
+  private static Map<String, Event> rejections(Workload workload, IndexedSnapshot cluster) {
     Map<String, Event> byNode = new TreeMap<>();
     if (workload.object() instanceof DaemonSet set) {
-      facts.podWarnings(workload.ref()).stream()
+      cluster.podWarnings(workload.ref()).stream()
           .filter(
               event ->
                   REASONS.matcher(event.getReason()).matches()
-                      && !Snapshot.timeOf(event).isBefore(Facts.createdAt(set))
-                      && facts
+                      && !Snapshot.timeOf(event).isBefore(IndexedSnapshot.createdAt(set))
+                      && cluster
                           .snapshot()
                           .find(Kinds.NODE, "", event.getSource().getHost())
                           .filter(Nodes::ready)

@@ -1,24 +1,24 @@
 package io.hollowmark.scale.explain;
 
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** Ready pods are sitting out a long {@code minReadySeconds}. */
+/** Ready pods are waiting out a long {@code minReadySeconds}. */
 final class MinReady {
   private MinReady() {}
 
-  static Optional<Finding> find(Workload workload, Facts facts) {
+  static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
     int seconds = workload.rollout().minReadySeconds();
     List<Instant> due =
         workload.pods().stream()
             .flatMap(pod -> Pods.availableAt(pod, seconds).stream())
-            .filter(facts.now()::isBefore)
+            .filter(cluster.now()::isBefore)
             .sorted()
             .toList();
-    return due.isEmpty() || seconds <= facts.patience().toSeconds()
+    return due.isEmpty() || seconds <= cluster.patience().toSeconds()
         ? Optional.empty()
         : Optional.of(
             new Finding(
@@ -29,9 +29,9 @@ final class MinReady {
                 "minReadySeconds is "
                     + seconds
                     + ": "
-                    + Words.count(due.size(), "Ready pod")
+                    + Humanize.count(due.size(), "Ready pod")
                     + " will count as available only later, the first in "
-                    + Words.age(facts.since(due.get(0)).negated())
+                    + Humanize.age(cluster.since(due.get(0)).negated())
                     + ".",
                 "Lower minReadySeconds, or allow that long for every batch of the rollout."));
   }

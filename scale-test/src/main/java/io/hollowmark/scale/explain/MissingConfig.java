@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /** The pod names a ConfigMap, Secret or key that does not exist. */
-record MissingConfig(Facts facts) implements PodRule {
+record MissingConfig(IndexedSnapshot cluster) implements PodRule {
   private static final Pattern ABSENT =
       Pattern.compile(
           "(configmap|secret) \"[^\"]+\" not found|references non-existent (config|secret) key: \\S+");
@@ -27,7 +27,7 @@ record MissingConfig(Facts facts) implements PodRule {
               "Set runAsUser to a number other than 0, or use an image that does.");
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     Optional<String> environment =
         Containers.waitingFor(pod, Set.of("CreateContainerConfigError"))
             .map(
@@ -38,14 +38,14 @@ record MissingConfig(Facts facts) implements PodRule {
             .filter(
                 waiting ->
                     Containers.statuses(pod).allMatch(status -> status.getState().hasWaiting()))
-            .flatMap(waiting -> facts.warning(pod, "FailedMount"))
+            .flatMap(waiting -> cluster.warning(pod, "FailedMount"))
             .filter(event -> ABSENT.matcher(event.getMessage()).find())
-            .map(Facts::quote);
+            .map(IndexedSnapshot::quote);
     return environment
         .or(() -> volume)
         .map(
             problem ->
-                new Blame(
+                new PodProblem(
                     "missing-config",
                     problem.replace(pod.getMetadata().getName(), ""),
                     "",

@@ -13,7 +13,7 @@ import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.scale.snapshot.Snapshot;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -23,16 +23,16 @@ import java.util.Optional;
 final class NeverReady implements PodRule {
   static final String CAUSE = "never-ready";
 
-  private final Facts facts;
+  private final IndexedSnapshot cluster;
   private final Duration usualStart;
 
-  NeverReady(Workload workload, Facts facts) {
-    this.facts = facts;
+  NeverReady(Workload workload, IndexedSnapshot cluster) {
+    this.cluster = cluster;
     usualStart =
         workload.pods().stream()
             .flatMap(
                 pod ->
-                    Facts.readyAt(pod)
+                    IndexedSnapshot.readyAt(pod)
                         .map(
                             ready ->
                                 Duration.between(
@@ -43,7 +43,7 @@ final class NeverReady implements PodRule {
   }
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     if (Pods.finished(pod)
         || !overdue(pod, startedAt(pod, pod.getStatus().getStartTime()).plus(usualStart))) {
       return Optional.empty();
@@ -55,14 +55,14 @@ final class NeverReady implements PodRule {
         .or(() -> gated(pod));
   }
 
-  private Optional<Blame> probed(Pod pod, ContainerStatus status) {
+  private Optional<PodProblem> probed(Pod pod, ContainerStatus status) {
     Container container = Containers.spec(pod, status);
     if (pod.getSpec().getInitContainersList().contains(container) && !Pods.sidecar(container)) {
       return Optional.empty();
     }
     boolean starting = container.hasStartupProbe() && !status.getStarted();
     Probe probe = starting ? container.getStartupProbe() : container.getReadinessProbe();
-    Optional<Event> failure = facts.warning(pod, "Unhealthy");
+    Optional<Event> failure = cluster.warning(pod, "Unhealthy");
     long periods =
         starting
             ? probe.getFailureThreshold()
@@ -75,18 +75,18 @@ final class NeverReady implements PodRule {
     }
     boolean probed = starting || container.hasReadinessProbe();
     return Optional.of(
-        new Blame(
+        new PodProblem(
             CAUSE,
             container.getName(),
             "",
             "has run for "
-                + Words.age(since(pod, started))
+                + Humanize.age(since(pod, started))
                 + ", but its container "
                 + container.getName()
                 + (probed
                     ? " does not pass its " + (starting ? "startup" : "readiness") + " probe."
                     : " is not Ready, though it has no readiness probe.")
-                + failure.map(event -> "\n" + Facts.quote(event)).orElse(""),
+                + failure.map(event -> "\n" + IndexedSnapshot.quote(event)).orElse(""),
             probed
                 ? "Check the probe's "
                     + (probe.getHandler().hasExec()
@@ -98,7 +98,7 @@ final class NeverReady implements PodRule {
 
   /** A node whose clock is slow reports that a pod started before it was made. */
   private static Instant startedAt(Pod pod, Time reported) {
-    return Comparators.max(Times.instant(reported), Facts.createdAt(pod));
+    return Comparators.max(Times.instant(reported), IndexedSnapshot.createdAt(pod));
   }
 
   /**
@@ -108,18 +108,18 @@ final class NeverReady implements PodRule {
   private Duration since(Pod pod, Instant time) {
     return Duration.between(
         time,
-        facts
+        cluster
             .warning(pod, "Unhealthy")
             .map(Snapshot::timeOf)
-            .filter(facts.now()::isBefore)
-            .orElse(facts.now()));
+            .filter(cluster.now()::isBefore)
+            .orElse(cluster.now()));
   }
 
   private boolean overdue(Pod pod, Instant due) {
-    return since(pod, due).compareTo(facts.patience()) >= 0;
+    return since(pod, due).compareTo(cluster.patience()) >= 0;
   }
 
-  private Optional<Blame> gated(Pod pod) {
+  private Optional<PodProblem> gated(Pod pod) {
     String gates =
         pod.getSpec().getReadinessGatesList().stream()
             .map(PodReadinessGate::getConditionType)
@@ -134,10 +134,10 @@ final class NeverReady implements PodRule {
             ready ->
                 !gates.isEmpty()
                     && ready.getStatus().equals("True")
-                    && facts.overdue(Times.instant(ready.getLastTransitionTime())))
+                    && cluster.overdue(Times.instant(ready.getLastTransitionTime())))
         .map(
             ready ->
-                new Blame(
+                new PodProblem(
                     CAUSE,
                     gates,
                     "",

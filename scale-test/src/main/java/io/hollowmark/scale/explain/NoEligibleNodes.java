@@ -12,26 +12,26 @@ import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.kube.placement.NodeMatching;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** A DaemonSet belongs on no node. */
+/** No node is eligible for a DaemonSet. */
 public final class NoEligibleNodes {
   static final String CAUSE = "no-eligible-nodes";
 
   private NoEligibleNodes() {}
 
-  static Optional<Finding> find(Workload workload, Facts facts) {
+  static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
     if (!(workload.object() instanceof DaemonSet set)
         || !workload.rollout().observed()
         || workload.rollout().wanted() > 0) {
       return Optional.empty();
     }
     PodSpec pod = new DaemonPlacement(set).spec();
-    Collection<Node> nodes = facts.snapshot().all(Kinds.NODE);
+    Collection<Node> nodes = cluster.snapshot().all(Kinds.NODE);
     List<String> matching =
         nodes.stream()
             .filter(node -> NodeMatching.matches(pod, node))
@@ -50,7 +50,7 @@ public final class NoEligibleNodes {
               "Every node that it could run on is not Ready, so it wants no pod.",
               DeadNodes.NO_NODE_ADVICE));
     }
-    return nodes.stream().anyMatch(node -> barrier(pod, node).isEmpty())
+    return nodes.stream().anyMatch(node -> exclusionReason(pod, node).isEmpty())
         ? Optional.empty()
         : Optional.of(
             new Finding(
@@ -60,9 +60,9 @@ public final class NoEligibleNodes {
                 List.of(),
                 "desiredNumberScheduled is 0. "
                     + (nodes.isEmpty()
-                        ? "No node is known, and it asks for " + wish(pod) + "."
+                        ? "No node is known, and it asks for " + describeSelector(pod) + "."
                         : String.join(" ", leftOut(pod, nodes))),
-                facts.snapshot().has(Kinds.NODE) ? advice(pod, facts.nodes()) : ""));
+                cluster.snapshot().has(Kinds.NODE) ? advice(pod, cluster.nodes()) : ""));
   }
 
   /** For a pod that no node is eligible for. */
@@ -91,10 +91,10 @@ public final class NoEligibleNodes {
   public static List<String> leftOut(PodSpec pod, Collection<Node> nodes) {
     ListMultimap<String, String> byReason =
         MultimapBuilder.linkedHashKeys().arrayListValues().build();
-    String mismatch = "not matching " + wish(pod);
+    String mismatch = "not matching " + describeSelector(pod);
     nodes.forEach(
         node ->
-            barrier(pod, node)
+            exclusionReason(pod, node)
                 .ifPresent(
                     reason ->
                         byReason.put(
@@ -102,24 +102,27 @@ public final class NoEligibleNodes {
     return byReason.asMap().entrySet().stream()
         .map(
             group ->
-                Words.count(group.getValue().size(), "node")
+                Humanize.count(group.getValue().size(), "node")
                     + " left out for "
                     + group.getKey()
                     + ": "
-                    + Words.some(group.getValue())
+                    + Humanize.some(group.getValue())
                     + ".")
         .toList();
   }
 
-  /** The taint in the way, or the empty text where the labels are. */
-  private static Optional<String> barrier(PodSpec pod, Node node) {
+  /**
+   * Why the node is not eligible: a taint's description, or the empty string if its labels do not
+   * match.
+   */
+  private static Optional<String> exclusionReason(PodSpec pod, Node node) {
     return NodeMatching.matches(pod, node)
         ? Taints.barring(node, pod.getTolerationsList())
             .map(taint -> "the taint " + Taints.describe(taint))
         : Optional.of("");
   }
 
-  private static String wish(PodSpec pod) {
+  private static String describeSelector(PodSpec pod) {
     List<String> parts = new ArrayList<>();
     if (pod.getNodeSelectorCount() > 0) {
       parts.add(

@@ -5,16 +5,16 @@ import static java.util.stream.Collectors.joining;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSchedulingGate;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Instant;
 import java.util.Optional;
 
 /** No scheduler has looked at the pod. */
-record NotScheduled(Facts facts) implements PodRule {
+record NotScheduled(IndexedSnapshot cluster) implements PodRule {
   static final String CAUSE = "not-scheduled";
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     if (!pod.getSpec().getNodeName().isEmpty()
         || Pods.finished(pod)
         || Unschedulable.refusal(pod).isPresent()) {
@@ -26,7 +26,7 @@ record NotScheduled(Facts facts) implements PodRule {
             .collect(joining(", "));
     if (!gates.isEmpty()) {
       return Optional.of(
-          new Blame(
+          new PodProblem(
               CAUSE,
               gates,
               "",
@@ -34,27 +34,30 @@ record NotScheduled(Facts facts) implements PodRule {
               "Check the controller that is meant to lift these gates, or take them out of the template."));
     }
     String scheduler = pod.getSpec().getSchedulerName();
-    Optional<Instant> lastBinding = facts.lastBindingBy(scheduler);
-    boolean unheardOf = lastBinding.isEmpty() && !scheduler.equals("default-scheduler");
+    Optional<Instant> lastBinding = cluster.lastBindingBy(scheduler);
+    boolean unknownScheduler = lastBinding.isEmpty() && !scheduler.equals("default-scheduler");
     // A scheduler that still binds other pods is only behind.
     boolean silent =
-        facts.overdue(Facts.createdAt(pod)) && lastBinding.map(facts::overdue).orElse(true);
-    return !unheardOf && !silent
+        cluster.overdue(IndexedSnapshot.createdAt(pod))
+            && lastBinding.map(cluster::overdue).orElse(true);
+    return !unknownScheduler && !silent
         ? Optional.empty()
         : Optional.of(
-            new Blame(
+            new PodProblem(
                 CAUSE,
                 scheduler,
                 "",
                 "has waited "
-                    + Words.age(facts.since(Facts.createdAt(pod)))
+                    + Humanize.age(cluster.since(IndexedSnapshot.createdAt(pod)))
                     + " for the scheduler "
                     + scheduler
                     + ", which has neither bound nor refused it, and "
                     + lastBinding
-                        .map(time -> "last bound a pod " + Words.age(facts.since(time)) + " ago.")
+                        .map(
+                            time ->
+                                "last bound a pod " + Humanize.age(cluster.since(time)) + " ago.")
                         .orElse("has bound no pod at all."),
-                unheardOf
+                unknownScheduler
                     ? "Start a scheduler named " + scheduler + ", or correct schedulerName."
                     : "Check that the scheduler "
                         + scheduler

@@ -3,11 +3,11 @@ package io.hollowmark.scale.explain;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.Optional;
 
 /** The pod's node is Ready, but does not start it. */
-record NotStarted(Facts facts) implements PodRule {
+record NotStarted(IndexedSnapshot cluster) implements PodRule {
   private static final AdviceTable ADVICE =
       new AdviceTable()
           .when(
@@ -25,41 +25,41 @@ record NotStarted(Facts facts) implements PodRule {
               "Check the volume that the Event names, and its driver on these nodes.");
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     String node = pod.getSpec().getNodeName();
     if (node.isEmpty()
         || !pod.getStatus().getPhase().equals("Pending")
         || !Containers.statuses(pod).allMatch(status -> status.getState().hasWaiting())) {
       return Optional.empty();
     }
-    Optional<Event> trouble =
-        facts.warning(
+    Optional<Event> failure =
+        cluster.warning(
             pod, "FailedCreatePodSandBox", "NetworkNotReady", "FailedMount", "FailedAttachVolume");
     // Volumes and sandbox are in place once this holds, so an Event about them is outdated.
     boolean sandboxReady =
         Pods.condition(pod, "PodReadyToStartContainers")
             .filter(ready -> ready.getStatus().equals("True"))
             .isPresent();
-    if (trouble.isPresent() && !sandboxReady) {
+    if (failure.isPresent() && !sandboxReady) {
       return Optional.of(
-          new Blame(
+          new PodProblem(
               "not-started",
-              trouble.get().getReason(),
+              failure.get().getReason(),
               node,
-              "cannot be set up on " + node + ". " + Facts.quote(trouble.get()),
-              ADVICE.first(Facts.quote(trouble.get()))));
+              "cannot be set up on " + node + ". " + IndexedSnapshot.quote(failure.get()),
+              ADVICE.first(IndexedSnapshot.quote(failure.get()))));
     }
-    return pod.getStatus().hasStartTime() || !facts.overdue(Facts.boundAt(pod))
+    return pod.getStatus().hasStartTime() || !cluster.overdue(IndexedSnapshot.boundAt(pod))
         ? Optional.empty()
         : Optional.of(
-            new Blame(
+            new PodProblem(
                 "not-started",
                 "",
                 node,
                 "was bound to "
                     + node
                     + " "
-                    + Words.age(facts.since(Facts.boundAt(pod)))
+                    + Humanize.age(cluster.since(IndexedSnapshot.boundAt(pod)))
                     + " ago. The node is Ready, but has reported nothing about the pod.",
                 "Check that the kubelet on these nodes is running and can watch pods."));
   }

@@ -27,7 +27,7 @@ final class PodInfo {
   PodInfo(Ref owner, Pod pod) {
     this.owner = owner;
     this.pod = pod;
-    PodSpec defaulted = PodDefaults.apply(pod.getSpec());
+    PodSpec defaulted = SchedulingDefaults.apply(pod.getSpec());
     requests = Amounts.requestedBy(defaulted);
     fit = new NodeFit(requests);
     ports = HostPort.of(defaulted);

@@ -5,14 +5,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Looks for one cause in one pod that is not Ready, or is being deleted. The first rule to answer
- * has the pod.
+ * Looks for one cause in one pod that is not Ready, or is being deleted. Rules are tried in order,
+ * and the first that finds a problem decides.
  */
 @FunctionalInterface
 interface PodRule {
-  Optional<Blame> blame(Pod pod);
+  Optional<PodProblem> check(Pod pod);
 
-  static Optional<Blame> first(List<PodRule> rules, Pod pod) {
-    return rules.stream().flatMap(rule -> rule.blame(pod).stream()).findFirst();
+  static Optional<PodProblem> first(List<PodRule> rules, Pod pod) {
+    return rules.stream().flatMap(rule -> rule.check(pod).stream()).findFirst();
   }
 }

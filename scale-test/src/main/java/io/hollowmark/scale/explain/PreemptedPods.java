@@ -7,8 +7,8 @@ import com.google.common.collect.Multimaps;
 import com.google.common.collect.Multiset;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.scale.workload.Humanize;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Words;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -47,9 +47,9 @@ final class PreemptedPods {
         moved.isEmpty()
             ? List.of()
             : List.of(
-                Words.count(moved.size(), "pod")
+                Humanize.count(moved.size(), "pod")
                     + " of "
-                    + Words.some(moved.elementSet())
+                    + Humanize.some(moved.elementSet())
                     + " would be preempted, and replaced where there is room."));
   }
 
@@ -82,7 +82,7 @@ final class PreemptedPods {
   private static Finding finding(List<SchedulingSimulation.Preemption> lost) {
     PodInfo victim = lost.get(0).victim();
     String preemptors =
-        Words.some(
+        Humanize.some(
             lost.stream().map(SchedulingSimulation.Preemption::preemptor).distinct().toList());
     return new Finding(
         "preempted",
@@ -93,7 +93,7 @@ final class PreemptedPods {
             + " would preempt "
             + (victim.owner().is(Kinds.POD)
                 ? "it, and no controller would replace it."
-                : Words.count(lost.size(), "pod")
+                : Humanize.count(lost.size(), "pod")
                     + " of it, of priority "
                     + victim.priority()
                     + ", for which no node would then have room."),

@@ -9,9 +9,9 @@ import io.hollowmark.kube.wire.BadField;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.yaml.Value;
+import io.hollowmark.scale.workload.Humanize;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Rollout;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -69,7 +69,7 @@ public final class ProposedChange {
 
   /** Reads one manifest, if its kind matters. A later one of the same name takes its place. */
   public void add(Kind<?> kind, Value manifest) {
-    if (!Rollout.KINDS.contains(kind)
+    if (!RolloutStatus.KINDS.contains(kind)
         && !POLICIES.contains(kind)
         && !kind.equals(Kinds.POD)
         && !kind.equals(Kinds.CRON_JOB)) {
@@ -95,7 +95,9 @@ public final class ProposedChange {
     return skippedFields.isEmpty()
         ? List.of()
         : List.of(
-            "Fields that Kubernetes 1.34 lacks were skipped: " + Words.some(skippedFields) + ".");
+            "Fields that Kubernetes 1.34 lacks were skipped: "
+                + Humanize.some(skippedFields)
+                + ".");
   }
 
   private void unknownKey(FieldPath path, Set<String> valid) {

@@ -14,28 +14,28 @@ final class RevisionAdvice {
   private static final Set<String> CURED_BY_ROLLBACK = Set.of(CrashLoop.CAUSE, NeverReady.CAUSE);
 
   private final Workload workload;
-  private final Revisions revisions;
+  private final PodRevisions revisions;
   private final boolean earlierRevisionWorks;
 
-  RevisionAdvice(Workload workload, Facts facts) {
+  RevisionAdvice(Workload workload, IndexedSnapshot cluster) {
     this.workload = workload;
-    revisions = new Revisions(workload, facts);
+    revisions = new PodRevisions(workload, cluster);
     List<Pod> ready = workload.pods().stream().filter(Pods::ready).toList();
     earlierRevisionWorks =
         ready.stream().anyMatch(revisions::outdated)
             && ready.stream().noneMatch(revisions::updated);
   }
 
-  Blame addTo(Blame blame, Pod pod) {
+  PodProblem addTo(PodProblem problem, Pod pod) {
     if (revisions.outdated(pod) && replacedOnlyByHand(pod)) {
       boolean rolledBack =
           workload.object() instanceof StatefulSet set
               && set.getStatus().getUpdateRevision().equals(set.getStatus().getCurrentRevision());
-      return new Blame(
-          blame.cause(),
-          blame.group() + revisions.hashOf(pod),
-          blame.node(),
-          blame.evidence()
+      return new PodProblem(
+          problem.cause(),
+          problem.group() + revisions.hashOf(pod),
+          problem.node(),
+          problem.evidence()
               + "\n"
               + (rolledBack ? "The rollback is done" : "The template has changed since")
               + ", but this pod is still of the revision "
@@ -46,21 +46,21 @@ final class RevisionAdvice {
     }
     if (revisions.updated(pod)
         && earlierRevisionWorks
-        && CURED_BY_ROLLBACK.contains(blame.cause())) {
-      return new Blame(
-          blame.cause(),
-          blame.group(),
-          blame.node(),
-          blame.evidence(),
-          (blame.advice()
-                  + (blame.advice().isEmpty() || blame.advice().endsWith(".") ? "" : ".")
+        && CURED_BY_ROLLBACK.contains(problem.cause())) {
+      return new PodProblem(
+          problem.cause(),
+          problem.group(),
+          problem.node(),
+          problem.evidence(),
+          (problem.advice()
+                  + (problem.advice().isEmpty() || problem.advice().endsWith(".") ? "" : ".")
                   + " Pods of an earlier revision are Ready, so you can roll back"
                   + (replacedOnlyByHand(pod)
                       ? ", and then delete this pod, which loses the data in its emptyDir volumes."
                       : "."))
               .strip());
     }
-    return blame;
+    return problem;
   }
 
   /**

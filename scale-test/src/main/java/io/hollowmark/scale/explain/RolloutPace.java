@@ -34,7 +34,7 @@ import java.util.stream.IntStream;
  * @param batch how many go in a round; empty if all may go at once
  */
 record RolloutPace(
-    Map<PodPhase, Duration> phases, int sampled, int rounds, OptionalInt batch, Duration timeLeft) {
+    Map<PodStage, Duration> phases, int sampled, int rounds, OptionalInt batch, Duration timeLeft) {
   private static final int SAMPLE = 50;
   private static final Duration RECENT = Duration.ofMinutes(1);
 
@@ -42,12 +42,12 @@ record RolloutPace(
   private static final int REPLACEMENTS_PER_SECOND = 10;
 
   /** Empty until a pod of the present template is done. */
-  static Optional<RolloutPace> of(Workload workload, Facts facts) {
-    Revisions revisions = new Revisions(workload, facts);
+  static Optional<RolloutPace> of(Workload workload, IndexedSnapshot cluster) {
+    PodRevisions revisions = new PodRevisions(workload, cluster);
     List<Pod> oldestFirst =
         workload.pods().stream()
             .filter(pod -> workload.ref().is(Kinds.JOB) || !Pods.finished(pod))
-            .sorted(comparing(Facts::createdAt))
+            .sorted(comparing(IndexedSnapshot::createdAt))
             .toList();
     // Where revisions do not show, the newest pods are the updated ones.
     int firstUpdated =
@@ -65,23 +65,25 @@ record RolloutPace(
     // After a rollback, pods of the present template that are older than the others were no part of
     // this rollout.
     Instant began =
-        outdated.isEmpty() ? Instant.EPOCH : Facts.createdAt(outdated.get(outdated.size() - 1));
+        outdated.isEmpty()
+            ? Instant.EPOCH
+            : IndexedSnapshot.createdAt(outdated.get(outdated.size() - 1));
     List<Pod> ofThisRollout =
-        updated.stream().filter(pod -> !Facts.createdAt(pod).isBefore(began)).toList();
+        updated.stream().filter(pod -> !IndexedSnapshot.createdAt(pod).isBefore(began)).toList();
     List<Pod> sample =
         newest(
             SAMPLE,
             ofThisRollout.stream()
                 .filter(
                     pod ->
-                        PodPhase.doneAt(pod, workload).isPresent()
+                        PodStage.doneAt(pod, workload).isPresent()
                             && Containers.statuses(pod)
                                 .allMatch(status -> status.getRestartCount() == 0))
                 .toList());
     if (sample.isEmpty()) {
       return Optional.empty();
     }
-    Map<PodPhase, Duration> phases = medianPhases(sample, workload);
+    Map<PodStage, Duration> phases = medianPhases(sample, workload);
     int remaining =
         Math.max(
             1,
@@ -90,21 +92,21 @@ record RolloutPace(
                 : workload.rollout().wanted() - (int) updated.stream().filter(Pods::ready).count());
     OptionalInt batch = batch(workload, !outdated.isEmpty());
     if (batch.isEmpty()) {
-      timeToCreate(workload, ofThisRollout, facts)
-          .ifPresent(time -> phases.put(PodPhase.CREATION, time));
+      timeToCreate(workload, ofThisRollout, cluster)
+          .ifPresent(time -> phases.put(PodStage.CREATION, time));
     } else if (!outdated.isEmpty()) {
       addTimeBetweenPods(
           phases,
           newest(IntMath.saturatedAdd(SAMPLE, batch.getAsInt()), ofThisRollout),
           batch.getAsInt(),
           workload,
-          facts);
+          cluster);
     }
     Duration round = sum(phases);
     List<Instant> done =
         ofThisRollout.stream()
-            .flatMap(pod -> PodPhase.doneAt(pod, workload).stream())
-            .filter(time -> facts.since(time).compareTo(Comparators.max(RECENT, round)) < 0)
+            .flatMap(pod -> PodStage.doneAt(pod, workload).stream())
+            .filter(time -> cluster.since(time).compareTo(Comparators.max(RECENT, round)) < 0)
             .sorted()
             .toList();
     int rounds = IntMath.divide(remaining, batch.orElse(remaining), RoundingMode.UP);
@@ -113,7 +115,7 @@ record RolloutPace(
         done.isEmpty()
             ? round
             : Comparators.min(
-                round, Comparators.max(Duration.ZERO, facts.since(done.get(done.size() - 1))));
+                round, Comparators.max(Duration.ZERO, cluster.since(done.get(done.size() - 1))));
     return Optional.of(
         new RolloutPace(
             phases,
@@ -129,7 +131,7 @@ record RolloutPace(
     return sum(phases);
   }
 
-  PodPhase longestPhase() {
+  PodStage longestPhase() {
     return Collections.max(phases.entrySet(), Map.Entry.comparingByValue()).getKey();
   }
 
@@ -137,13 +139,13 @@ record RolloutPace(
     return times.stream().sorted().toList().get((times.size() - 1) / 2);
   }
 
-  private static Map<PodPhase, Duration> medianPhases(List<Pod> sample, Workload workload) {
-    ListMultimap<PodPhase, Duration> times = ArrayListMultimap.create();
-    sample.forEach(pod -> PodPhase.durations(pod, workload).forEach(times::put));
-    Map<PodPhase, Duration> phases = new EnumMap<>(PodPhase.class);
+  private static Map<PodStage, Duration> medianPhases(List<Pod> sample, Workload workload) {
+    ListMultimap<PodStage, Duration> times = ArrayListMultimap.create();
+    sample.forEach(pod -> PodStage.durations(pod, workload).forEach(times::put));
+    Map<PodStage, Duration> phases = new EnumMap<>(PodStage.class);
     Multimaps.asMap(times).forEach((phase, each) -> phases.put(phase, median(each)));
     if (workload.rollout().minReadySeconds() > 0) {
-      phases.put(PodPhase.MIN_READY, Duration.ofSeconds(workload.rollout().minReadySeconds()));
+      phases.put(PodStage.MIN_READY, Duration.ofSeconds(workload.rollout().minReadySeconds()));
     }
     return phases;
   }
@@ -163,16 +165,16 @@ record RolloutPace(
 
   /** How long the missing pods will take to be created, at the rate of the last minute. */
   private static Optional<Duration> timeToCreate(
-      Workload workload, List<Pod> oldestFirst, Facts facts) {
+      Workload workload, List<Pod> oldestFirst, IndexedSnapshot cluster) {
     List<Instant> recent =
         oldestFirst.stream()
-            .map(Facts::createdAt)
-            .filter(created -> facts.since(created).compareTo(RECENT) < 0)
+            .map(IndexedSnapshot::createdAt)
+            .filter(created -> cluster.since(created).compareTo(RECENT) < 0)
             .toList();
     return workload.behind() == 0 || recent.size() < 2
         ? Optional.empty()
         : Optional.of(
-            facts.since(recent.get(0)).multipliedBy(workload.behind()).dividedBy(recent.size()));
+            cluster.since(recent.get(0)).multipliedBy(workload.behind()).dividedBy(recent.size()));
   }
 
   /**
@@ -181,18 +183,18 @@ record RolloutPace(
    * controller's rate limit if replacing a batch takes half of it or more.
    */
   private static void addTimeBetweenPods(
-      Map<PodPhase, Duration> phases,
+      Map<PodStage, Duration> phases,
       List<Pod> oldestFirst,
       int batch,
       Workload workload,
-      Facts facts) {
+      IndexedSnapshot cluster) {
     List<Duration> rounds =
         IntStream.range(batch, oldestFirst.size())
             .mapToObj(
                 i ->
                     Duration.between(
-                        Facts.createdAt(oldestFirst.get(i - batch)),
-                        Facts.createdAt(oldestFirst.get(i))))
+                        IndexedSnapshot.createdAt(oldestFirst.get(i - batch)),
+                        IndexedSnapshot.createdAt(oldestFirst.get(i))))
             .toList();
     Duration gap = rounds.isEmpty() ? Duration.ZERO : median(rounds).minus(sum(phases));
     if (gap.toSeconds() > 0) {
@@ -204,10 +206,10 @@ record RolloutPace(
       boolean stopping =
           !workload.ref().is(Kinds.DEPLOYMENT)
               && workload.strategy().orElseThrow().maxSurge() == 0
-              && gap.minus(facts.patience()).toSeconds() <= grace;
+              && gap.minus(cluster.patience()).toSeconds() <= grace;
       boolean rateLimited = 2L * batch >= REPLACEMENTS_PER_SECOND * gap.toSeconds();
       phases.put(
-          rateLimited ? PodPhase.CREATION : stopping ? PodPhase.STOPPING : PodPhase.BETWEEN_PODS,
+          rateLimited ? PodStage.CREATION : stopping ? PodStage.STOPPING : PodStage.BETWEEN_PODS,
           gap);
     }
   }
@@ -224,7 +226,7 @@ record RolloutPace(
             .dividedBy(done.size() - 1);
   }
 
-  private static Duration sum(Map<PodPhase, Duration> phases) {
+  private static Duration sum(Map<PodStage, Duration> phases) {
     return phases.values().stream().reduce(Duration.ZERO, Duration::plus);
   }
 

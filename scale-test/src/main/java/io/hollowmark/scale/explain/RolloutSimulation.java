@@ -9,7 +9,7 @@ import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scale.snapshot.Snapshot;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -64,7 +64,7 @@ final class RolloutSimulation {
                     "%d of its %s would have no room for it, such as %s. %s"
                         .formatted(
                             full.size(),
-                            Words.count(eligible.size(), "node"),
+                            Humanize.count(eligible.size(), "node"),
                             full.firstKey(),
                             full.firstEntry().getValue().evidence()),
                     full.firstEntry().getValue().advice()))
@@ -140,7 +140,7 @@ final class RolloutSimulation {
                 "Only "
                     + (placed == wanted ? stalledAt : placed)
                     + " of its "
-                    + Words.count(wanted, "new pod")
+                    + Humanize.count(wanted, "new pod")
                     + " would find room."
                     + example,
                 shortage.advice()));

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
  * The scheduler failed on the pod, most often when it came to bind it. That says nothing about
  * room.
  */
-record SchedulerError(Facts facts) implements PodRule {
+record SchedulerError(IndexedSnapshot cluster) implements PodRule {
   private static final Pattern BINDING =
       Pattern.compile("(?i)binding rejected|running (Pre)?Bind plugin");
   private static final AdviceTable ADVICE =
@@ -35,7 +35,7 @@ record SchedulerError(Facts facts) implements PodRule {
   }
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     if (!pod.getSpec().getNodeName().isEmpty() || Pods.finished(pod)) {
       return Optional.empty();
     }
@@ -43,7 +43,7 @@ record SchedulerError(Facts facts) implements PodRule {
     Optional<String> error =
         scheduled.isPresent()
             ? scheduled.filter(SchedulerError::reportedBy).map(PodCondition::getMessage)
-            : facts
+            : cluster
                 .warning(pod, "FailedScheduling")
                 .map(Event::getMessage)
                 .filter(BINDING.asPredicate());
@@ -51,7 +51,7 @@ record SchedulerError(Facts facts) implements PodRule {
         message -> {
           boolean binding = BINDING.matcher(message).find();
           String advice = ADVICE.first(message);
-          return new Blame(
+          return new PodProblem(
               binding ? "bind-failed" : NotScheduled.CAUSE,
               "error " + advice,
               "",

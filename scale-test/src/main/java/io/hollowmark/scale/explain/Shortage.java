@@ -6,7 +6,7 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.placement.NodeFit;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -54,16 +54,17 @@ record Shortage(String evidence, String advice) {
       sentences.add(
           resource.equals(Amounts.PODS)
               ? "It holds "
-                  + Words.count(node.pods().size(), "pod")
+                  + Humanize.count(node.pods().size(), "pod")
                   + ", and its limit is "
                   + total
                   + "."
               : "Of %s %s there, %s is free, and it asks for %s."
                   .formatted(
-                      Words.amount(resource, total),
+                      Humanize.amount(resource, total),
                       resource,
-                      Words.amount(resource, Math.max(0, total - node.requested().get(resource))),
-                      Words.amount(resource, pod.requests().get(resource))));
+                      Humanize.amount(
+                          resource, Math.max(0, total - node.requested().get(resource))),
+                      Humanize.amount(resource, pod.requests().get(resource))));
     }
     node.portHolder(pod)
         .ifPresent(

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -33,27 +33,28 @@ final class Slow {
         && active.stream().allMatch(Pods::ready);
   }
 
-  static Optional<Finding> find(Workload workload, Facts facts) {
-    if (!workload.rollout().failure().isEmpty() || !facts.snapshot().has(Kinds.POD)) {
+  static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
+    if (!workload.rollout().failure().isEmpty() || !cluster.snapshot().has(Kinds.POD)) {
       return Optional.empty();
     }
-    Map<PodPhase, List<Duration>> waiting = new EnumMap<>(PodPhase.class);
+    Map<PodStage, List<Duration>> waiting = new EnumMap<>(PodStage.class);
     for (Pod pod : workload.pods()) {
-      PodPhase.current(pod, workload)
+      PodStage.current(pod, workload)
           .ifPresent(
               current ->
                   waiting
                       .computeIfAbsent(current.phase(), phase -> new ArrayList<>())
-                      .add(facts.since(current.since())));
+                      .add(cluster.since(current.since())));
     }
-    if (waiting.isEmpty() && !moving(workload, facts)) {
+    if (waiting.isEmpty() && !moving(workload, cluster)) {
       return Optional.empty();
     }
     Optional<RolloutPace> pace =
-        workload.deleted() ? Optional.empty() : RolloutPace.of(workload, facts);
+        workload.deleted() ? Optional.empty() : RolloutPace.of(workload, cluster);
     // The pods under way decide only when they have taken longer than a whole round of the others.
-    Duration usual = pace.map(each -> each.round().plus(facts.patience())).orElse(facts.patience());
-    Optional<PodPhase> outlasting =
+    Duration usual =
+        pace.map(each -> each.round().plus(cluster.patience())).orElse(cluster.patience());
+    Optional<PodStage> outlasting =
         waiting.keySet().stream()
             .filter(
                 phase ->
@@ -72,11 +73,11 @@ final class Slow {
           "The time goes to "
               + outlasting.get().description()
               + ": "
-              + Words.count(there.size(), "pod")
+              + Humanize.count(there.size(), "pod")
               + " in that phase, for up to "
-              + Words.age(Collections.max(there))
+              + Humanize.age(Collections.max(there))
               + "."
-              + pace.map(each -> " Earlier pods took " + Words.age(each.round()) + " in all.")
+              + pace.map(each -> " Earlier pods took " + Humanize.age(each.round()) + " in all.")
                   .orElse("");
       advice = outlasting.get().advice();
     } else if (pace.isPresent()) {
@@ -93,17 +94,17 @@ final class Slow {
             advice));
   }
 
-  private static boolean moving(Workload workload, Facts facts) {
+  private static boolean moving(Workload workload, IndexedSnapshot cluster) {
     return Stream.concat(
             Stream.ofNullable(workload.object())
-                .map(Facts::createdAt)
-                .filter(created -> !facts.overdue(created)),
-            workload.pods().stream().map(Facts::createdAt))
-        .anyMatch(created -> facts.since(created).compareTo(RECENT) < 0);
+                .map(IndexedSnapshot::createdAt)
+                .filter(created -> !cluster.overdue(created)),
+            workload.pods().stream().map(IndexedSnapshot::createdAt))
+        .anyMatch(created -> cluster.since(created).compareTo(RECENT) < 0);
   }
 
   private static String describe(RolloutPace pace, Workload workload) {
-    String basis = "Judging by " + Words.count(pace.sampled(), "finished pod") + ", ";
+    String basis = "Judging by " + Humanize.count(pace.sampled(), "finished pod") + ", ";
     if (pace.round().isZero()) {
       return basis + "each takes under a second.";
     }
@@ -111,20 +112,20 @@ final class Slow {
         + "the time goes to "
         + pace.longestPhase().description()
         + ": "
-        + Words.age(requireNonNull(pace.phases().get(pace.longestPhase())))
+        + Humanize.age(requireNonNull(pace.phases().get(pace.longestPhase())))
         + (pace.batch().isPresent() ? " of a round of " : " of ")
-        + Words.age(pace.round())
+        + Humanize.age(pace.round())
         + ".\n"
         + (pace.batch().isPresent()
             ? limit(workload)
                 + " lets "
                 + pace.batch().getAsInt()
                 + " go at a time, which leaves "
-                + Words.count(pace.rounds(), "round")
+                + Humanize.count(pace.rounds(), "round")
                 + ". "
             : "")
         + "About "
-        + Words.age(pace.timeLeft())
+        + Humanize.age(pace.timeLeft())
         + " is left.";
   }
 
@@ -132,7 +133,7 @@ final class Slow {
     String shorten = pace.round().isZero() ? "" : pace.longestPhase().advice();
     if (pace.rounds() < 2
         || workload.ref().is(Kinds.STATEFUL_SET)
-        || pace.longestPhase() == PodPhase.CREATION) {
+        || pace.longestPhase() == PodStage.CREATION) {
       return shorten;
     }
     String field =

@@ -14,7 +14,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -29,15 +29,17 @@ final class StuckTerminating implements PodRule {
       "Make the containers exit soon after SIGTERM. A lower terminationGracePeriodSeconds kills them sooner, which can lose data that they have not written yet.";
 
   private final Workload workload;
-  private final Facts facts;
+  private final IndexedSnapshot cluster;
 
-  StuckTerminating(Workload workload, Facts facts) {
+  StuckTerminating(Workload workload, IndexedSnapshot cluster) {
     this.workload = workload;
-    this.facts = facts;
+    this.cluster = cluster;
   }
 
   /**
-   * A StatefulSet needs the name back. The others wait, if at all, only until the pod has ended.
+   * Whether the workload waits for this Terminating pod. A StatefulSet waits until it is gone,
+   * because the replacement has the same name. A DaemonSet, a Job and a Recreate Deployment wait
+   * until its containers have ended.
    */
   static boolean blocks(Pod pod, Workload workload) {
     Message owner = workload.object();
@@ -52,10 +54,10 @@ final class StuckTerminating implements PodRule {
   }
 
   /** For a workload that is itself being deleted. */
-  static Optional<Finding> find(Workload workload, Facts facts) {
+  static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
     ObjectMeta meta = Metas.of(requireNonNull(workload.object()));
     return meta.getFinalizersCount() == 0
-            || !facts.overdue(Times.instant(meta.getDeletionTimestamp()))
+            || !cluster.overdue(Times.instant(meta.getDeletionTimestamp()))
         ? Optional.empty()
         : Optional.of(
             new Finding(
@@ -70,7 +72,7 @@ final class StuckTerminating implements PodRule {
   }
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     if (!blocks(pod, workload)) {
       return Optional.empty();
     }
@@ -78,47 +80,48 @@ final class StuckTerminating implements PodRule {
     String finalizers =
         pod.getMetadata().getFinalizersList().stream()
             .filter(
-                name -> facts.overdue(deadline) || !name.equals("batch.kubernetes.io/job-tracking"))
+                name ->
+                    cluster.overdue(deadline) || !name.equals("batch.kubernetes.io/job-tracking"))
             .collect(joining(", "));
     String node = pod.getSpec().getNodeName();
     if (!finalizers.isEmpty() && (Pods.finished(pod) || node.isEmpty())) {
       return Optional.of(
-          new Blame(
+          new PodProblem(
               CAUSE,
               finalizers,
               "",
               "was deleted and has ended, but its finalizers keep it: " + finalizers + ".",
               FINALIZER_ADVICE));
     }
-    if (facts.overdue(deadline)) {
+    if (cluster.overdue(deadline)) {
       return Optional.of(
-          new Blame(
+          new PodProblem(
               CAUSE,
               "",
               node,
               "should have stopped "
-                  + Words.age(facts.since(deadline))
+                  + Humanize.age(cluster.since(deadline))
                   + " ago, but "
                   + node
                   + " has not reported that."
                   + (finalizers.isEmpty() ? "" : " It has the finalizers " + finalizers + ".")
-                  + facts
+                  + cluster
                       .warning(pod, "FailedKillPod", "FailedPreStopHook")
-                      .map(event -> "\n" + Facts.quote(event))
+                      .map(event -> "\n" + IndexedSnapshot.quote(event))
                       .orElse(""),
               overdueAdvice(node)));
     }
     long grace = pod.getMetadata().getDeletionGracePeriodSeconds();
-    Duration stopping = facts.since(deadline.minusSeconds(grace));
-    return stopping.compareTo(facts.patience().multipliedBy(6)) < 0
+    Duration stopping = cluster.since(deadline.minusSeconds(grace));
+    return stopping.compareTo(cluster.patience().multipliedBy(6)) < 0
         ? Optional.empty()
         : Optional.of(
-            new Blame(
+            new PodProblem(
                 CAUSE,
                 "grace",
                 "",
                 "has been stopping for "
-                    + Words.age(stopping)
+                    + Humanize.age(stopping)
                     + " of a grace period of "
                     + grace
                     + "s.",
@@ -130,7 +133,7 @@ final class StuckTerminating implements PodRule {
    * may still run.
    */
   private String overdueAdvice(String node) {
-    return (facts.snapshot().has(Kinds.NODE)
+    return (cluster.snapshot().has(Kinds.NODE)
             ? "Look at the kubelet and the container runtime on " + node
             : "Check whether " + node + " is Ready, then look at its kubelet and container runtime")
         + ". A forced deletion does not stop the containers, so a replacement could run beside them and corrupt their data.";

@@ -8,7 +8,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 final class Unexplained {
   private Unexplained() {}
 
-  static Finding of(Workload workload, Facts facts) {
+  static Finding of(Workload workload, IndexedSnapshot cluster) {
     Message object = workload.object();
     Multiset<String> phases =
         workload.pods().stream()
@@ -47,14 +47,14 @@ final class Unexplained {
                 ? ""
                 : "\nIt has failed: " + workload.rollout().failure())
             + Optional.ofNullable(object)
-                .flatMap(known -> facts.warning(workload.ref(), Metas.of(known)))
-                .map(event -> "\n" + Facts.quote(event))
+                .flatMap(known -> cluster.warning(workload.ref(), Metas.of(known)))
+                .map(event -> "\n" + IndexedSnapshot.quote(event))
                 .orElse(""),
         "Run kubectl describe on it, and read kube-controller-manager's log.");
   }
 
   static String counts(Workload workload) {
-    Rollout rollout = workload.rollout();
+    RolloutStatus rollout = workload.rollout();
     return workload.ref().is(Kinds.JOB)
         ? rollout.updated() + " active, " + rollout.available() + " succeeded."
         : rollout.wanted()

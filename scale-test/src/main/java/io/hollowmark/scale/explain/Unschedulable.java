@@ -8,7 +8,7 @@ import io.hollowmark.kube.placement.DaemonPlacement;
 import java.util.Optional;
 
 /** The scheduler has found no node for the pod. */
-record Unschedulable(Workload workload, Facts facts) implements PodRule {
+record Unschedulable(Workload workload, IndexedSnapshot cluster) implements PodRule {
   static final String CAUSE = "unschedulable";
 
   /**
@@ -58,7 +58,7 @@ record Unschedulable(Workload workload, Facts facts) implements PodRule {
   }
 
   @Override
-  public Optional<Blame> blame(Pod pod) {
+  public Optional<PodProblem> check(Pod pod) {
     return refusal(pod)
         .map(
             message -> {
@@ -66,7 +66,7 @@ record Unschedulable(Workload workload, Facts facts) implements PodRule {
                   message.replaceFirst("(?s) (no new claims to deallocate|preemption:).*", "");
               String nominated = pod.getStatus().getNominatedNodeName();
               if (!nominated.isEmpty()) {
-                return new Blame(
+                return new PodProblem(
                     CAUSE,
                     "nominated",
                     nominated,
@@ -79,16 +79,16 @@ record Unschedulable(Workload workload, Facts facts) implements PodRule {
   }
 
   /** For a pod that is meant for one node, what the message says of the others means nothing. */
-  private Blame onItsNode(Pod pod, String node, String message) {
+  private PodProblem onItsNode(Pod pod, String node, String message) {
     String reasons =
         message.replaceAll(",? \\d+ node\\(s\\) didn't satisfy plugin\\(s\\) \\[NodeAffinity]", "");
     Optional<Shortage> shortage =
-        facts
+        cluster
             .nodes()
             .find(node)
             .flatMap(info -> Shortage.of(info, new PodInfo(workload.ref(), pod)));
     String advice = shortage.map(Shortage::advice).orElseGet(() -> ADVICE.all(reasons));
-    return new Blame(
+    return new PodProblem(
         CAUSE,
         withoutNumbers(reasons) + advice,
         node,
@@ -102,26 +102,27 @@ record Unschedulable(Workload workload, Facts facts) implements PodRule {
         advice);
   }
 
-  private Blame onAnyNode(Pod pod, String reasons) {
+  private PodProblem onAnyNode(Pod pod, String reasons) {
     String evidence =
         (reasons.contains("nodes are available") || reasons.contains("no nodes available")
                 ? "fits on no node."
                 : "was not scheduled.")
             + " The scheduler says: "
             + reasons;
-    if (!facts.snapshot().has(Kinds.NODE) || !facts.nodes().eligible(pod.getSpec()).isEmpty()) {
-      return new Blame(CAUSE, withoutNumbers(reasons), "", evidence, ADVICE.all(reasons));
+    if (!cluster.snapshot().has(Kinds.NODE) || !cluster.nodes().eligible(pod.getSpec()).isEmpty()) {
+      return new PodProblem(CAUSE, withoutNumbers(reasons), "", evidence, ADVICE.all(reasons));
     }
-    return new Blame(
+    return new PodProblem(
         CAUSE,
         withoutNumbers(reasons),
         "",
         (evidence
                 + "\n"
                 + String.join(
-                    " ", NoEligibleNodes.leftOut(pod.getSpec(), facts.snapshot().all(Kinds.NODE))))
+                    " ",
+                    NoEligibleNodes.leftOut(pod.getSpec(), cluster.snapshot().all(Kinds.NODE))))
             .strip(),
-        NoEligibleNodes.advice(pod.getSpec(), facts.nodes()));
+        NoEligibleNodes.advice(pod.getSpec(), cluster.nodes()));
   }
 
   private static String withoutNumbers(String text) {

@@ -5,7 +5,7 @@ import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.batch.v1.Job;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.List;
 import java.util.Optional;
 
@@ -30,18 +30,18 @@ final class UpdateHeld {
     if (object instanceof Deployment deployment && deployment.getSpec().getPaused()) {
       return held(workload, "spec.paused is true", "Run kubectl rollout resume.");
     }
-    String byHand =
+    String onDeleteAdvice =
         "Change the strategy to RollingUpdate, or delete the old pods one at a time. Either way they lose the data in their emptyDir volumes.";
     if (object instanceof DaemonSet set
         && set.getSpec().getUpdateStrategy().getType().equals("OnDelete")
         && set.getStatus().getCurrentNumberScheduled() > workload.rollout().updated()) {
-      return held(workload, "the update strategy is OnDelete", byHand);
+      return held(workload, "the update strategy is OnDelete", onDeleteAdvice);
     }
     if (object instanceof StatefulSet set
         && set.getStatus().getReplicas() > workload.rollout().updated()) {
       int partition = set.getSpec().getUpdateStrategy().getRollingUpdate().getPartition();
       if (set.getSpec().getUpdateStrategy().getType().equals("OnDelete")) {
-        return held(workload, "the update strategy is OnDelete", byHand);
+        return held(workload, "the update strategy is OnDelete", onDeleteAdvice);
       }
       if (partition >= workload.behind()) {
         return held(
@@ -62,7 +62,7 @@ final class UpdateHeld {
             List.of(),
             workload.rollout().updated()
                 + " of "
-                + Words.count(workload.rollout().wanted(), "pod")
+                + Humanize.count(workload.rollout().wanted(), "pod")
                 + " have the present template, and "
                 + why
                 + ".",

@@ -21,7 +21,7 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -36,7 +36,7 @@ public final class WhatIf {
   private final ProposedChange change;
   private final Snapshot snapshot;
   private final Predicate<Ref> named;
-  private final PodAdmission admission;
+  private final TemplateAdmission admission;
   private final SchedulingSimulation scheduler;
   private final RolloutSimulation rollouts;
   private final DaemonShares daemonsAfter;
@@ -47,7 +47,7 @@ public final class WhatIf {
     this.change = change;
     this.snapshot = snapshot;
     this.named = named;
-    admission = new PodAdmission(snapshot, List.copyOf(change.objects().values()));
+    admission = new TemplateAdmission(snapshot, List.copyOf(change.objects().values()));
     scheduler = new SchedulingSimulation(snapshot);
     rollouts = new RolloutSimulation(snapshot, scheduler);
     Map<String, DaemonSet> daemons =
@@ -124,7 +124,7 @@ public final class WhatIf {
 
   /** Those whose next pod has room beside today's daemons, but would not have afterwards. */
   private List<Finding> existingWorkloadsCrowdedOut(Predicate<Ref> reported) {
-    PodAdmission today = new PodAdmission(snapshot, List.of());
+    TemplateAdmission today = new TemplateAdmission(snapshot, List.of());
     DaemonShares daemonsBefore =
         new DaemonShares(snapshot, scheduler.nodes(), snapshot.all(Kinds.DAEMON_SET), today);
     List<Finding> crowded = new ArrayList<>();
@@ -216,7 +216,7 @@ public final class WhatIf {
    * Adds a finding if the API server would refuse the pod, and a note for what cannot be judged.
    */
   private boolean admitted(PodInfo pod, int replicas) {
-    Optional<Blame> refusal = admission.refusal(pod);
+    Optional<PodProblem> refusal = admission.refusal(pod);
     if (refusal.isPresent()) {
       findings.add(
           new Finding(
@@ -306,7 +306,7 @@ public final class WhatIf {
     }
     return object instanceof DaemonSet
         ? Optional.empty()
-        : Rollout.of(object).map(Rollout::template);
+        : RolloutStatus.of(object).map(RolloutStatus::template);
   }
 
   /**
@@ -320,7 +320,7 @@ public final class WhatIf {
     Message stating =
         ToJson.message(object).at("/spec/replicas").isNumber()
             ? object
-            : Rollout.KINDS.stream()
+            : RolloutStatus.KINDS.stream()
                 .filter(ref::is)
                 .<Message>flatMap(kind -> snapshot.find(kind, ref.namespace(), ref.name()).stream())
                 .findFirst()

@@ -17,7 +17,7 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scale.snapshot.Snapshot;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,17 +28,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param object null for a bare pod, and for an owner that the snapshot lacks
  */
-record Workload(Ref ref, @Nullable Message object, Rollout rollout, List<Pod> pods) {
+record Workload(Ref ref, @Nullable Message object, RolloutStatus rollout, List<Pod> pods) {
   /** Every workload that no other one controls. */
   static List<Workload> all(Snapshot snapshot) {
     ListMultimap<Ref, Pod> pods = MultimapBuilder.linkedHashKeys().arrayListValues().build();
     snapshot.all(Kinds.POD).forEach(pod -> pods.put(ownerOf(pod, snapshot), pod));
     List<Workload> all = new ArrayList<>();
-    for (Kind<?> kind : Rollout.KINDS) {
+    for (Kind<?> kind : RolloutStatus.KINDS) {
       for (Message object : snapshot.all(kind)) {
         Ref ref = Ref.of(kind, Metas.of(object));
         if (deploymentOf(object, snapshot).isEmpty()) {
-          all.add(new Workload(ref, object, Rollout.of(object).orElseThrow(), pods.removeAll(ref)));
+          all.add(
+              new Workload(
+                  ref, object, RolloutStatus.of(object).orElseThrow(), pods.removeAll(ref)));
         }
       }
     }
@@ -66,7 +68,10 @@ record Workload(Ref ref, @Nullable Message object, Rollout rollout, List<Pod> po
         .orElseGet(() -> Ref.ownerOf(pod));
   }
 
-  /** Without its owner's status, a failed pod may just be litter, so only a bare one counts. */
+  /**
+   * Stands in for an owner that the snapshot lacks. A failed pod may have been replaced long ago,
+   * so it counts only if it has no owner.
+   */
   private static Workload ofPodsAlone(Ref ref, List<Pod> pods) {
     boolean complete =
         pods.stream()
@@ -80,7 +85,7 @@ record Workload(Ref ref, @Nullable Message object, Rollout rollout, List<Pod> po
     return new Workload(
         ref,
         null,
-        new Rollout(
+        new RolloutStatus(
             PodTemplateSpec.newBuilder().setSpec(pods.get(0).getSpec()).build(),
             true,
             pods.size(),

@@ -1,6 +1,6 @@
 package io.hollowmark.scale.measure;
 
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.List;
 import java.util.Locale;
 
@@ -28,9 +28,9 @@ public record Displaced(
         object,
         pods < outOf
             ? String.format(Locale.ROOT, "%,d of its %,d pods", pods, outOf)
-            : Words.count(pods, "pod"),
+            : Humanize.count(pods, "pod"),
         reason.equals(Displacements.NODE_REMOVED) ? "lost with removed nodes" : reason,
-        by.isEmpty() ? "" : " by " + Words.some(by),
+        by.isEmpty() ? "" : " by " + Humanize.some(by),
         step,
         withoutRoom == 0
             ? "all found room again"

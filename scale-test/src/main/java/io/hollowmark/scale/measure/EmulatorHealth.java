@@ -1,6 +1,6 @@
 package io.hollowmark.scale.measure;
 
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.Locale;
 import java.util.Optional;
 
@@ -40,7 +40,7 @@ public record EmulatorHealth(
                 Locale.ROOT,
                 "The emulator fell behind: its timers ran %,.0f ms late at the 99th percentile, and %s late. ",
                 lagP99Millis,
-                Words.count(lateLeases, "Lease") + (lateLeases == 1 ? " was" : " were"))
+                Humanize.count(lateLeases, "Lease") + (lateLeases == 1 ? " was" : " were"))
             + (gcMaxPauseMillis * 2 > lagMaxMillis
                 ? "Garbage collection paused it for up to "
                     + gcMaxPauseMillis

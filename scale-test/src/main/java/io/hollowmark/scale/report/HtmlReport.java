@@ -7,7 +7,7 @@ import io.hollowmark.scale.measure.Displaced;
 import io.hollowmark.scale.measure.Latency;
 import io.hollowmark.scale.measure.Objective;
 import io.hollowmark.scale.measure.Requests;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -36,9 +36,9 @@ final class HtmlReport {
                         "finding",
                         finding,
                         "pods",
-                        finding.count() == 0 ? "" : Words.count(finding.count(), "pod"),
+                        finding.count() == 0 ? "" : Humanize.count(finding.count(), "pod"),
                         "nodes",
-                        Words.some(finding.nodes())))
+                        Humanize.some(finding.nodes())))
             .toList());
     page.put("reservations", String.join(", ", report.reservations()));
     page.put("displaced", report.displaced().stream().map(Displaced::sentence).toList());

@@ -11,7 +11,7 @@ import io.hollowmark.scale.measure.PodLedger;
 import io.hollowmark.scale.measure.Requests;
 import io.hollowmark.scale.measure.Timeline;
 import io.hollowmark.scale.steps.StepResult;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -66,7 +66,7 @@ public record Report(
     List<String> all = new ArrayList<>();
     if (lost > 0) {
       all.add(
-          Words.count(lost, "pod")
+          Humanize.count(lost, "pod")
               + " displaced"
               + (withoutRoom == 0
                   ? ""
@@ -74,7 +74,7 @@ public record Report(
     }
     for (String sort : List.of(Objective.MISSED, Objective.DISTORTED)) {
       if (!objectives(sort).isEmpty()) {
-        all.add(Words.count(objectives(sort).size(), "objective") + " " + sort);
+        all.add(Humanize.count(objectives(sort).size(), "objective") + " " + sort);
       }
     }
     return all;

@@ -7,7 +7,7 @@ import com.google.common.base.Strings;
 import io.hollowmark.scale.explain.Explanation;
 import io.hollowmark.scale.measure.Objective;
 import io.hollowmark.scale.steps.StepResult;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -25,7 +25,7 @@ public final class Summary {
                 + ": "
                 + Ascii.toUpperCase(report.verdict())
                 + " ("
-                + Words.count(report.cluster().nodes(), "node")
+                + Humanize.count(report.cluster().nodes(), "node")
                 + ", "
                 + report.cluster().controlPlane()
                 + " control plane)"
@@ -62,7 +62,7 @@ public final class Summary {
             report.emulator().cpuSeconds(),
             report.emulator().peakRssMegabytes(),
             report.emulator().lagP99Millis(),
-            Words.count(report.emulator().lateLeases(), "late Lease")));
+            Humanize.count(report.emulator().lateLeases(), "late Lease")));
     if (report.emulator().saturatedSeconds() > 0) {
       text.append(
           String.format(
@@ -71,7 +71,8 @@ public final class Summary {
               report.emulator().saturatedSeconds()));
     }
     report.reasons().forEach(reason -> text.append('\n').append(reason).append('\n'));
-    return Words.printable(text + "\n" + new Explanation(report.findings(), report.notes()).text())
+    return Humanize.printable(
+            text + "\n" + new Explanation(report.findings(), report.notes()).text())
         .stripTrailing();
   }
 

@@ -6,7 +6,7 @@ import com.github.mustachejava.DefaultMustacheFactory;
 import com.google.common.html.HtmlEscapers;
 import com.google.common.io.Resources;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -24,7 +24,7 @@ final class Templates {
           @Override
           public void encode(String value, Writer out) {
             try {
-              out.write(HtmlEscapers.htmlEscaper().escape(Words.printable(value)));
+              out.write(HtmlEscapers.htmlEscaper().escape(Humanize.printable(value)));
             } catch (IOException e) {
               throw new UncheckedIOException(e);
             }

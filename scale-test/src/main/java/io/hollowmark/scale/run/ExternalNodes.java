@@ -18,7 +18,7 @@ import io.hollowmark.scale.cluster.Layout;
 import io.hollowmark.scale.scenario.Action;
 import io.hollowmark.scale.scenario.Scenario;
 import io.hollowmark.scale.steps.Progress;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.util.SplittableRandom;
 
@@ -61,7 +61,7 @@ final class ExternalNodes {
    * Blocks until so many hollow nodes are Ready, or their number has not grown for five minutes.
    */
   static ShardWatch await(ApiClient client, int count, Progress progress) {
-    progress.say("Waiting for " + Words.count(count, "node") + " from shards");
+    progress.say("Waiting for " + Humanize.count(count, "node") + " from shards");
     Loop loop = client.loop();
     Caches caches = new Caches(client, new SplittableRandom());
     Cache<Node> nodes =

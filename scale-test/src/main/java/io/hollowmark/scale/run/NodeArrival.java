@@ -12,7 +12,7 @@ import io.hollowmark.node.Fleet;
 import io.hollowmark.scale.cluster.Layout;
 import io.hollowmark.scale.cluster.UsableNodes;
 import io.hollowmark.scale.steps.Progress;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -43,14 +43,14 @@ final class NodeArrival {
     Query hollow = Query.ALL.withLabels(Marks.NODE + "=true");
     List<Node> earlier =
         loop.await(() -> Retries.patiently(loop, () -> server.list(Kinds.NODE, hollow)));
-    progress.say("Starting " + Words.count(layout.nodeCount(), "node"));
+    progress.say("Starting " + Humanize.count(layout.nodeCount(), "node"));
     Fleet fleet = start.get();
     List<String> takenOver =
         earlier.stream().map(Metas::key).filter(names(fleet)::contains).toList();
     if (!takenOver.isEmpty()) {
       String warning =
           "The run took over Nodes that were there already: "
-              + Words.some(takenOver)
+              + Humanize.some(takenOver)
               + ". If another process still runs them, each has two kubelets and the figures are wrong; use --external-nodes or another --name-prefix.";
       progress.say(warning);
       minutes.note(warning);

@@ -35,7 +35,7 @@ import io.hollowmark.scale.steps.Stamp;
 import io.hollowmark.scale.steps.StepFailed;
 import io.hollowmark.scale.steps.StepRunner;
 import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.security.SecureRandom;
@@ -253,7 +253,8 @@ public final class Run {
                     result ->
                         result.problems().isEmpty()
                             ? Future.succeededFuture()
-                            : Future.failedFuture(new CannotRun(Words.some(result.problems())))));
+                            : Future.failedFuture(
+                                new CannotRun(Humanize.some(result.problems())))));
   }
 
   private void tidily(Supplier<Future<Void>> removal) {

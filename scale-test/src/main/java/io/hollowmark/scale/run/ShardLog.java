@@ -5,7 +5,7 @@ import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.ShardReport;
 import io.hollowmark.scale.measure.EmulatorHealth;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -99,7 +99,9 @@ final class ShardLog {
     Duration silence = Duration.ofNanos(Math.max(history.longestSilence, nanos - history.heard));
     if (silence.compareTo(STALE) > 0) {
       return Optional.of(
-          " wrote no report for " + Words.age(silence) + ", so nobody knows whether it kept up.");
+          " wrote no report for "
+              + Humanize.age(silence)
+              + ", so nobody knows whether it kept up.");
     }
     return history.lateLeases == 0 && history.worstLag.toMillis() <= EmulatorHealth.LAG_LIMIT_MILLIS
         ? Optional.empty()
@@ -107,7 +109,7 @@ final class ShardLog {
             " fell behind: its timers ran up to "
                 + history.worstLag.toMillis()
                 + " ms late at the 99th percentile, with "
-                + Words.count(history.lateLeases, "late Lease")
+                + Humanize.count(history.lateLeases, "late Lease")
                 + ". Give it more CPU, or use more shards.");
   }
 }

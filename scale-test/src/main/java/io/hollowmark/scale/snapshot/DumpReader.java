@@ -20,7 +20,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.EOFException;
@@ -69,7 +69,7 @@ public final class DumpReader {
 
   private final Snapshot snapshot;
   private final Set<Kind<?>> wanted;
-  private final Misspellings misspellings = new Misspellings();
+  private final MisspeltKinds misspeltKinds = new MisspeltKinds();
   private boolean recognised;
 
   private DumpReader(Snapshot snapshot, Set<Kind<?>> wanted) {
@@ -100,7 +100,7 @@ public final class DumpReader {
     } catch (UncheckedIOException e) {
       throw BadInput.of(dump, requireNonNull(e.getCause()));
     }
-    List<String> skipped = reader.misspellings.notes();
+    List<String> skipped = reader.misspeltKinds.notes();
     if (!reader.recognised) {
       throw skipped.isEmpty()
           ? foreign(dump)
@@ -114,7 +114,7 @@ public final class DumpReader {
     try (InputStream bytes = open(file);
         BufferedReader text =
             new BufferedReader(
-                new WithoutLogs(
+                new KubectlOutputFilter(
                     new BufferedReader(
                         XmlStreamReader.builder().setInputStream(bytes).get(), 1 << 16)));
         JsonParser parser = refusingAliases(factoryFor(text).createParser(text), file)) {
@@ -138,7 +138,7 @@ public final class DumpReader {
               + (cut
                   ? ": it ends in the middle of an object, so it was cut short"
                   : ": not a kubectl dump in JSON or YAML: "
-                      + Words.printable(
+                      + Humanize.printable(
                           e.getOriginalMessage()
                               .lines()
                               .filter(line -> !line.startsWith(" "))
@@ -173,7 +173,10 @@ public final class DumpReader {
         : BadInput.of(file, cause);
   }
 
-  /** A stream cannot look back, and would read an alias as its name. kubectl writes none. */
+  /**
+   * The streaming parser cannot expand a YAML alias, and would read it as a string. kubectl writes
+   * none.
+   */
   private static JsonParser refusingAliases(JsonParser parser, Path file) {
     return !(parser instanceof com.fasterxml.jackson.dataformat.yaml.YAMLParser yaml)
         ? parser
@@ -213,8 +216,8 @@ public final class DumpReader {
   }
 
   /**
-   * Items may lack a kind, and their list may give its own only after them; those wait in compact
-   * form.
+   * Reads one object or list. Items that lack a kind are kept as bytes until the list's kind, which
+   * may come last, is known.
    */
   private void readDocument(JsonParser parser, Path file) throws IOException {
     ObjectNode document = Json.object();
@@ -252,7 +255,7 @@ public final class DumpReader {
   private void add(JsonNode type, JsonNode item, Path file) {
     Optional<Kind<?>> known = kindOf(type);
     if (known.isEmpty()) {
-      misspellings.skipped(groupOf(type), itemKindOf(type), item);
+      misspeltKinds.skipped(groupOf(type), itemKindOf(type), item);
     }
     known
         .filter(wanted::contains)
@@ -269,7 +272,7 @@ public final class DumpReader {
                         + ": "
                         + kind.name()
                         + " "
-                        + Words.printable(
+                        + Humanize.printable(
                             item.at("/metadata/name").asText() + ": " + e.getMessage()),
                     e);
               }

@@ -47,7 +47,7 @@ public final class LiveReader {
                                 ? Future::failedFuture
                                 : ApiException.ignoring(403)))
             .toList();
-    // The clock is read first: a pod does not grow old while the later pages load.
+    // Read the clock first, so that the time that listing takes is not added to the ages of pods.
     Instant start = client.loop().now();
     return Future.all(lists)
         .map(

@@ -12,7 +12,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -41,7 +41,7 @@ public final class Snapshot {
                   Kinds.RUNTIME_CLASS,
                   Kinds.LIMIT_RANGE,
                   Kinds.CONTROLLER_REVISION),
-              Rollout.KINDS.stream())
+              RolloutStatus.KINDS.stream())
           .toList();
 
   /**
@@ -54,7 +54,7 @@ public final class Snapshot {
       "kubectl get " + KINDS.stream().map(Kind::plural).collect(joining(",")) + " -A -o json";
 
   private final Map<Kind<?>, Map<String, Message>> objects = new HashMap<>();
-  private final Slimming slimming = new Slimming();
+  private final ObjectTrimmer trimmer = new ObjectTrimmer();
   private final List<String> notes = new ArrayList<>();
   private final ClockEstimate clock = new ClockEstimate();
   private @Nullable Instant readAt;
@@ -64,12 +64,12 @@ public final class Snapshot {
     objects.computeIfAbsent(kind, unused -> new LinkedHashMap<>());
   }
 
-  /** Keeps what matters of an object. One that comes twice is kept once. */
+  /** Adds an object, trimmed to the fields that rules read. It replaces any of the same name. */
   public void add(Kind<?> kind, Message object) {
     include(kind);
     clock.observe(object);
     if (!(object instanceof Event event) || event.getType().equals(EventRecorder.WARNING)) {
-      requireNonNull(objects.get(kind)).put(Metas.key(object), slimming.of(object));
+      requireNonNull(objects.get(kind)).put(Metas.key(object), trimmer.of(object));
     }
   }
 
@@ -77,7 +77,7 @@ public final class Snapshot {
     notes.add(text);
   }
 
-  /** What was passed over in reading, though it seemed meant to be read. */
+  /** Notes on objects that could not be read, for the user. */
   public List<String> notes() {
     return List.copyOf(notes);
   }
@@ -102,7 +102,7 @@ public final class Snapshot {
     return objects.isEmpty();
   }
 
-  /** Of Events, only the Warnings. */
+  /** Every object of the kind. Only Warning Events are kept. */
   public <T extends Message> Collection<T> all(Kind<T> kind) {
     return Collections2.transform(objects.getOrDefault(kind, Map.of()).values(), kind::cast);
   }

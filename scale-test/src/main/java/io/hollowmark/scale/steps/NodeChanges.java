@@ -7,7 +7,7 @@ import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.scale.scenario.Action;
 import io.hollowmark.scale.scenario.Action.ChangeNodes.Change;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.math.RoundingMode;
@@ -80,7 +80,7 @@ final class NodeChanges {
     int count = IntOrPercent.resolve(action.amount(), apt.size(), RoundingMode.UP);
     if (count > apt.size()) {
       throw new StepFailed(
-          "the pool " + action.pool() + " has only " + Words.count(apt.size(), sort));
+          "the pool " + action.pool() + " has only " + Humanize.count(apt.size(), sort));
     }
     Collections.shuffle(apt, random);
     return action.names().isEmpty() ? List.copyOf(apt.subList(0, count)) : action.names();

@@ -25,7 +25,7 @@ import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.scale.measure.Measurements;
 import io.hollowmark.scale.measure.PodLedger;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -215,7 +215,7 @@ public final class Sight {
               .setStatus(deployment.getStatus().toBuilder().clearConditions())
               .build());
     }
-    return Rollout.KINDS.contains(kind)
+    return RolloutStatus.KINDS.contains(kind)
         ? Caches.withoutManagedFields(object)
         : Metas.with(kind.prototype(), Metas.of(Caches.withoutManagedFields(object)));
   }

@@ -14,7 +14,7 @@ import io.hollowmark.scale.measure.Tally;
 import io.hollowmark.scale.measure.Tally.Stage;
 import io.hollowmark.scale.scenario.WaitSpec;
 import io.hollowmark.scale.scenario.WaitSpec.Goal;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.time.Duration;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +51,7 @@ record Standing(
       boolean done = spec.goal() == Goal.NOT_READY ? !Nodes.ready(node) : NodeHealth.usable(node);
       return new Standing(done, done ? 1 : 0, 1, 0, "", NODE_PATIENCE);
     }
-    return Rollout.of(object)
+    return RolloutStatus.of(object)
         .map(rollout -> ofWorkload(object, rollout, pods, spec, nodes))
         .orElse(new Standing(true, 0, 0, 0, "", Duration.ZERO));
   }
@@ -79,7 +79,7 @@ record Standing(
    * a node's arrival.
    */
   private static Standing ofWorkload(
-      Message object, Rollout rollout, Tally pods, WaitSpec spec, Collection<Node> nodes) {
+      Message object, RolloutStatus rollout, Tally pods, WaitSpec spec, Collection<Node> nodes) {
     int ready = pods.in(Stage.READY);
     int wanted = rollout.wanted();
     boolean done =

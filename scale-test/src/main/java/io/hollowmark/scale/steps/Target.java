@@ -9,7 +9,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 
 /** An object that the run has made or found, with what its last write returned. */
 final class Target {
@@ -72,7 +72,7 @@ final class Target {
   Target wrote(Message object) {
     meta =
         essentials(everywhere ? Metas.of(object).toBuilder().clearUid().build() : Metas.of(object));
-    replicas = Rollout.of(object).map(Rollout::wanted).orElse(0);
+    replicas = RolloutStatus.of(object).map(RolloutStatus::wanted).orElse(0);
     return this;
   }
 

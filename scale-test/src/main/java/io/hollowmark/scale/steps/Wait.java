@@ -21,7 +21,7 @@ import io.hollowmark.scale.explain.NoEligibleNodes;
 import io.hollowmark.scale.measure.Tally;
 import io.hollowmark.scale.scenario.Pace;
 import io.hollowmark.scale.scenario.WaitSpec;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;
@@ -240,7 +240,7 @@ final class Wait {
                   + " not "
                   + spec.goal().word()
                   + ": "
-                  + Words.some(Lists.transform(pending, this::describe))));
+                  + Humanize.some(Lists.transform(pending, this::describe))));
     }
   }
 
@@ -249,7 +249,7 @@ final class Wait {
     Tally pods = sight.pods().of(target.ref());
     String detail =
         spec.goal() == WaitSpec.Goal.GONE
-            ? Words.count(pods.total(), "pod") + " left"
+            ? Humanize.count(pods.total(), "pod") + " left"
             : spec.goal() == WaitSpec.Goal.UNSCHEDULABLE
                 ? pods.refusal()
                 : standing.wanted() == 1 ? "" : standing.reached() + " of " + standing.wanted();

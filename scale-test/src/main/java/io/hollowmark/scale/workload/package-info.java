@@ -1,2 +1,4 @@
-/** Internal. What waits and explanations both need to know of a workload, whatever its kind. */
+/**
+ * Internal. A workload's name and rollout status, for any kind. Waits and explain both use them.
+ */
 package io.hollowmark.scale.workload;

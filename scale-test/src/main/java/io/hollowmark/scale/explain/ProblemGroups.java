@@ -4,24 +4,24 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.MultimapBuilder;
 import com.google.common.collect.Multimaps;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.scale.workload.Humanize;
 import io.hollowmark.scale.workload.Ref;
-import io.hollowmark.scale.workload.Words;
 import java.util.List;
 
 /** Gathers the pods that share a cause into one finding. */
-final class Blames {
-  private record Entry(Ref workload, Pod pod, Blame blame) {}
+final class ProblemGroups {
+  private record Entry(Ref workload, Pod pod, PodProblem problem) {}
 
   private final ListMultimap<List<String>, Entry> groups =
       MultimapBuilder.linkedHashKeys().arrayListValues().build();
 
-  void add(Ref workload, Pod pod, Blame blame) {
+  void add(Ref workload, Pod pod, PodProblem problem) {
     groups.put(
-        List.of(workload.namespace(), blame.cause(), blame.group()),
-        new Entry(workload, pod, blame));
+        List.of(workload.namespace(), problem.cause(), problem.group()),
+        new Entry(workload, pod, problem));
   }
 
-  void addAll(Blames other) {
+  void addAll(ProblemGroups other) {
     groups.putAll(other.groups);
   }
 
@@ -30,14 +30,14 @@ final class Blames {
   }
 
   List<Finding> findings() {
-    return Multimaps.asMap(groups).values().stream().map(Blames::finding).toList();
+    return Multimaps.asMap(groups).values().stream().map(ProblemGroups::finding).toList();
   }
 
   private static Finding finding(List<Entry> group) {
     Entry first = group.get(0);
     List<String> nodes =
         group.stream()
-            .map(entry -> entry.blame().node())
+            .map(entry -> entry.problem().node())
             .filter(node -> !node.isEmpty())
             .distinct()
             .sorted()
@@ -45,15 +45,15 @@ final class Blames {
     List<String> others =
         group.stream().skip(1).map(entry -> entry.pod().getMetadata().getName()).toList();
     return new Finding(
-        first.blame().cause(),
+        first.problem().cause(),
         first.workload().toString(),
         group.size(),
         nodes,
         "Pod "
             + first.pod().getMetadata().getName()
             + " "
-            + first.blame().evidence()
-            + (others.isEmpty() ? "" : "\nLikewise " + Words.some(others) + "."),
-        first.blame().advice());
+            + first.problem().evidence()
+            + (others.isEmpty() ? "" : "\nLikewise " + Humanize.some(others) + "."),
+        first.problem().advice());
   }
 }

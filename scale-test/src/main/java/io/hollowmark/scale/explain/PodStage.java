@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** A stage on a pod's way through a rollout, with what shortens it. */
-enum PodPhase {
+enum PodStage {
   CREATION("creation", "Raise the controllers' rate limit, or allow more time."),
   SCHEDULING("scheduling", "Raise the scheduler's rate limit, or allow more time."),
   STARTING(
@@ -28,12 +28,12 @@ enum PodPhase {
   BETWEEN_PODS("the gap between one pod and the next", "");
 
   /** The phase that a pod is in, and since when. */
-  record Current(PodPhase phase, Instant since) {}
+  record Current(PodStage phase, Instant since) {}
 
   private final String description;
   private final String advice;
 
-  PodPhase(String description, String advice) {
+  PodStage(String description, String advice) {
     this.description = description;
     this.advice = advice;
   }
@@ -59,23 +59,23 @@ enum PodPhase {
                   .minusSeconds(pod.getMetadata().getDeletionGracePeriodSeconds())));
     }
     if (pod.getSpec().getNodeName().isEmpty()) {
-      return Optional.of(new Current(SCHEDULING, Facts.createdAt(pod)));
+      return Optional.of(new Current(SCHEDULING, IndexedSnapshot.createdAt(pod)));
     }
     if (Pods.ready(pod)) {
-      return Facts.readyAt(pod)
+      return IndexedSnapshot.readyAt(pod)
           .filter(ready -> workload.ref().is(Kinds.JOB))
           .map(ready -> new Current(RUNNING, ready));
     }
     return Optional.of(
         pod.getStatus().getPhase().equals("Running")
             ? new Current(READINESS, startedAt(pod))
-            : new Current(STARTING, Facts.boundAt(pod)));
+            : new Current(STARTING, IndexedSnapshot.boundAt(pod)));
   }
 
   /** When the pod became Ready or, in a Job, succeeded. Empty if it has not. */
   static Optional<Instant> doneAt(Pod pod, Workload workload) {
     if (!workload.ref().is(Kinds.JOB)) {
-      return Facts.readyAt(pod).filter(ready -> !Pods.terminating(pod));
+      return IndexedSnapshot.readyAt(pod).filter(ready -> !Pods.terminating(pod));
     }
     return Containers.statuses(pod)
         .filter(status -> pod.getStatus().getPhase().equals("Succeeded"))
@@ -84,13 +84,13 @@ enum PodPhase {
   }
 
   /** How long each phase took for a pod that is done. */
-  static Map<PodPhase, Duration> durations(Pod pod, Workload workload) {
+  static Map<PodStage, Duration> durations(Pod pod, Workload workload) {
     Instant done = doneAt(pod, workload).orElseThrow();
-    Instant bound = Facts.boundAt(pod);
+    Instant bound = IndexedSnapshot.boundAt(pod);
     Instant started = pod.getStatus().getContainerStatusesCount() == 0 ? done : startedAt(pod);
     return Map.of(
         SCHEDULING,
-        between(Facts.createdAt(pod), bound),
+        between(IndexedSnapshot.createdAt(pod), bound),
         STARTING,
         between(bound, started),
         workload.ref().is(Kinds.JOB) ? RUNNING : READINESS,
@@ -107,7 +107,7 @@ enum PodPhase {
                     state.hasTerminated()
                         ? state.getTerminated().getStartedAt()
                         : state.getRunning().getStartedAt()))
-        .reduce(Facts.boundAt(pod), Comparators::max);
+        .reduce(IndexedSnapshot.boundAt(pod), Comparators::max);
   }
 
   private static Duration between(Instant from, Instant to) {

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The defaults that bear on scheduling, and that the API server gives a pod but not a template. */
-final class PodDefaults {
-  private PodDefaults() {}
+final class SchedulingDefaults {
+  private SchedulingDefaults() {}
 
   /**
    * Requests default from limits, for containers and then for the pod. On the host's network, every

@@ -39,7 +39,7 @@ import java.util.stream.Stream;
  * applies defaults, and the LimitRanger, RuntimeClass and Priority admission plugins. A class that
  * the snapshot lacks is inferred from a pod that uses it.
  */
-final class PodAdmission {
+final class TemplateAdmission {
   private final Snapshot snapshot;
   private final Map<String, PriorityClass> priorityClasses = new TreeMap<>();
   private final Map<String, RuntimeClass> runtimeClasses = new TreeMap<>();
@@ -49,7 +49,7 @@ final class PodAdmission {
   /**
    * @param applied objects that are added to the snapshot's, or take their place
    */
-  PodAdmission(Snapshot snapshot, List<Message> applied) {
+  TemplateAdmission(Snapshot snapshot, List<Message> applied) {
     this.snapshot = snapshot;
     priorityClasses.put(
         "system-cluster-critical", PriorityClass.newBuilder().setValue(2_000_000_000).build());
@@ -72,9 +72,9 @@ final class PodAdmission {
 
   /** The workload's next pod, which has no name yet. */
   PodInfo podOf(Ref workload, PodTemplateSpec template) {
-    PodSpec.Builder spec = PodDefaults.apply(template.getSpec()).toBuilder();
+    PodSpec.Builder spec = SchedulingDefaults.apply(template.getSpec()).toBuilder();
     for (LimitRangeItem limits : containerLimits(workload.namespace())) {
-      PodDefaults.containers(spec)
+      SchedulingDefaults.containers(spec)
           .forEach(container -> applyLimitRange(limits, container.getResourcesBuilder()));
     }
     RuntimeClass runtime = runtimeClasses.get(spec.getRuntimeClassName());
@@ -100,7 +100,7 @@ final class PodAdmission {
   }
 
   /** Why the API server would refuse this result of {@link #podOf}. */
-  Optional<Blame> refusal(PodInfo pod) {
+  Optional<PodProblem> refusal(PodInfo pod) {
     String priority = pod.spec().getPriorityClassName();
     if (snapshot.has(Kinds.PRIORITY_CLASS) && lacksPriorityClass(pod)) {
       return Optional.of(missing("PriorityClass", priority, "priorityClassName"));
@@ -116,7 +116,7 @@ final class PodAdmission {
         .findFirst()
         .map(
             violation ->
-                new Blame(
+                new PodProblem(
                     CreationRefused.CAUSE,
                     "",
                     "",
@@ -255,8 +255,8 @@ final class PodAdmission {
     return found;
   }
 
-  private static Blame missing(String kind, String name, String field) {
-    return new Blame(
+  private static PodProblem missing(String kind, String name, String field) {
+    return new PodProblem(
         CreationRefused.CAUSE,
         "",
         "",

@@ -2,7 +2,7 @@ package io.hollowmark.scale.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
@@ -15,7 +15,7 @@ import org.apache.commons.io.IOUtils;
  * cluster-info dump}, and the warnings that {@code 2>&1} mixes in. An error from kubectl fails the
  * read, because the dump then lacks objects.
  */
-final class WithoutLogs extends Reader {
+final class KubectlOutputFilter extends Reader {
   private static final String LOG_START = "==== START logs";
   private static final Pattern WARNING = Pattern.compile("Warning: |[IWE]\\d{4} \\d\\d:\\d\\d:");
   private static final String ERROR = "Error from server";
@@ -24,7 +24,7 @@ final class WithoutLogs extends Reader {
   private final BufferedReader in;
   private boolean lineStart = true;
 
-  WithoutLogs(BufferedReader in) {
+  KubectlOutputFilter(BufferedReader in) {
     this.in = in;
   }
 
@@ -62,7 +62,7 @@ final class WithoutLogs extends Reader {
       } else if (ahead.startsWith(ERROR)) {
         throw new IOException(
             "kubectl failed while it wrote this dump: "
-                + Words.printable(requireNonNull(in.readLine())));
+                + Humanize.printable(requireNonNull(in.readLine())));
       } else {
         return;
       }

@@ -15,17 +15,17 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Tells the pods of a workload's present template from those of earlier ones. */
-final class Revisions {
+final class PodRevisions {
   private static final String HASH_LABEL = "controller-revision-hash";
 
   private final Workload workload;
   private final String label;
   private final Optional<String> latest;
 
-  Revisions(Workload workload, Facts facts) {
+  PodRevisions(Workload workload, IndexedSnapshot cluster) {
     this.workload = workload;
     label = workload.ref().is(Kinds.DEPLOYMENT) ? "pod-template-hash" : HASH_LABEL;
-    latest = latest(facts).filter(hash -> !hash.isEmpty());
+    latest = latest(cluster).filter(hash -> !hash.isEmpty());
   }
 
   /** Whether the snapshot shows which revision is the present one. */
@@ -45,14 +45,14 @@ final class Revisions {
     return pod.getMetadata().getLabelsOrDefault(label, "");
   }
 
-  private Optional<String> latest(Facts facts) {
+  private Optional<String> latest(IndexedSnapshot cluster) {
     if (workload.object() instanceof StatefulSet set) {
       return Optional.of(set.getStatus().getUpdateRevision());
     }
     if (workload.object() instanceof DaemonSet set) {
       String generation =
           set.getMetadata().getAnnotationsOrDefault(DaemonPlacement.GENERATION_ANNOTATION, "");
-      return facts.controllerRevisions(workload.ref()).stream()
+      return cluster.controllerRevisions(workload.ref()).stream()
           .max(comparingLong(ControllerRevision::getRevision))
           .map(revision -> revision.getMetadata().getLabelsOrDefault(HASH_LABEL, ""))
           .or(
@@ -67,10 +67,10 @@ final class Revisions {
                       .findFirst()
                       .map(this::hashOf));
     }
-    return facts.replicaSets(workload.ref()).stream()
+    return cluster.replicaSets(workload.ref()).stream()
         .map(ReplicaSet::getMetadata)
         .filter(set -> revisionNumber(set) > 0)
-        .max(comparingLong(Revisions::revisionNumber))
+        .max(comparingLong(PodRevisions::revisionNumber))
         .map(set -> set.getLabelsOrDefault(label, ""));
   }
 

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * Cuts objects down to what explanations read, and shares the parts that the pods of a workload
  * repeat.
  */
-final class Slimming {
+final class ObjectTrimmer {
   private final Interner<Message> shared = Interners.newStrongInterner();
 
   Message of(Message object) {

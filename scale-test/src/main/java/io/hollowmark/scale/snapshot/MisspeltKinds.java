@@ -8,7 +8,7 @@ import com.google.common.collect.Multiset;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.scale.workload.Words;
+import io.hollowmark.scale.workload.Humanize;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import java.util.Set;
  * Counts the skipped objects of a dump that seem meant as a kind that is read. Other built-in kinds
  * and custom ones are skipped in silence.
  */
-final class Misspellings {
+final class MisspeltKinds {
   private static final List<String> READ = Snapshot.KINDS.stream().map(Kind::name).toList();
   private static final Set<String> BUILT_IN =
       Kinds.stored().stream().map(Kind::name).collect(toUnmodifiableSet());
@@ -42,10 +42,10 @@ final class Misspellings {
     return mistakes.entrySet().stream()
         .map(
             entry ->
-                Words.printable(
+                Humanize.printable(
                     "Skipped %s with %s, starting at \"%s\"."
                         .formatted(
-                            Words.count(entry.getCount(), "object"),
+                            Humanize.count(entry.getCount(), "object"),
                             entry.getElement(),
                             firstNames.get(entry.getElement()))))
         .toList();

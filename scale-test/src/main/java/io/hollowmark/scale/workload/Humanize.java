@@ -10,11 +10,11 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Locale;
 
-/** Short phrases for messages. */
-public final class Words {
+/** Formats counts, lists, durations and quantities for messages. */
+public final class Humanize {
   private static final int NAMES_SHOWN = 3;
 
-  private Words() {}
+  private Humanize() {}
 
   /** {@code 1 pod}, {@code 2,500 pods}. */
   public static String count(long number, String noun) {
@@ -27,12 +27,12 @@ public final class Words {
         + (names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "");
   }
 
-  /** To the second. */
+  /** A duration as Go prints it, rounded down to seconds. */
   public static String age(Duration duration) {
     return GoDuration.format(Duration.ofSeconds(Math.max(0, duration.toSeconds())));
   }
 
-  /** An amount as {@link Amounts} holds it. */
+  /** Formats a value of {@link Amounts}: CPU in millicores, and bytes in Mi. */
   public static String amount(String resource, long amount) {
     if (resource.equals(Amounts.CPU)) {
       return amount + "m";

@@ -33,11 +33,11 @@ import java.util.stream.Stream;
  * A snapshot with the indexes that rules share, so that explaining every workload costs about as
  * much as reading it.
  */
-final class Facts {
+final class IndexedSnapshot {
   private final Snapshot snapshot;
   private final Duration patience;
   private final ListMultimap<Ref, Event> warnings = ArrayListMultimap.create();
-  private final ListMultimap<Ref, Event> warningsByStem = ArrayListMultimap.create();
+  private final ListMultimap<Ref, Event> warningsByNamePrefix = ArrayListMultimap.create();
   private final ListMultimap<Ref, ReplicaSet> replicaSets = ArrayListMultimap.create();
   private final Map<String, Instant> lastBinding = new HashMap<>();
   private final ListMultimap<Ref, ControllerRevision> controllerRevisions =
@@ -46,7 +46,7 @@ final class Facts {
   private final Supplier<NodeIndex> nodes;
   private final Supplier<DaemonShares> daemonShares;
 
-  Facts(Snapshot snapshot, Duration patience) {
+  IndexedSnapshot(Snapshot snapshot, Duration patience) {
     this.snapshot = snapshot;
     this.patience = patience;
     now = snapshot.now();
@@ -58,7 +58,7 @@ final class Facts {
                     snapshot,
                     nodes.get(),
                     snapshot.all(Kinds.DAEMON_SET),
-                    new PodAdmission(snapshot, List.of())));
+                    new TemplateAdmission(snapshot, List.of())));
     for (ControllerRevision revision : snapshot.all(Kinds.CONTROLLER_REVISION)) {
       Metas.controller(revision.getMetadata())
           .ifPresent(
@@ -74,7 +74,7 @@ final class Facts {
             event -> {
               ObjectReference about = event.getInvolvedObject();
               warnings.put(new Ref(about.getKind(), about.getNamespace(), about.getName()), event);
-              warningsByStem.put(
+              warningsByNamePrefix.put(
                   new Ref(
                       about.getKind(),
                       about.getNamespace(),
@@ -170,9 +170,12 @@ final class Facts {
                         .contains(event.getInvolvedObject().getUid()));
   }
 
-  /** Newest first: those about pods named after the workload, even pods that are gone. */
+  /**
+   * The Warnings about pods that are named after the workload, newest first, including pods that
+   * are gone.
+   */
   List<Event> podWarnings(Ref workload) {
-    return warningsByStem.get(new Ref("Pod", workload.namespace(), workload.name()));
+    return warningsByNamePrefix.get(new Ref("Pod", workload.namespace(), workload.name()));
   }
 
   List<ReplicaSet> replicaSets(Ref deployment) {

@@ -27,7 +27,7 @@ import java.util.function.Function;
  * @param available for a Job, the pods that have succeeded
  * @param failure why it will never complete; empty if it still may
  */
-public record Rollout(
+public record RolloutStatus(
     PodTemplateSpec template,
     boolean observed,
     int wanted,
@@ -46,7 +46,7 @@ public record Rollout(
           Kinds.REPLICATION_CONTROLLER);
 
   /** Empty for an object that is no workload. */
-  public static Optional<Rollout> of(Message object) {
+  public static Optional<RolloutStatus> of(Message object) {
     if (object instanceof DaemonSet set) {
       return Optional.of(daemons(set));
     }
@@ -82,12 +82,12 @@ public record Rollout(
     return Optional.empty();
   }
 
-  /** One that belongs on no node is not complete: that is nearly always a mistake. */
-  private static Rollout daemons(DaemonSet set) {
+  /** A DaemonSet that wants no pods is not complete, so that a wait for it fails. */
+  private static RolloutStatus daemons(DaemonSet set) {
     DaemonSetStatus status = set.getStatus();
     boolean observed = seen(set, status.getObservedGeneration());
     int wanted = status.getDesiredNumberScheduled();
-    return new Rollout(
+    return new RolloutStatus(
         set.getSpec().getTemplate(),
         observed,
         wanted,
@@ -101,11 +101,11 @@ public record Rollout(
         "");
   }
 
-  private static Rollout deployment(Deployment deployment) {
+  private static RolloutStatus deployment(Deployment deployment) {
     DeploymentStatus status = deployment.getStatus();
     boolean observed = seen(deployment, status.getObservedGeneration());
     int wanted = deployment.getSpec().getReplicas();
-    return new Rollout(
+    return new RolloutStatus(
         deployment.getSpec().getTemplate(),
         observed,
         wanted,
@@ -120,7 +120,7 @@ public record Rollout(
   }
 
   /** As for kubectl, an update is complete once it has reached its partition. */
-  private static Rollout ordinals(StatefulSet set) {
+  private static RolloutStatus ordinals(StatefulSet set) {
     StatefulSetStatus status = set.getStatus();
     boolean observed = seen(set, status.getObservedGeneration());
     int wanted = set.getSpec().getReplicas();
@@ -133,7 +133,7 @@ public record Rollout(
         status.getUpdateRevision().equals(status.getCurrentRevision())
             ? status.getReplicas()
             : status.getUpdatedReplicas();
-    return new Rollout(
+    return new RolloutStatus(
         set.getSpec().getTemplate(),
         observed,
         wanted,
@@ -148,7 +148,7 @@ public record Rollout(
         "");
   }
 
-  private static Rollout job(Job job) {
+  private static RolloutStatus job(Job job) {
     JobStatus status = job.getStatus();
     Function<String, Optional<JobCondition>> condition =
         type ->
@@ -160,7 +160,7 @@ public record Rollout(
         job.getSpec().hasCompletions()
             ? Math.min(parallelism, job.getSpec().getCompletions() - status.getSucceeded())
             : parallelism;
-    return new Rollout(
+    return new RolloutStatus(
         job.getSpec().getTemplate(),
         status.hasStartTime() || status.getConditionsCount() > 0,
         wanted,
@@ -174,14 +174,14 @@ public record Rollout(
             .orElse(""));
   }
 
-  private static Rollout replicas(
+  private static RolloutStatus replicas(
       PodTemplateSpec template,
       boolean observed,
       int wanted,
       int present,
       int available,
       int minReadySeconds) {
-    return new Rollout(
+    return new RolloutStatus(
         template,
         observed,
         wanted,

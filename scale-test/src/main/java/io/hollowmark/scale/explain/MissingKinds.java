@@ -3,21 +3,24 @@ package io.hollowmark.scale.explain;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.scale.snapshot.Snapshot;
-import io.hollowmark.scale.workload.Rollout;
+import io.hollowmark.scale.workload.RolloutStatus;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Says which kinds a snapshot lacks that its troubled workloads needed, and how to get them. */
-final class Gaps {
-  private Gaps() {}
+/**
+ * Says which kinds a snapshot lacks that are needed to explain its unhealthy workloads, and how to
+ * get them.
+ */
+final class MissingKinds {
+  private MissingKinds() {}
 
-  static List<String> notes(Snapshot snapshot, List<Workload> troubled) {
+  static List<String> notes(Snapshot snapshot, List<Workload> unhealthy) {
     Set<Kind<?>> needed = new LinkedHashSet<>();
-    for (Workload workload : troubled) {
+    for (Workload workload : unhealthy) {
       needed.addAll(List.of(Kinds.POD, Kinds.NODE, Kinds.EVENT));
-      Rollout.KINDS.stream().filter(workload.ref()::is).forEach(needed::add);
+      RolloutStatus.KINDS.stream().filter(workload.ref()::is).forEach(needed::add);
       if (workload.ref().is(Kinds.DEPLOYMENT)) {
         needed.add(Kinds.REPLICA_SET);
       }
@@ -28,9 +31,9 @@ final class Gaps {
         needed.add(Kinds.DAEMON_SET);
       }
     }
-    if (Rollout.KINDS.stream().noneMatch(snapshot::has)) {
+    if (RolloutStatus.KINDS.stream().noneMatch(snapshot::has)) {
       needed.add(Kinds.POD);
-      needed.addAll(Rollout.KINDS.subList(0, 4));
+      needed.addAll(RolloutStatus.KINDS.subList(0, 4));
     }
     List<String> missing =
         needed.stream().filter(kind -> !snapshot.has(kind)).map(Kind::plural).toList();
