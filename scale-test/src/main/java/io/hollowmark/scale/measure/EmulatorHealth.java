@@ -17,18 +17,9 @@ public record EmulatorHealth(
     long lateLeases,
     double gcSeconds,
     long gcMaxPauseMillis,
-    double saturatedSeconds,
-    double longestSaturationSeconds) {
+    double saturatedSeconds) {
   /** Timers this late distort figures that are held against a limit of a second. */
   public static final long LAG_LIMIT_MILLIS = 1000;
-
-  /** Why a figure that is over its limit counts as distorted, and what to change. */
-  public String distortion() {
-    return String.format(
-        Locale.ROOT,
-        "The emulator was short of CPU for %.1f s on end, which alone could put a distorted figure over its limit. Such a figure is neither met nor missed; for a true one, use fewer nodes or a lower rate, or free the machine's cores.",
-        longestSaturationSeconds);
-  }
 
   /** Why the run's figures describe the emulator, and what to change. Empty if it kept up. */
   public Optional<String> complaint() {

@@ -103,10 +103,10 @@ public final class Measurements {
     return displacements;
   }
 
-  /** The most that the emulator's own lack of CPU can have added to a metric so far. */
-  public Duration ownDelay(String metric) {
+  /** The most that the emulator's own lack of CPU can have added to a metric of this value. */
+  public Duration ownDelay(String metric, double value) {
     return metric.endsWith("Millis") && (setup == Servers.EMBEDDED || !metric.startsWith("api."))
-        ? selfCheck.saturation().longest()
+        ? selfCheck.saturation().mostWithin(Duration.ofMillis((long) value))
         : Duration.ZERO;
   }
 

@@ -7,7 +7,6 @@ import com.google.common.collect.Streams;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -21,18 +20,18 @@ public record Objective(
   public static final String MET = "met";
   public static final String MISSED = "missed";
   public static final String DISTORTED = "distorted";
+
   private static final Duration POD_STARTUP = Duration.ofSeconds(5);
 
-  /**
-   * The closest to its limit first.
-   *
-   * @param ownDelay the most that the emulator can have added to a metric
-   */
+  /** The most that the emulator's own lack of CPU can have added to a figure. */
+  @FunctionalInterface
+  interface OwnDelay {
+    Duration in(String metric, double millis);
+  }
+
+  /** The closest to its limit first. */
   static List<Objective> all(
-      Latency podStartup,
-      List<Requests> server,
-      List<Requests> clients,
-      Function<String, Duration> ownDelay) {
+      Latency podStartup, List<Requests> server, List<Requests> clients, OwnDelay ownDelay) {
     Stream<Objective> pods =
         Stream.of(podStartup)
             .filter(latency -> latency.count() > 0)
@@ -41,7 +40,7 @@ public record Objective(
             pods,
             server.stream().flatMap(row -> of("api", row.by() + " scope", row)),
             clients.stream().flatMap(row -> of("client", "sent by " + row.by(), row)))
-        .map(objective -> objective.allowing(ownDelay.apply(objective.metric)))
+        .map(objective -> objective.allowing(ownDelay.in(objective.metric, objective.p99Millis)))
         .sorted(comparingDouble(objective -> -objective.p99Millis / objective.limitMillis))
         .toList();
   }

@@ -5,13 +5,15 @@ import java.util.BitSet;
 
 /**
  * Finds the times in which the emulator was short of CPU: one of its threads had no rest, or ran
- * its timers late. Work queues up only during such a stretch, so the longest one bounds the delay
- * that the emulator added to any request or pod. Safe for any thread.
+ * its timers late. It can have delayed a request or a pod only in those times. Safe for any thread.
  */
 final class Saturation {
   private static final long SLOT_NANOS = Duration.ofMillis(500).toNanos();
   private static final double BUSY_SHARE = 0.8;
   private static final double LATE_SHARE = 0.2;
+
+  /** A rest of so few slots is too short to work off what has queued up. */
+  private static final int LONGEST_BREATH = 2;
 
   /** Takes the samples of one thread, in order. */
   final class Sampler {
@@ -50,18 +52,22 @@ final class Saturation {
     return Duration.ofNanos(slots.cardinality() * SLOT_NANOS);
   }
 
-  synchronized Duration longest() {
-    int longest = 0;
-    for (int from = slots.nextSetBit(0);
-        from >= 0;
-        from = slots.nextSetBit(slots.nextClearBit(from))) {
-      longest = Math.max(longest, slots.nextClearBit(from) - from);
+  /** The most that can have fallen into any one period of this length. */
+  synchronized Duration mostWithin(Duration period) {
+    long width = period.toNanos() / SLOT_NANOS + 1;
+    int most = 0;
+    int inside = 0;
+    for (int slot = 0; slot < slots.length(); slot++) {
+      inside += slots.get(slot) ? 1 : 0;
+      inside -= slot >= width && slots.get((int) (slot - width)) ? 1 : 0;
+      most = Math.max(most, inside);
     }
-    return Duration.ofNanos(longest * SLOT_NANOS);
+    return Duration.ofNanos(most * SLOT_NANOS);
   }
 
   private synchronized void mark(int from, int to) {
-    slots.set(from, to);
+    int last = slots.previousSetBit(from);
+    slots.set(last >= 0 && from - last <= LONGEST_BREATH + 1 ? last : from, to);
   }
 
   private int slot(long nanos) {

@@ -46,8 +46,7 @@ final class SelfCheck implements AutoCloseable {
         lateLeases,
         (gcMillis() - gcMillisBefore) / 1e3,
         longestPause.get(),
-        saturation.total().toMillis() / 1e3,
-        saturation.longest().toMillis() / 1e3);
+        saturation.total().toMillis() / 1e3);
   }
 
   @Override

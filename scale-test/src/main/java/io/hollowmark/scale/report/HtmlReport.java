@@ -43,10 +43,7 @@ final class HtmlReport {
     page.put("reservations", String.join(", ", report.reservations()));
     page.put("displaced", report.displaced().stream().map(Displaced::sentence).toList());
     page.put(
-        "distortion",
-        report.objectives(Objective.DISTORTED).isEmpty()
-            ? ""
-            : report.emulator().complaint().orElseGet(report.emulator()::distortion));
+        "distortion", report.objectives(Objective.DISTORTED).isEmpty() ? "" : Summary.DISTORTION);
     page.put("moreFindings", report.findings().size() > FINDINGS_SHOWN);
     page.put(
         "tiles",

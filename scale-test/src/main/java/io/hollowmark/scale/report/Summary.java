@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 
 /** A report as a few lines for the terminal. */
 public final class Summary {
+  static final String DISTORTION =
+      "Distorted means neither met nor missed: the emulator's own lack of CPU could account for the figure. For a true one, use fewer nodes or a lower rate, or free the machine's cores.";
   private static final int DISPLACED_SHOWN = 20;
+  private static final int DISTORTED_SHOWN = 5;
 
   private Summary() {}
 
@@ -91,7 +94,7 @@ public final class Summary {
                     more > 0 ? "  and " + more + " more; the reports have them all\n" : ""));
   }
 
-  /** The counts, and every figure that is over its limit. */
+  /** The counts, every objective that was missed, and the worst of the distorted ones. */
   static String objectives(Report report) {
     if (report.objectives().isEmpty()) {
       return "";
@@ -108,8 +111,9 @@ public final class Summary {
                 + (report.objectivesDecide()
                     ? "\n"
                     : " (they do not decide this scenario's verdict)\n"));
-    Stream.concat(report.objectives(Objective.MISSED).stream(), distorted.stream())
-        .filter(Objective::overLimit)
+    List<Objective> over = distorted.stream().filter(Objective::overLimit).toList();
+    Stream.concat(
+            report.objectives(Objective.MISSED).stream(), over.stream().limit(DISTORTED_SHOWN))
         .forEach(
             objective ->
                 text.append("  ")
@@ -117,8 +121,13 @@ public final class Summary {
                     .append(": ")
                     .append(objective.complaint())
                     .append('\n'));
-    if (!distorted.isEmpty() && report.emulator().complaint().isEmpty()) {
-      text.append("  ").append(report.emulator().distortion()).append('\n');
+    if (over.size() > DISTORTED_SHOWN) {
+      text.append("  distorted: ")
+          .append(over.size() - DISTORTED_SHOWN)
+          .append(" more over their limits; report.html names them\n");
+    }
+    if (!distorted.isEmpty()) {
+      text.append("  ").append(DISTORTION).append('\n');
     }
     return text.toString();
   }

@@ -37,7 +37,7 @@ final class Minutes {
   private final List<String> notes = new ArrayList<>();
   private Map<String, StepResult> results = Map.of();
   private Figures figures = Figures.NONE;
-  private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0, 0, 0);
+  private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0, 0);
   private List<Displaced> displaced = List.of();
   private List<Finding> findings = List.of();
   private List<Traffic.Row> proxied = List.of();

@@ -55,16 +55,17 @@ record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
                             + String.join(" ", figures.notes()))
                         .strip());
               }
+              double found = value == null ? 0 : value.doubleValue();
               wanted
                   .bounds()
-                  .complaint(value == null ? 0 : value.doubleValue())
+                  .complaint(found)
                   .ifPresent(
                       complaint -> {
-                        double excess =
-                            value == null ? 0 : value.doubleValue() - wanted.bounds().most();
+                        double excess = found - wanted.bounds().most();
                         if (excess > 0
                             && excess
-                                <= (double) measurements.ownDelay(wanted.metric()).toMillis()) {
+                                <= (double)
+                                    measurements.ownDelay(wanted.metric(), found).toMillis()) {
                           throw new CannotRun(
                               wanted.metric()
                                   + " is "

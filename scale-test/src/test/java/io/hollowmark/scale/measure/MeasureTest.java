@@ -40,10 +40,10 @@ class MeasureTest {
 
   @Test
   void emulatorThatFellBehindSaysWhatToChange() {
-    assertThat(new EmulatorHealth(1, 1, 900, 950, 0, 0, 0, 0, 0).complaint()).isEmpty();
-    assertThat(new EmulatorHealth(1, 1, 10, 20, 1, 0, 0, 0, 0).complaint().orElseThrow())
+    assertThat(new EmulatorHealth(1, 1, 900, 950, 0, 0, 0, 0).complaint()).isEmpty();
+    assertThat(new EmulatorHealth(1, 1, 10, 20, 1, 0, 0, 0).complaint().orElseThrow())
         .contains("1 Lease was late", "fewer nodes");
-    assertThat(new EmulatorHealth(1, 1, 3000, 4000, 0, 9, 3500, 0, 0).complaint().orElseThrow())
+    assertThat(new EmulatorHealth(1, 1, 3000, 4000, 0, 9, 3500, 0).complaint().orElseThrow())
         .contains("3,000 ms late", "more heap");
   }
 
@@ -56,10 +56,13 @@ class MeasureTest {
     for (long now = 50; now <= 10_000; now += 50) {
       busy.sample(now * milli, (now > 1000 && now <= 3000 ? 49 : 25) * milli, milli);
       starved.sample(
-          now * milli, milli, ((now > 3000 && now <= 4000) || now > 9000 ? 30 : 2) * milli);
+          now * milli, milli, ((now > 3500 && now <= 4000) || now > 9000 ? 30 : 2) * milli);
     }
 
-    assertThat(saturation.longest()).hasSeconds(3);
+    // The half second between the two threads' troubles is no rest.
+    assertThat(saturation.mostWithin(Duration.ofSeconds(6))).hasSeconds(3);
+    assertThat(saturation.mostWithin(Duration.ofMillis(1200))).hasMillis(1500);
+    assertThat(saturation.mostWithin(Duration.ofSeconds(60))).hasSeconds(4);
     assertThat(saturation.total()).hasSeconds(4);
   }
 
@@ -72,7 +75,7 @@ class MeasureTest {
                 new Latency(9, 1, 1, p99),
                 List.of(),
                 List.of(),
-                metric -> Duration.ofSeconds(ownDelay)))
+                (metric, millis) -> Duration.ofSeconds(ownDelay)))
         .extracting(Objective::verdict)
         .containsExactly(verdict);
   }

@@ -33,7 +33,7 @@ class MinutesTest {
             "Objectives: 1 met, 1 missed, 1 distorted",
             "missed: api.PUT.leases.p99Millis",
             "distorted: podStartup.p99Millis (pods) is 7,900 ms",
-            "short of CPU for 6.0 s on end");
+            "neither met nor missed");
     assertThat(Json.MAPPER.valueToTree(report).path("objectives").findValuesAsText("met"))
         .containsExactly("false", "false", "true");
   }
@@ -60,7 +60,7 @@ class MinutesTest {
             Trial.EMBEDDED,
             "id",
             Instant.EPOCH);
-    minutes.ended(Map.of(), new EmulatorHealth(1, 1, 300, 400, lateLeases, 0, 0, 9, 6));
+    minutes.ended(Map.of(), new EmulatorHealth(1, 1, 300, 400, lateLeases, 0, 0, 9));
     minutes.measured(
         new Figures(
             Figures.NONE.pods(),
