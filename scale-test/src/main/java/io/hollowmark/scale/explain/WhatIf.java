@@ -1,5 +1,7 @@
 package io.hollowmark.scale.explain;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
@@ -66,7 +68,10 @@ public final class WhatIf {
   public static Explanation applying(
       ProposedChange change, Snapshot snapshot, Optional<Predicate<Ref>> named) {
     if (!snapshot.has(Kinds.NODE)) {
-      throw new BadInput("--with needs the nodes, which the input lacks: " + Snapshot.KUBECTL);
+      throw new BadInput(
+          "--with needs the nodes, which the input lacks: "
+              + Snapshot.KUBECTL
+              + snapshot.notes().stream().map(note -> "\n" + note).collect(joining()));
     }
     return new WhatIf(change, snapshot, named.orElse(ref -> false))
         .simulate(named.orElse(ref -> true));

@@ -171,6 +171,14 @@ class RecordedStallsTest {
   }
 
   @Test
+  void misspeltNodesAreNamedWhenAChangeNeedsThem(@TempDir Path folder) throws IOException {
+    Snapshot dump = DumpReader.read(listOf(folder, "apiVersion: v1, kind: NODE"), Snapshot.KINDS);
+
+    assertThatThrownBy(() -> WhatIf.applying(new ProposedChange("default"), dump, Optional.empty()))
+        .hasMessageContaining("did you mean \"Node\"");
+  }
+
+  @Test
   void otherBuiltInKindsAndCustomOnesAreSkippedInSilence(@TempDir Path folder) throws IOException {
     Path file =
         listOf(
