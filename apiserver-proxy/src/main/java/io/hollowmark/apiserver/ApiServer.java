@@ -1,6 +1,7 @@
 package io.hollowmark.apiserver;
 
 import io.hollowmark.apiserver.admission.ServiceAddresses;
+import io.hollowmark.apiserver.etcd.EtcdConfig;
 import io.hollowmark.apiserver.etcd.EtcdStore;
 import io.hollowmark.apiserver.identity.Tokens;
 import io.hollowmark.apiserver.store.MemoryStore;
@@ -16,10 +17,8 @@ import io.hollowmark.front.TlsServer;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Loop;
-import java.net.URI;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
@@ -29,20 +28,10 @@ import java.util.random.RandomGenerator;
 /** An API server inside this process. All its state belongs to one loop. */
 public final class ApiServer implements AutoCloseable {
   /** How to run one. Servers that share an authority accept each other's clients and tokens. */
-  public record Config(Listening listening, CertificateAuthority authority, List<URI> etcdServers) {
-    public Config {
-      for (URI server : etcdServers) {
-        if (!"http".equals(server.getScheme())
-            || server.getHost() == null
-            || server.getPort() < 0) {
-          throw new BadInput("--etcd-servers: write \"" + server + "\" as http://HOST:PORT");
-        }
-      }
-    }
-
+  public record Config(Listening listening, CertificateAuthority authority, EtcdConfig etcd) {
     /** Keeps its objects in memory. */
     public Config(Listening listening, CertificateAuthority authority) {
-      this(listening, authority, List.of());
+      this(listening, authority, EtcdConfig.of(List.of()));
     }
   }
 
@@ -97,9 +86,7 @@ public final class ApiServer implements AutoCloseable {
   public static ApiServer start(Engine engine, Config config) {
     Loop loop = engine.newServerLoop();
     Store store =
-        config.etcdServers().isEmpty()
-            ? new MemoryStore()
-            : EtcdStore.open(config.etcdServers(), loop);
+        config.etcd().servers().isEmpty() ? new MemoryStore() : EtcdStore.open(config.etcd(), loop);
     try {
       return new ApiServer(engine, config, loop, store);
     } catch (RuntimeException e) {

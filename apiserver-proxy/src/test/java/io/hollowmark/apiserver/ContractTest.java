@@ -2,6 +2,7 @@ package io.hollowmark.apiserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hollowmark.apiserver.etcd.EtcdConfig;
 import io.hollowmark.front.Listening;
 import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.PrivateFiles;
@@ -39,7 +40,8 @@ class ContractTest {
     try (ApiServer server =
         ApiServer.start(
             engine,
-            new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create(), etcdServers))) {
+            new ApiServer.Config(
+                Listening.LOOPBACK, CertificateAuthority.create(), EtcdConfig.of(etcdServers)))) {
       PrivateFiles.writeKubeconfig(folder.resolve("kubeconfig"), server.admin());
 
       assertThat(

@@ -7,21 +7,29 @@ import io.hollowmark.node.Cleanup;
 import io.hollowmark.scale.upstream.Teardown;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "cleanup",
     description =
-        "Removes the hollow nodes of a cluster and what runs have left there, and nothing else.")
+        "Removes the hollow nodes and the objects that ended processes left in a cluster, and nothing else.")
 final class CleanupCommand extends EngineCommand {
   @Mixin private KubeconfigFlags kubeconfig;
+
+  @Option(
+      names = "--force",
+      description =
+          "Remove also what live processes use, and a run's namespaces with all that others put there.")
+  private boolean force;
 
   @Override
   int run(Engine engine, Teardown teardown) {
     ApiClient client = engine.client(kubeconfig.required(), "hollow");
-    Cleanup.Result result = client.loop().await(() -> Cleanup.run(client));
+    Cleanup.Result result = client.loop().await(() -> Cleanup.run(client, force));
     result
         .removed()
         .forEach((resource, count) -> out().println("Removed " + count + " " + resource));
+    result.kept().forEach(what -> out().println("Kept " + what));
     if (!result.problems().isEmpty()) {
       throw new CannotRun("something may be left: " + String.join("; ", result.problems()));
     }

@@ -1,14 +1,11 @@
 package io.hollowmark.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.PrivateFiles;
+import io.hollowmark.kube.config.KubeconfigWriter;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -19,15 +16,17 @@ final class KubeconfigOutput {
       names = "--write-kubeconfig",
       paramLabel = "FILE",
       description =
-          "Write the kubeconfig here once everything is ready. Default: a temporary file.")
+          "Add the cluster to this kubeconfig, as its current context, once everything is ready. Default: a temporary file.")
   private @Nullable Path file;
 
-  /** Refuses a place that cannot be written, before anything starts. */
+  /** Refuses a file that cannot take our entry, before anything starts. */
   void check() {
-    if (file != null
-        && (Files.isDirectory(file)
-            || !Files.isWritable(requireNonNull(file.toAbsolutePath().getParent())))) {
-      throw new BadInput("--write-kubeconfig: cannot write " + file);
+    try {
+      if (file != null) {
+        KubeconfigWriter.check(file);
+      }
+    } catch (BadInput e) {
+      throw new BadInput("--write-kubeconfig: " + e.getMessage(), e);
     }
   }
 
@@ -39,9 +38,20 @@ final class KubeconfigOutput {
     return file.toAbsolutePath();
   }
 
-  void publish(ClusterAccess access, Teardown teardown, PrintWriter out) {
+  /**
+   * The entry stays when the command ends. Were the earlier context put back, a script's next
+   * kubectl would reach that cluster instead of failing.
+   */
+  void publish(ClusterAccess access, Teardown teardown, PrintWriter out, PrintWriter err) {
     Path path = place(teardown);
-    PrivateFiles.writeKubeconfig(path, access);
+    KubeconfigWriter.Switch context = KubeconfigWriter.merge(path, access);
+    if (!context.before().isEmpty() && !context.before().equals(context.after())) {
+      err.println(
+          "The current context is now "
+              + context.after()
+              + ". To go back: kubectl config use-context "
+              + Shell.word(context.before()));
+    }
     out.println("export KUBECONFIG=" + Shell.word(path.toString()));
   }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import io.hollowmark.kube.client.Engine;
-import io.hollowmark.kube.config.PrivateFiles;
+import io.hollowmark.kube.config.KubeconfigWriter;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.pki.CertificateAuthority;
@@ -89,10 +89,9 @@ final class ProxyCommand extends EngineCommand {
                 new Proxy.Front(
                     listen.listening(), authority.open(), clients, seed, engine.metrics())));
     for (String user : config.users()) {
-      PrivateFiles.writeKubeconfig(
-          Path.of(output.place(teardown) + "." + user), proxy.access(user));
+      KubeconfigWriter.merge(Path.of(output.place(teardown) + "." + user), proxy.access(user));
     }
-    output.publish(proxy.admin(), teardown, out());
+    output.publish(proxy.admin(), teardown, out(), err());
     err().println("The proxy is at " + proxy.admin().server() + ". Ctrl-C stops it.");
     if (file != null) {
       follow(file, read, proxy, teardown);

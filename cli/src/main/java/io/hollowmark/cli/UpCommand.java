@@ -33,7 +33,7 @@ final class UpCommand extends EngineCommand {
         given.isEmpty() ? flags.nodes.pools(requireNonNullElse(count, USUAL_NODES)) : given;
     Cluster cluster = teardown.add(Cluster.start(engine, flags.plan(null)));
     cluster.startNodes(pools);
-    output.publish(cluster.admin(), teardown, out());
+    output.publish(cluster.admin(), teardown, out(), err());
     err().println("The cluster is ready. Ctrl-C stops it.");
     return untilStopped(engine, cluster.failed());
   }

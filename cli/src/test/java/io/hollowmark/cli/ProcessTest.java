@@ -79,7 +79,8 @@ class ProcessTest {
       List<ProcessHandle> children = run.handle().descendants().toList();
 
       assertThat(run.stop().code()).isEqualTo(3);
-      assertThat(children).hasSize(3).noneMatch(ProcessHandle::isAlive);
+      assertThat(children).hasSizeGreaterThanOrEqualTo(3);
+      eventually(() -> children.stream().noneMatch(ProcessTest::runs));
     }
     assertThat(temporary).isEmptyDirectory();
     assertThat(
@@ -87,6 +88,77 @@ class ProcessTest {
                 .path("steps")
                 .findValuesAsText("verdict"))
         .containsExactly("passed", "interrupted");
+  }
+
+  @Test
+  void upOnUpstreamKeepsTheUsersKubeconfigGivesEndpointsAndLeavesNothingWhenKilled()
+      throws IOException {
+    Outside.needsUpstream();
+    Path real =
+        Files.writeString(
+            folder.resolve("real"),
+            "{kind: Config, current-context: prod, users: [{name: me, user: {token: mine}}]}");
+    Path link = Files.createSymbolicLink(folder.resolve("config"), real);
+    try (Program up =
+        start(
+            "up",
+            "--nodes",
+            2,
+            "--control-plane",
+            "upstream",
+            "--scheduler",
+            "upstream",
+            "--write-kubeconfig",
+            link)) {
+      eventually(() -> up.err().contains("The cluster is ready"));
+      assertThat(up.err()).contains("use-context prod");
+      assertThat(link).isSymbolicLink().content().contains("token: mine");
+      hostNetworkPodsBecomeEndpoints(link);
+      List<ProcessHandle> children = up.handle().descendants().toList();
+      try {
+        assertThat(children)
+            .filteredOn(
+                child -> child.info().command().orElse("").matches(".*/(etcd|kube-[a-z-]+)"))
+            .hasSize(4);
+
+        up.handle().destroyForcibly();
+
+        eventually(() -> children.stream().noneMatch(ProcessTest::runs));
+        assertThat(temporary).isEmptyDirectory();
+      } finally {
+        children.forEach(ProcessHandle::destroyForcibly);
+      }
+    }
+  }
+
+  private void hostNetworkPodsBecomeEndpoints(Path kubeconfig) throws IOException {
+    List<Object> kubectl =
+        List.of(Outside.program("kubectl"), "--kubeconfig", kubeconfig, "--cache-dir", folder);
+    String exporter =
+        DAEMON_SET.replace("spec: {containers", "spec: {hostNetwork: true, containers")
+            + "---\n{apiVersion: v1, kind: Service, metadata: {name: agent}, spec: {selector: {app: agent}, ports: [{port: 80}]}}";
+    Program.run(
+            kubectl,
+            "create",
+            "--validate=false",
+            "-f",
+            Files.writeString(folder.resolve("agent.yaml"), exporter))
+        .succeeded();
+    eventually(
+        () ->
+            Program.run(
+                    kubectl,
+                    "get",
+                    "endpoints",
+                    "agent",
+                    "-o=jsonpath={.subsets[*].addresses[*].nodeName}")
+                .out()
+                .matches("hollow-node-. hollow-node-."));
+  }
+
+  /** One that has ended counts as alive until someone has waited for it, but has no command. */
+  private static boolean runs(ProcessHandle process) {
+    return process.isAlive() && process.info().command().isPresent();
   }
 
   @Test

@@ -5,7 +5,11 @@ import static io.vertx.core.Future.succeededFuture;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Multiset;
 import com.google.protobuf.Message;
+import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
@@ -13,27 +17,38 @@ import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.guard.ForeignContents;
+import io.hollowmark.kube.guard.Holder;
+import io.hollowmark.kube.guard.Liveness;
 import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.kube.guard.RunLease;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.node.kubelet.Tenure;
 import io.hollowmark.node.network.Window;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Removes what Hollowmark made in a cluster, which it knows by its labels, and nothing else.
- * Confined to its client's loop.
+ * Removes what Hollowmark made in a cluster, which it knows by its labels, and nothing else. What a
+ * live process uses stays. Confined to its client's loop.
  */
 public final class Cleanup {
   private static final String LEASES = "kube-node-lease";
@@ -43,47 +58,103 @@ public final class Cleanup {
   /**
    * How many objects of each resource were removed.
    *
+   * @param kept what stays and why, a phrase for each
    * @param problems what could not be looked at or removed
    */
-  public record Result(SortedMap<String, Integer> removed, List<String> problems) {}
+  public record Result(
+      SortedMap<String, Integer> removed, Set<String> kept, List<String> problems) {}
 
   private final ApiClient client;
   private final Window window = new Window(AT_ONCE);
-  private final Result result = new Result(new TreeMap<>(), new ArrayList<>());
+  private final Result result = new Result(new TreeMap<>(), new TreeSet<>(), new ArrayList<>());
   private final Set<String> realNodes = new HashSet<>();
 
-  private Cleanup(ApiClient client) {
+  /** Whether to leave alone the run that has the cluster's Lease, unless it is {@link #deadRun}. */
+  private final boolean careful;
+
+  private Optional<String> deadRun = Optional.empty();
+
+  private Cleanup(ApiClient client, boolean careful) {
     this.client = client;
+    this.careful = careful;
   }
 
-  /** Fails only if the server cannot be asked at all. */
-  public static Future<Result> run(ApiClient client) {
-    Cleanup cleanup = new Cleanup(client);
-    return cleanup
-        .removeRuns()
+  /**
+   * Fails only if the server cannot be asked at all.
+   *
+   * @param force whether to remove also what live processes use
+   */
+  public static Future<Result> run(ApiClient client, boolean force) {
+    Cleanup cleanup = new Cleanup(client, !force);
+    return Retries.patiently(
+            client.loop(), () -> client.list(Kinds.NODE, Query.ALL.withLabels(HOLLOW)))
+        .compose(nodes -> force ? cleanup.remove(nodes, Map.of()) : cleanup.removeDead(nodes));
+  }
+
+  private Future<Result> removeDead(List<Node> nodes) {
+    Future<Optional<String>> dead = RunLease.deadRun(client).onSuccess(id -> deadRun = id);
+    Future<Map<String, Holder>> live = Liveness.ofNodes(client, nodes);
+    return Future.all(dead, live).compose(judged -> remove(nodes, live.result()));
+  }
+
+  /** A Node that has appeared or changed hands since it was judged is a live process's. */
+  private Future<Result> remove(List<Node> judged, Map<String, Holder> live) {
+    Map<String, Holder> dead = new HashMap<>();
+    judged.forEach(node -> dead.put(node.getMetadata().getName(), Liveness.holderOf(node)));
+    dead.keySet().removeAll(live.keySet());
+    Multiset<Holder> holders = HashMultiset.create(live.values());
+    holders.forEachEntry(
+        (holder, count) ->
+            result
+                .kept()
+                .add(
+                    count
+                        + (count == 1 ? " node that " : " nodes that ")
+                        + holder.describe()
+                        + " runs ("
+                        + Collections.min(Maps.filterValues(live, holder::equals).keySet())
+                        + (count == 1 ? ")" : ", …)")));
+    return removeRuns()
         .compose(
             done ->
                 Future.join(
-                    cleanup.removeAll(Kinds.CONFIG_MAP, ShardReport.ALL),
-                    cleanup.removeAll(
-                        Kinds.CERTIFICATE_SIGNING_REQUEST, Query.ALL.withLabels(HOLLOW))))
-        .compose(done -> cleanup.removeNodes(HOLLOW));
+                    removeAll(
+                        Kinds.CONFIG_MAP,
+                        ShardReport.ALL,
+                        report ->
+                            !holders.contains(
+                                new Holder(
+                                    report.getMetadata().getLabelsOrDefault(Marks.HOLDER, "")))),
+                    removeAll(
+                        Kinds.CERTIFICATE_SIGNING_REQUEST,
+                        Query.ALL.withLabels(HOLLOW),
+                        request -> live.isEmpty())))
+        .compose(
+            done ->
+                removeNodes(
+                    HOLLOW,
+                    node ->
+                        Liveness.holderOf(node).equals(dead.get(node.getMetadata().getName()))));
   }
 
   /** Removes only this run's Nodes and what they own, such as Leases. They should have stopped. */
   public static Future<Result> nodesOfRun(ApiClient client, String runId) {
-    return new Cleanup(client).removeNodes(HOLLOW + "," + Marks.RUN + "=" + runId);
+    // Another process may have taken one over while this one was suspended.
+    return new Cleanup(client, false)
+        .removeNodes(
+            HOLLOW + "," + Marks.RUN + "=" + runId,
+            node -> Liveness.holderOf(node).inThisProcess());
   }
 
   /**
-   * Deletes a hollow Node and what it owns, without waiting for a garbage collector. A real node of
-   * that name stays.
+   * Deletes a hollow Node and what it owns, without waiting for a garbage collector. A Node of that
+   * name that is not the fleet's stays.
    */
-  static Future<Void> deleteNode(ApiClient client, String name, boolean numa) {
+  static Future<Void> deleteNode(ApiClient client, Tenure tenure, String name, boolean numa) {
     return Retries.patiently(client.loop(), () -> client.get(Kinds.NODE, "", name))
         .compose(
             node ->
-                Marks.hollow(node)
+                tenure.refusal(node).isEmpty()
                     ? deleteNode(client, node.getMetadata(), numa)
                     : succeededFuture(),
             ApiException.ignoring(404));
@@ -109,16 +180,31 @@ public final class Cleanup {
         .recover(ApiException.ignoring(404, 409));
   }
 
-  private Future<Result> removeNodes(String labels) {
+  private Future<Result> removeNodes(String labels, Predicate<Node> abandoned) {
     Query ours = Query.ALL.withLabels(labels);
-    return removeAll(Kinds.NODE, ours, node -> deleteNode(client, node.getMetadata(), false))
-        .compose(done -> removeAll(NumaTopology.KIND, ours))
+    Set<String> staying = new HashSet<>();
+    return removeAll(
+            Kinds.NODE,
+            ours,
+            node -> {
+              if (abandoned.test(node)) {
+                return true;
+              }
+              staying.add(node.getMetadata().getName());
+              return false;
+            },
+            node -> deleteNode(client, node.getMetadata(), false))
+        .compose(
+            done ->
+                removeAll(
+                    NumaTopology.KIND, ours, zones -> !staying.contains(Metas.of(zones).getName())))
         .compose(done -> list(NumaTopology.KIND, Query.ALL))
         // Deleting the definition would take the objects of other nodes with it.
         .compose(
             left ->
                 left.isEmpty()
-                    ? removeAll(Kinds.CUSTOM_RESOURCE_DEFINITION, ours)
+                    ? removeAll(
+                        Kinds.CUSTOM_RESOURCE_DEFINITION, ours, definition -> staying.isEmpty())
                     : succeededFuture(),
             failure -> problem(NumaTopology.KIND.resource(), failure))
         .map(result);
@@ -132,19 +218,25 @@ public final class Cleanup {
   }
 
   /**
-   * Owners go before pods, which they would replace, and namespaces last. What nodes own goes with
-   * them.
+   * Owners go before pods, which they would replace, then come definitions and namespaces, and last
+   * the Lease that keeps other runs away. What nodes own goes with them.
    */
   private Future<Void> removeRuns(Query marked, List<Kind<?>> kinds) {
     Set<String> apart =
-        Stream.of(Kinds.POD, Kinds.NAMESPACE, Kinds.NODE, Kinds.CSI_NODE)
+        Stream.of(
+                Kinds.POD,
+                Kinds.NAMESPACE,
+                Kinds.NODE,
+                Kinds.CSI_NODE,
+                Kinds.LEASE,
+                Kinds.CUSTOM_RESOURCE_DEFINITION)
             .map(Kind::resource)
             .collect(toSet());
     Query runs = marked.withLabels(marked.labels() + ",!" + Marks.NODE);
     return Future.join(
             kinds.stream()
                 .filter(kind -> !apart.contains(kind.resource()))
-                .map(kind -> removeAll(kind, runs))
+                .map(kind -> removeAll(kind, runs, object -> true))
                 .toList())
         // No kubelet may be left to confirm that a pod has stopped.
         .compose(
@@ -152,38 +244,88 @@ public final class Cleanup {
                 removeAll(
                     Kinds.POD,
                     marked,
+                    pod -> true,
                     pod ->
                         delete(
                             client,
                             Kinds.POD,
                             pod.getMetadata(),
                             !realNodes.contains(pod.getSpec().getNodeName()))))
-        .compose(done -> removeAll(Kinds.NAMESPACE, marked));
-  }
-
-  private <T extends Message> Future<Void> removeAll(Kind<T> kind, Query query) {
-    return removeAll(kind, query, object -> delete(client, kind, Metas.of(object), false));
+        .compose(done -> removeAll(Kinds.CUSTOM_RESOURCE_DEFINITION, runs, definition -> true))
+        .compose(done -> removeAll(Kinds.NAMESPACE, marked, namespace -> true))
+        .compose(
+            done ->
+                removeAll(
+                    Kinds.LEASE,
+                    runs,
+                    lease -> !lease.getMetadata().getNamespace().equals(LEASES)));
   }
 
   private <T extends Message> Future<Void> removeAll(
-      Kind<T> kind, Query query, Function<T, Future<Void>> remove) {
+      Kind<T> kind, Query query, Predicate<T> chosen) {
+    return removeAll(kind, query, chosen, object -> delete(client, kind, Metas.of(object), false));
+  }
+
+  private <T extends Message> Future<Void> removeAll(
+      Kind<T> kind, Query query, Predicate<T> chosen, Function<T, Future<Void>> remove) {
     return list(kind, query)
+        .compose(objects -> withoutLiveRun(objects.stream().filter(chosen).toList()))
         .compose(
             objects ->
                 Future.join(
                     objects.stream()
-                        .map(
-                            object ->
-                                window
-                                    .run(() -> remove.apply(object))
-                                    .onSuccess(
-                                        gone ->
-                                            result
-                                                .removed()
-                                                .merge(kind.resource(), 1, Integer::sum)))
+                        .map(object -> window.run(() -> removeOne(kind, object, remove)))
                         .toList()))
         .<Void>mapEmpty()
         .recover(failure -> problem(kind.resource(), failure));
+  }
+
+  /** A run takes the Lease before it makes anything, so it is read after each list. */
+  private <T extends Message> Future<List<T>> withoutLiveRun(List<T> objects) {
+    if (!careful || objects.isEmpty()) {
+      return succeededFuture(objects);
+    }
+    return RunLease.run(client)
+        .map(
+            run -> {
+              if (run.isEmpty() || run.equals(deadRun)) {
+                return objects;
+              }
+              result
+                  .kept()
+                  .add("all that belongs to the run " + run.get() + ", which is under way");
+              return objects.stream()
+                  .filter(
+                      object ->
+                          !Metas.of(object).getLabelsOrDefault(Marks.RUN, "").equals(run.get()))
+                  .toList();
+            });
+  }
+
+  private <T extends Message> Future<Void> removeOne(
+      Kind<T> kind, T object, Function<T, Future<Void>> remove) {
+    ObjectMeta meta = Metas.of(object);
+    return (careful
+            ? ForeignContents.of(client, kind, meta)
+            : succeededFuture(Optional.<String>empty()))
+        .compose(
+            foreign -> {
+              if (foreign.isPresent()) {
+                result
+                    .kept()
+                    .add(
+                        "the "
+                            + kind.name()
+                            + " "
+                            + meta.getName()
+                            + ", which holds "
+                            + foreign.get());
+                return succeededFuture();
+              }
+              return remove
+                  .apply(object)
+                  .onSuccess(gone -> result.removed().merge(kind.resource(), 1, Integer::sum));
+            });
   }
 
   private <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {

@@ -26,6 +26,7 @@ import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.address.Slots;
 import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.kubelet.Tenure;
 import io.hollowmark.node.kubelet.Vitals;
 import io.hollowmark.node.network.Network;
 import io.hollowmark.node.network.Window;
@@ -36,9 +37,11 @@ import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -64,6 +67,11 @@ public final class Fleet implements AutoCloseable {
   private final Launcher launcher;
   private final Slots slots;
   private final List<Node> realNodes;
+  private final Tenure tenure = new Tenure();
+
+  /** The hollow Nodes that were there before the fleet. */
+  private final Map<String, Node> earlier = new HashMap<>();
+
   private final Window starting = new Window(STARTING_AT_ONCE);
   private final Window deleting = new Window(DELETING_AT_ONCE);
 
@@ -86,6 +94,9 @@ public final class Fleet implements AutoCloseable {
     config.pools().forEach(pool -> numbered.add(pool.prefix(), pool.count()));
     List<String> names = List.copyOf(planned.keySet());
     realNodes = existing.stream().filter(node -> !Marks.hollow(node)).toList();
+    existing.stream()
+        .filter(Marks::hollow)
+        .forEach(node -> earlier.put(node.getMetadata().getName(), node));
     StartChecks.checkRealNodes(config, realNodes, names);
     slots = new Slots(config.options().addresses(), names, existing);
     Set<String> elsewhere =
@@ -93,7 +104,14 @@ public final class Fleet implements AutoCloseable {
             .filter(index -> !config.options().shard().runs(index))
             .mapToObj(names::get)
             .collect(toSet());
-    launcher = new Launcher(network, config, vitals, name -> !elsewhere.contains(name));
+    launcher =
+        new Launcher(
+            network,
+            config,
+            vitals,
+            tenure,
+            name -> !elsewhere.contains(name),
+            this::useEndpointAddresses);
     names.stream()
         .filter(name -> !elsewhere.contains(name))
         .forEach(
@@ -149,8 +167,30 @@ public final class Fleet implements AutoCloseable {
 
   private Future<Void> startAll() {
     boolean numa = config.pools().stream().anyMatch(pool -> pool.numa() != null);
-    return (numa ? NumaZones.define(operator, config.marks()) : Future.<Void>succeededFuture())
-        .compose(defined -> startInTurn(List.copyOf(members.keySet())));
+    List<String> names = List.copyOf(members.keySet());
+    // The first goes alone: of two processes that start together, the loser then has no node yet.
+    int first = Math.min(1, names.size());
+    return claim(names)
+        .compose(
+            free ->
+                numa ? NumaZones.define(operator, config.marks()) : Future.<Void>succeededFuture())
+        .compose(defined -> startInTurn(names.subList(0, first)))
+        .compose(won -> startInTurn(names.subList(first, names.size())));
+  }
+
+  private Future<Void> claim(List<String> names) {
+    return tenure.claim(
+        operator, names.stream().map(earlier::get).filter(Objects::nonNull).toList());
+  }
+
+  private void useEndpointAddresses() {
+    launcher.useEndpointAddresses();
+    members.values().forEach(member -> member.loop().execute(member::useEndpointAddress));
+  }
+
+  /** The labels that its Nodes have, and no others. */
+  public Map<String, String> selector() {
+    return Map.of(Marks.HOLDER, tenure.holder().id());
   }
 
   /** The nodes of the pool with this name, oldest first. */
@@ -206,7 +246,10 @@ public final class Fleet implements AutoCloseable {
           names.forEach(
               name ->
                   members.put(name, launcher.member(name, slots.of(name), shape, startupTaints)));
-          return startInTurn(names).map(names);
+          return claim(names)
+              .onFailure(refused -> names.forEach(members::remove))
+              .compose(free -> startInTurn(names))
+              .map(names);
         });
   }
 
@@ -231,7 +274,10 @@ public final class Fleet implements AutoCloseable {
                                     deleting.run(
                                         () ->
                                             Cleanup.deleteNode(
-                                                operator, name, member.pool.numa() != null)))
+                                                operator,
+                                                tenure,
+                                                name,
+                                                member.pool.numa() != null)))
                             .onSuccess(deleted -> slots.release(name)));
                   });
           return Future.all(removals).mapEmpty();
@@ -260,7 +306,7 @@ public final class Fleet implements AutoCloseable {
   /** Writes a {@link ShardReport} now and every ten seconds, until the result is closed. */
   public AutoCloseable reportAsShard() {
     ShardReporter reporter =
-        new ShardReporter(operator, config.options().shard(), this::size, vitals);
+        new ShardReporter(operator, tenure.holder(), config.options().shard(), this::size, vitals);
     loop.execute(reporter::start);
     return () -> loop.execute(reporter::stop);
   }
@@ -281,6 +327,7 @@ public final class Fleet implements AutoCloseable {
             members.values().stream().map(member -> on(member, Launcher.Member::stop)).toList())
         .onComplete(
             stopped -> {
+              tenure.holder().release();
               launcher.close();
               operator.transport().close();
             })

@@ -9,6 +9,7 @@ import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.identity.NodeCredentials;
 import io.hollowmark.node.kubelet.Kubelet;
+import io.hollowmark.node.kubelet.Tenure;
 import io.hollowmark.node.kubelet.Uplink;
 import io.hollowmark.node.kubelet.Vitals;
 import io.hollowmark.node.network.Network;
@@ -36,12 +37,23 @@ final class Launcher {
   private final List<ApiClient> operators = new ArrayList<>();
   private final LoopbackEndpoints loopbackEndpoints;
   private final @Nullable LeanUplinks lean;
+  private final Tenure tenure;
+
+  private volatile boolean endpointAddresses;
   private int launched;
 
   /**
    * @param ours tells the nodes that this process may come to run
+   * @param onEndpoints hears that a Service selects a host-network pod with a loopback address
    */
-  Launcher(Network network, FleetConfig config, Vitals vitals, Predicate<String> ours) {
+  Launcher(
+      Network network,
+      FleetConfig config,
+      Vitals vitals,
+      Tenure tenure,
+      Predicate<String> ours,
+      Runnable onEndpoints) {
+    this.tenure = tenure;
     this.config = config;
     this.vitals = vitals;
     servers =
@@ -59,7 +71,12 @@ final class Launcher {
     for (Loop loop : lean == null ? network.loops() : List.of(first)) {
       operators.add(new ApiClient(network.connect(config.access(), loop, Fleet.USER_AGENT), loop));
     }
-    loopbackEndpoints = new LoopbackEndpoints(servers, first, random.split());
+    loopbackEndpoints = new LoopbackEndpoints(servers, first, random.split(), onEndpoints);
+  }
+
+  /** For the nodes that start from now on. */
+  void useEndpointAddresses() {
+    endpointAddresses = true;
   }
 
   Member member(String name, int slot, NodePool pool, List<Taint> startupTaints) {
@@ -150,6 +167,12 @@ final class Launcher {
           .onSuccess(lifted -> startupTaints = StartupTaints.NONE);
     }
 
+    void useEndpointAddress() {
+      if (kubelet != null) {
+        kubelet.useEndpointAddress();
+      }
+    }
+
     int heldAddresses() {
       return kubelet == null ? 0 : kubelet.heldAddresses();
     }
@@ -168,11 +191,14 @@ final class Launcher {
     private Future<Void> run(Uplink uplink) {
       kubelet =
           new Kubelet(
-              Machines.of(name, slot, pool, startupTaints.beside(pool.taints()), config),
+              Machines.of(name, slot, pool, startupTaints.beside(pool.taints()), config, tenure),
               uplink,
               vitals,
               loopbackEndpoints.listenerFor(config.options().addresses().nodeAddress(slot)),
               own);
+      if (endpointAddresses) {
+        kubelet.useEndpointAddress();
+      }
       if (config.options().kubeProxy()) {
         proxy = new KubeProxy(name, servers, loop(), own);
       }

@@ -12,7 +12,6 @@ import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.traffic.Servers;
@@ -22,18 +21,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Warns once of a Service that selects a host-network pod with a loopback address. Upstream refuses
- * such an endpoint, and with it every update of that Service's endpoints. It watches Services only
- * from the first such pod until the warning. Confined to its loop.
+ * Notices a Service that selects a host-network pod with a loopback address. Upstream refuses such
+ * an endpoint, and with it every update of that Service's endpoints, so the pods then need another
+ * address. It watches Services only from the first such pod until then. Confined to its loop.
  */
 final class LoopbackEndpoints {
-  private static final Logger LOG = LoggerFactory.getLogger(LoopbackEndpoints.class);
 
-  /** Pods of one template share their labels, so few sets differ. */
+  /**
+   * Pods of one template share their labels, so few sets differ. Past this, a Service is assumed.
+   */
   private static final int MOST_LABEL_SETS = 1000;
 
   private final Servers servers;
@@ -42,9 +40,11 @@ final class LoopbackEndpoints {
   private final SetMultimap<String, Map<String, String>> labelsByNamespace = HashMultimap.create();
   private final List<Cache<Service>> services = new ArrayList<>();
   private final List<Runnable> closers = new ArrayList<>();
+  private final Runnable selected;
   private boolean over;
 
-  LoopbackEndpoints(Servers servers, Loop loop, RandomGenerator random) {
+  LoopbackEndpoints(Servers servers, Loop loop, RandomGenerator random, Runnable selected) {
+    this.selected = selected;
     this.servers = servers;
     this.loop = loop;
     this.random = random;
@@ -64,9 +64,11 @@ final class LoopbackEndpoints {
   }
 
   private void note(ObjectMeta pod) {
-    if (over
-        || labelsByNamespace.size() >= MOST_LABEL_SETS
-        || !labelsByNamespace.put(pod.getNamespace(), Map.copyOf(pod.getLabelsMap()))) {
+    if (over || !labelsByNamespace.put(pod.getNamespace(), Map.copyOf(pod.getLabelsMap()))) {
+      return;
+    }
+    if (labelsByNamespace.size() > MOST_LABEL_SETS) {
+      end();
       return;
     }
     if (services.isEmpty()) {
@@ -93,10 +95,12 @@ final class LoopbackEndpoints {
         && service.getSpec().getSelectorCount() > 0
         && labelsByNamespace.get(service.getMetadata().getNamespace()).stream()
             .anyMatch(selector::matches)) {
-      LOG.warn(
-          "the Service {} selects a host-network pod, whose address is a loopback one. Kubernetes refuses such endpoints, and stops updating that Service: give the nodes another range with --node-ip-range",
-          Metas.key(service));
-      stop();
+      end();
     }
+  }
+
+  private void end() {
+    stop();
+    selected.run();
   }
 }

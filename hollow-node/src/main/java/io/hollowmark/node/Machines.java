@@ -14,6 +14,7 @@ import io.hollowmark.node.address.IpRange;
 import io.hollowmark.node.behaviour.BehaviourRule;
 import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.node.kubelet.Machine;
+import io.hollowmark.node.kubelet.Tenure;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -33,7 +34,8 @@ final class Machines {
 
   private Machines() {}
 
-  static Machine of(String name, int slot, NodePool pool, List<Taint> taints, FleetConfig config) {
+  static Machine of(
+      String name, int slot, NodePool pool, List<Taint> taints, FleetConfig config, Tenure tenure) {
     AddressPlan plan = config.options().addresses();
     List<IpRange> ranges = plan.podRanges(slot);
     String os = pool.labels().getOrDefault("kubernetes.io/os", "linux");
@@ -54,6 +56,7 @@ final class Machines {
                 arch))
         .putAllLabels(pool.labels())
         .putLabels("kubernetes.io/hostname", name)
+        .putLabels(Marks.HOLDER, tenure.holder().id())
         .putLabels(Marks.NODE, "true");
     node.getSpecBuilder().addAllTaints(taints);
     if (plan.stated() || config.authority() != null) {
@@ -96,6 +99,7 @@ final class Machines {
         pool.numa(),
         scripts(pool, config),
         config.marks(),
+        tenure,
         config.started());
   }
 

@@ -5,7 +5,10 @@ import static io.vertx.core.Future.failedFuture;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.guard.Holder;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.node.kubelet.Vitals;
 import java.time.Duration;
@@ -20,6 +23,7 @@ final class ShardReporter {
   private static final Logger LOG = LoggerFactory.getLogger(ShardReporter.class);
 
   private final ApiClient client;
+  private final Holder holder;
   private final Shard shard;
   private final IntSupplier nodes;
   private final Vitals vitals;
@@ -27,7 +31,8 @@ final class ShardReporter {
   private Cancellable timer = Cancellable.NOTHING;
   private boolean warned;
 
-  ShardReporter(ApiClient client, Shard shard, IntSupplier nodes, Vitals vitals) {
+  ShardReporter(ApiClient client, Holder holder, Shard shard, IntSupplier nodes, Vitals vitals) {
+    this.holder = holder;
     this.client = client;
     this.shard = shard;
     this.nodes = nodes;
@@ -47,15 +52,17 @@ final class ShardReporter {
   private void write() {
     Histogram lag = vitals.takeLag();
     ConfigMap report =
-        new ShardReport(
-                shard,
-                nodes.getAsInt(),
-                started,
-                client.loop().now(),
-                Duration.ofMillis(lag.getValueAtPercentile(99)),
-                Duration.ofMillis(lag.getMaxValue()),
-                vitals.lateLeases())
-            .toConfigMap();
+        Metas.edit(
+            new ShardReport(
+                    shard,
+                    nodes.getAsInt(),
+                    started,
+                    client.loop().now(),
+                    Duration.ofMillis(lag.getValueAtPercentile(99)),
+                    Duration.ofMillis(lag.getMaxValue()),
+                    vitals.lateLeases())
+                .toConfigMap(),
+            meta -> meta.putLabels(Marks.HOLDER, holder.id()));
     client
         .update(Kinds.CONFIG_MAP, report)
         .recover(

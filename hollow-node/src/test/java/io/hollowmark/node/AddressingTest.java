@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.net.InetAddresses;
 import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodIP;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
@@ -228,5 +229,26 @@ class AddressingTest {
         .isInstanceOf(BadInput.class)
         .hasMessage(
             "5 nodes need addresses, but --cluster-cidr 10.0.0.0/22 has room for 4: widen it, or raise --node-cidr-mask-size");
+  }
+
+  @Test
+  void hostNetworkPodsLeaveTheLoopbackAddressOnceAServiceSelectsOne() {
+    Fleet fleet = rig.start(2);
+    Pod.Builder early = Rig.with(Rig.pod("early", 0), "hostNetwork: true");
+    early.getMetadataBuilder().putLabels("app", "exporter");
+    rig.create(early);
+    rig.create(Rig.pod("plain", 0));
+    rig.pass(5);
+    assertThat(rig.status("early").getPodIP()).isEqualTo("127.64.0.1");
+
+    rig.create(
+        Kinds.SERVICE,
+        "{metadata: {name: s, namespace: default}, spec: {selector: {app: exporter}}}");
+    rig.pass(5);
+    rig.finish(fleet.restart(List.of(Rig.node(1))));
+    rig.create(Rig.with(Rig.pod("late", 1), "hostNetwork: true"));
+    rig.pass(5);
+
+    assertThat(rig.podIps()).containsExactlyInAnyOrder("240.0.0.0", "240.0.0.1", "240.0.1.0");
   }
 }

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Throwables;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
+import io.etcd.jetcd.ClientBuilder;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.Watch;
 import io.etcd.jetcd.kv.GetResponse;
@@ -22,15 +23,20 @@ import io.etcd.jetcd.options.WatchOption;
 import io.etcd.jetcd.watch.WatchEvent;
 import io.hollowmark.apiserver.store.Write;
 import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
+import io.netty.handler.ssl.SslContextBuilder;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 
 /**
  * The calls that the store makes of etcd. Each has a deadline, is tried once, and answers on the
@@ -43,16 +49,30 @@ final class Etcd implements AutoCloseable {
   private final Client client;
   private final Loop loop;
 
-  Etcd(List<URI> servers, Loop loop) {
+  Etcd(EtcdConfig config, Loop loop) {
     this.loop = loop;
     // A repeated transaction would report its own first try as a conflict.
-    client =
+    ClientBuilder builder =
         Client.builder()
-            .target(target(servers))
+            .target(target(config.servers()))
             .retryMaxAttempts(0)
             .waitForReady(false)
-            .maxInboundMessageSize(Integer.MAX_VALUE)
-            .build();
+            .maxInboundMessageSize(Integer.MAX_VALUE);
+    try {
+      client = (config.secure() ? builder.sslContext(tls -> secure(tls, config)) : builder).build();
+    } catch (SSLException e) {
+      throw new BadInput("cannot use the certificates for etcd: " + e.getMessage(), e);
+    }
+  }
+
+  private static void secure(SslContextBuilder tls, EtcdConfig config) {
+    if (!config.authorities().isEmpty()) {
+      tls.trustManager(config.authorities());
+    }
+    Identity identity = config.identity();
+    if (identity != null) {
+      tls.keyManager(identity.key(), identity.getCertificateChain(""));
+    }
   }
 
   /** The current revision, by a linearizable read. */
@@ -121,6 +141,24 @@ final class Etcd implements AutoCloseable {
                 response -> loop.execute(() -> events.accept(response.getEvents())),
                 failure -> loop.execute(() -> ended.accept(failure)));
     return watcher::close;
+  }
+
+  /** A key that is not Hollowmark's, if there is one now. */
+  Future<Optional<ByteSequence>> foreignKey() {
+    return firstKey(NUL, KeyLayout.ROOT)
+        .compose(
+            below ->
+                below.isPresent() ? succeededFuture(below) : firstKey(KeyLayout.AFTER_ROOT, NUL));
+  }
+
+  private Future<Optional<ByteSequence>> firstKey(ByteSequence from, ByteSequence end) {
+    return answer(
+            client
+                .getKVClient()
+                .get(
+                    from,
+                    GetOption.builder().withRange(end).withLimit(1).withKeysOnly(true).build()))
+        .map(response -> response.getKvs().stream().findFirst().map(KeyValue::getKey));
   }
 
   Future<Void> compact(long revision) {

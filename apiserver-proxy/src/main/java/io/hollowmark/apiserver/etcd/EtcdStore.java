@@ -21,7 +21,6 @@ import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,11 +41,11 @@ import org.slf4j.LoggerFactory;
 public final class EtcdStore implements Store {
   private static final Logger LOG = LoggerFactory.getLogger(EtcdStore.class);
   private static final Duration RETRY = Duration.ofMillis(500);
-  private static final Duration COMPACTION = Duration.ofMinutes(5);
 
   private final Etcd etcd;
   private final Loop loop;
   private final Shelves shelves = new Shelves();
+  private final Compactor compactor;
 
   /** Who waits for the shelves to reach a revision. */
   private final NavigableMap<Long, Promise<Void>> waiting = new TreeMap<>();
@@ -54,30 +53,30 @@ public final class EtcdStore implements Store {
   private Future<Long> reading = succeededFuture(0L);
   private @Nullable Promise<Void> nextReading;
   private Cancellable watch = Cancellable.NOTHING;
-  private Cancellable compaction = Cancellable.NOTHING;
 
   /** Counts watches, so that a dropped one's last events are ignored. */
   private int epoch;
 
   private boolean recovering;
   private boolean closed;
-  private long compactNext;
 
-  private EtcdStore(Etcd etcd, Loop loop) {
-    this.etcd = etcd;
+  private EtcdStore(EtcdConfig config, Loop loop) {
+    etcd = new Etcd(config, loop);
+    compactor = new Compactor(etcd, config.compaction(), shelves::revision);
     this.loop = loop;
   }
 
   /** Blocks until the shelves hold what etcd does. */
-  public static EtcdStore open(List<URI> servers, Loop loop) {
-    EtcdStore store = new EtcdStore(new Etcd(servers, loop), loop);
+  public static EtcdStore open(EtcdConfig config, Loop loop) {
+    EtcdStore store = new EtcdStore(config, loop);
     try {
       loop.await(store::start);
       return store;
     } catch (RuntimeException e) {
       store.close();
       throw e instanceof ApiException
-          ? new CannotRun("cannot use " + Joiner.on(',').join(servers) + ": " + e.getMessage(), e)
+          ? new CannotRun(
+              "cannot use " + Joiner.on(',').join(config.servers()) + ": " + e.getMessage(), e)
           : e;
     }
   }
@@ -137,7 +136,7 @@ public final class EtcdStore implements Store {
           closed = true;
           epoch++;
           watch.cancel();
-          compaction.cancel();
+          compactor.stop();
         });
     etcd.close();
   }
@@ -158,7 +157,7 @@ public final class EtcdStore implements Store {
         .onSuccess(
             loaded -> {
               follow();
-              compaction = loop.every(COMPACTION, this::compact);
+              compactor.start(loop);
             });
   }
 
@@ -180,6 +179,7 @@ public final class EtcdStore implements Store {
                     .onSuccess(
                         read -> {
                           shelves.replace(revision, snapshot);
+                          compactor.missedChanges();
                           wake();
                         }));
   }
@@ -213,6 +213,7 @@ public final class EtcdStore implements Store {
     ByteSequence lastState = null;
     for (WatchEvent event : events) {
       KeyValue stored = event.getKeyValue();
+      compactor.saw(stored.getKey());
       long revision = stored.getModRevision();
       if (revision <= before) {
         continue;
@@ -320,16 +321,5 @@ public final class EtcdStore implements Store {
                     resume(reload);
                   });
         });
-  }
-
-  /**
-   * Drops the history from before the previous call, as kube-apiserver does. Another server may
-   * have been first.
-   */
-  private void compact() {
-    if (compactNext > 0) {
-      etcd.compact(compactNext).onFailure(cause -> LOG.debug("no compaction", cause));
-    }
-    compactNext = shelves.revision();
   }
 }

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyLayout {
   static final String VERSION = "1";
+  static final ByteSequence ROOT = bytes("/hollowmark/");
+  static final ByteSequence AFTER_ROOT = bytes("/hollowmark0");
   static final ByteSequence FORMAT = bytes("/hollowmark/format");
 
   /**

@@ -44,7 +44,7 @@ class EtcdStoreTest extends StoreContract {
     if (etcd == null) {
       etcd = new EtcdServer(folder.resolve("etcd"));
     }
-    return EtcdStore.open(List.of(etcd.address()), loop);
+    return EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), loop);
   }
 
   @Test
@@ -120,7 +120,7 @@ class EtcdStoreTest extends StoreContract {
       etcd.close();
       etcd.restart();
       Loop own = apart.newLoop();
-      try (Store other = EtcdStore.open(List.of(etcd.address()), own)) {
+      try (Store other = EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), own)) {
         own.await(() -> other.write(PODS.write(null, pod("a", "n"), false)));
         etcd.control(
             "compact",
@@ -146,7 +146,7 @@ class EtcdStoreTest extends StoreContract {
       etcd.close();
       etcd.restart();
       Loop own = apart.newLoop();
-      try (Store other = EtcdStore.open(List.of(etcd.address()), own)) {
+      try (Store other = EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), own)) {
         Entry last =
             own.await(() -> other.write(PODS.write(doomed, pod("a", "n"), true))).orElseThrow();
         etcd.control("compact", "--physical", last.revision());
@@ -183,7 +183,7 @@ class EtcdStoreTest extends StoreContract {
     write(store, null, pod("a", "n"), false);
     URI mapped = URI.create("http://[::ffff:127.0.0.1]:" + etcd.address().getPort());
 
-    try (Store other = EtcdStore.open(List.of(mapped), loop)) {
+    try (Store other = EtcdStore.open(EtcdConfig.of(List.of(mapped)), loop)) {
       assertThat(shown(other, "a")).isNotNull();
     }
   }

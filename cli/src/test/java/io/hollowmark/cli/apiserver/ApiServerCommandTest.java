@@ -2,7 +2,11 @@ package io.hollowmark.cli.apiserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Identity;
+import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.scale.upstream.ChildProcess;
+import io.hollowmark.testkit.EtcdServer;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -10,6 +14,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -36,6 +41,53 @@ class ApiServerCommandTest {
       assertThat(client.get("/api/v1/namespaces/default").code())
           .as(second.program()::err)
           .isEqualTo(200);
+    }
+  }
+
+  @Test
+  void etcdThatAsksForAClientCertificateIsReachedWithKubeApiserversFlags() throws Exception {
+    CertificateAuthority authority = CertificateAuthority.create();
+    Identity server = authority.server(List.of("127.0.0.1"));
+    Identity client = authority.client("apiserver", List.of());
+    Path ca = Files.writeString(folder.resolve("ca"), authority.trust().pem());
+    Path certificate = Files.writeString(folder.resolve("crt"), Pem.of(client.certificate()));
+    Path key = Files.writeString(folder.resolve("key"), Pem.of(client.key()));
+    try (EtcdServer etcd =
+        EtcdServer.secure(
+            folder.resolve("etcd"),
+            ca,
+            Files.writeString(folder.resolve("etcd.crt"), Pem.of(server.certificate())),
+            Files.writeString(folder.resolve("etcd.key"), Pem.of(server.key())),
+            certificate,
+            key)) {
+      List<Object> flags =
+          List.of("--etcd-cafile", ca, "--etcd-certfile", certificate, "--etcd-keyfile", key);
+      // The same server, by a name that its certificate lacks.
+      try (Program misnamed =
+              Program.start(
+                  Program.hollow(),
+                  "apiserver",
+                  flags,
+                  "--etcd-servers",
+                  "https://localhost:" + etcd.address().getPort());
+          Served served =
+              Served.start(
+                  folder,
+                  "apiserver",
+                  "--etcd-servers",
+                  etcd.address(),
+                  "--etcd-cafile",
+                  ca,
+                  "--etcd-certfile",
+                  certificate,
+                  "--etcd-keyfile",
+                  key)) {
+        assertThat(served.client().get("/api/v1/namespaces/default").code()).isEqualTo(200);
+        assertThat(etcd.control("get", "/hollowmark/v1/objects/namespaces/default", "--keys-only"))
+            .contains("default");
+        assertThat(misnamed.end().code()).isEqualTo(3);
+        assertThat(misnamed.err()).containsPattern("(?i)name.*localhost");
+      }
     }
   }
 

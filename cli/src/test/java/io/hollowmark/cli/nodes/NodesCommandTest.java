@@ -73,6 +73,7 @@ class NodesCommandTest {
     List<Pod> all = runFourMorePods();
     Program.Result stopped = second.stop();
 
+    assertThat(stopped.err()).doesNotContain("waiting up to");
     assertThat(all)
         .containsAll(old)
         .extracting(pod -> pod.getStatus().getPodIP())
@@ -81,6 +82,55 @@ class NodesCommandTest {
     assertThat(stopped.code()).isZero();
     assertThat(stopped.err()).contains("hollow cleanup --kubeconfig '" + kubeconfig + "'");
     assertThat(names(Kinds.NODE)).containsExactly("hollow-node-0", "hollow-node-1");
+  }
+
+  @Test
+  void nodesOfALiveProcessAreNeitherTakenNorCleanedUp() {
+    Program live = startNodes("--count", 2);
+    List<Node> before = list(Kinds.NODE);
+    create(Kinds.NODE, "metadata: {name: left-over, labels: {hollowmark.io/node: 'true'}}");
+
+    Program.Result refused = hollow("nodes", "--count", 3, "--node-labels", "second=yes");
+    String cleaned = hollow("cleanup").succeeded();
+
+    String process = "process " + live.handle().pid();
+    assertThat(refused.code()).isEqualTo(3);
+    assertThat(refused.err()).contains("hollow-node-0 is run by " + process, "--name-prefix");
+    assertThat(cleaned).contains("Removed 1 nodes", "Kept 2 nodes that " + process + " runs");
+    assertThat(list(Kinds.NODE))
+        .extracting(node -> node.getMetadata().getLabelsMap())
+        .isEqualTo(before.stream().map(node -> node.getMetadata().getLabelsMap()).toList());
+    assertThat(names(Kinds.CONFIG_MAP)).contains("hollowmark-shard-0");
+    assertThat(hollow("cleanup", "--force").succeeded()).contains("Removed 2 nodes");
+  }
+
+  @Test
+  void secondRunIsRefusedAndCleanupWaitsForTheFirstToDie() {
+    Path scenario =
+        teardown
+            .add(ScratchFolder.create())
+            .write(
+                "long.yaml",
+                """
+    steps:
+      - name: made
+        apply: {manifest: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: i}]}}}
+      - pause: 1h
+    """);
+    Program first =
+        teardown.add(Program.start(Program.hollow(), "run", scenario, "--kubeconfig", kubeconfig));
+    await().atMost(PATIENCE).until(() -> first.err().contains("made: passed"));
+
+    Program.Result second = hollow("run", scenario);
+    assertThat(second.code()).isEqualTo(3);
+    assertThat(second.err()).contains("process " + first.handle().pid() + " is using this cluster");
+    assertThat(hollow("cleanup").succeeded()).contains("which is under way");
+    assertThat(names(Kinds.POD)).containsExactly("p");
+
+    first.close();
+    assertThat(hollow("run", scenario).err()).contains("was killed", "hollow cleanup");
+    assertThat(hollow("cleanup").succeeded()).contains("Removed 1 pods").doesNotContain("Kept");
+    assertThat(names(Kinds.LEASE)).isEmpty();
   }
 
   @Test

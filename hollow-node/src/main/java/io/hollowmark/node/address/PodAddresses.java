@@ -51,6 +51,11 @@ public final class PodAddresses {
     return ranges;
   }
 
+  /** An address of the first range that {@link #take} never gives, for the node's own use. */
+  public String reserved() {
+    return ranges.get(0).address(0);
+  }
+
   /** Returns one free address of each range, or none when a range is used up. */
   public List<String> take() {
     if (!shared.isEmpty()) {

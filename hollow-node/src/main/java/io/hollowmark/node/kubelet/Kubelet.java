@@ -7,7 +7,6 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.address.PodAddresses;
@@ -54,7 +53,7 @@ public final class Kubelet implements NodeReporter.Listener {
     this.vitals = vitals;
     events = new NodeEvents(uplink, machine.name());
     registration = new Registration(uplink, machine, events);
-    lease = new NodeLease(uplink.heartbeats(), machine.name(), machine.marks(), vitals, random);
+    lease = new NodeLease(uplink.heartbeats(), machine, vitals, random);
     addresses = new PodAddresses(machine.podRanges(), machine.sharedPodAddresses());
     zones =
         machine.numa() == null
@@ -128,6 +127,11 @@ public final class Kubelet implements NodeReporter.Listener {
     return registration.configuredUid();
   }
 
+  /** Gives host-network pods an address that may be an endpoint, as a loopback one may not. */
+  public void useEndpointAddress() {
+    pods.useEndpointAddress();
+  }
+
   public int heldAddresses() {
     return addresses.held();
   }
@@ -152,15 +156,9 @@ public final class Kubelet implements NodeReporter.Listener {
   }
 
   @Override
-  public void displaced() {
-    if (!started.tryFail(Registration.notHollow(machine.name()))) {
-      vitals.warnOnce(
-          "displaced",
-          "the Node "
-              + machine.name()
-              + " no longer has the label "
-              + Marks.NODE
-              + "=true, so its hollow node has stopped");
+  public void displaced(CannotRun why) {
+    if (!started.tryFail(why)) {
+      vitals.warnOnce("displaced", "a hollow node has stopped, since " + why.getMessage());
     }
     stop();
   }

@@ -28,6 +28,7 @@ public record Machine(
     @Nullable NumaLayout numa,
     Function<Pod, Script> scripts,
     Map<String, String> marks,
+    Tenure tenure,
     ObjLongConsumer<String> started) {
   public String name() {
     return node.getMetadata().getName();

@@ -39,21 +39,18 @@ final class NodeLease {
   private final ApiClient client;
   private final String name;
   private final Map<String, String> marks;
+  private final Tenure tenure;
   private final Vitals vitals;
   private final RandomGenerator random;
   private @Nullable Lease latest;
   private Cancellable timer = Cancellable.NOTHING;
   private boolean stopped;
 
-  NodeLease(
-      ApiClient client,
-      String name,
-      Map<String, String> marks,
-      Vitals vitals,
-      RandomGenerator random) {
+  NodeLease(ApiClient client, Machine machine, Vitals vitals, RandomGenerator random) {
     this.client = client;
-    this.name = name;
-    this.marks = marks;
+    name = machine.name();
+    marks = machine.marks();
+    tenure = machine.tenure();
     this.vitals = vitals;
     this.random = random;
   }
@@ -124,7 +121,8 @@ final class NodeLease {
             failure -> ApiException.code(failure) == 404 ? create() : failedFuture(failure))
         .recover(
             failure -> {
-              if (ApiException.code(failure) != 0 && !ApiException.temporary(failure)) {
+              int code = ApiException.code(failure);
+              if (code != 0 && code != 409 && !ApiException.temporary(failure)) {
                 vitals.warnOnce(
                     "lease", "the Lease of " + name + " cannot be kept: " + failure.getMessage());
               }
@@ -147,7 +145,7 @@ final class NodeLease {
   private Future<Lease> blank() {
     return client
         .send(Call.to(Call.Verb.GET, Kinds.NODE, "", name).timeout(TIMEOUT), Kinds.NODE)
-        .map(Registration::requireHollow)
+        .map(tenure::require)
         .map(
             node ->
                 Lease.newBuilder()
@@ -165,7 +163,9 @@ final class NodeLease {
 
   private Lease renewed(Lease lease) {
     return lease.toBuilder()
-        .setSpec(lease.getSpec().toBuilder().setRenewTime(Times.micro(client.loop().now())))
+        .setSpec(
+            lease.getSpec().toBuilder()
+                .setRenewTime(Times.micro(tenure.holder().renewTime(client.loop().now()))))
         .build();
   }
 

@@ -13,8 +13,8 @@ import io.hollowmark.kube.cache.Reflector;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
+import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
@@ -24,6 +24,7 @@ import io.hollowmark.node.pod.Images;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.random.RandomGenerator;
 
 /**
@@ -45,8 +46,8 @@ final class NodeReporter implements Reflector.Sink<Node> {
     /** Called at each check that finds it gone. */
     void missing();
 
-    /** The Node of that name is a real one. */
-    void displaced();
+    /** The Node of that name is a real one, or another process's. */
+    void displaced(CannotRun why);
   }
 
   private final ApiClient client;
@@ -129,8 +130,9 @@ final class NodeReporter implements Reflector.Sink<Node> {
 
   @Override
   public void put(Node node) {
-    if (!Marks.hollow(node)) {
-      listener.displaced();
+    Optional<CannotRun> refusal = machine.tenure().refusal(node);
+    if (refusal.isPresent()) {
+      listener.displaced(refusal.get());
     } else if (missing || Metas.version(node.getMetadata()) > Metas.version(latest.getMetadata())) {
       latest = Caches.withoutManagedFields(node);
       missing = false;
@@ -189,7 +191,7 @@ final class NodeReporter implements Reflector.Sink<Node> {
                         .timeout(NodeLease.TIMEOUT),
                     Kinds.NODE)
                 .onSuccess(this::put)
-                .map(Registration::requireHollow)
+                .map(machine.tenure()::require)
             : missing ? failedFuture("the Node is gone") : succeededFuture(latest);
     return current
         .compose(this::update)

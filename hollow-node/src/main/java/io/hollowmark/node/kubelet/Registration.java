@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.NodeStatus;
@@ -18,7 +17,6 @@ import io.hollowmark.k8s.storage.v1.CSINode;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
@@ -74,19 +72,6 @@ final class Registration {
     this.uplink = uplink;
     this.machine = machine;
     this.events = events;
-  }
-
-  @CanIgnoreReturnValue
-  static Node requireHollow(Node node) {
-    if (!Marks.hollow(node)) {
-      throw notHollow(node.getMetadata().getName());
-    }
-    return node;
-  }
-
-  static CannotRun notHollow(String name) {
-    return new CannotRun(
-        "the node " + name + " exists and is not a hollow node: choose another --name-prefix");
   }
 
   /** Of the Node that last got the machine's labels, taints and ranges. */
@@ -265,7 +250,7 @@ final class Registration {
   }
 
   private Future<Node> ownNode() {
-    return uplink.client().get(Kinds.NODE, "", machine.name()).map(Registration::requireHollow);
+    return uplink.client().get(Kinds.NODE, "", machine.name()).map(machine.tenure()::require);
   }
 
   /** Adds what the Node lacks and a kubelet may not set. */
@@ -294,8 +279,9 @@ final class Registration {
     if (patch.isEmpty()) {
       return succeededFuture(node);
     }
-    if (patch.has("spec")) {
-      // Taints are replaced as a whole, so one that a controller adds meanwhile would be lost.
+    if (patch.has("spec") || patch.at("/metadata/labels").has(Marks.HOLDER)) {
+      // Taints are replaced as a whole, so one that a controller adds meanwhile would be lost. And
+      // another process may be taking the Node over too.
       patch
           .withObjectProperty("metadata")
           .put("resourceVersion", node.getMetadata().getResourceVersion());

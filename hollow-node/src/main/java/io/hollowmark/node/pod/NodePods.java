@@ -3,6 +3,7 @@ package io.hollowmark.node.pod;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -52,6 +53,7 @@ public final class NodePods {
   private final Consumer<Pod> onHostNetwork;
   private final List<Source> sources = new ArrayList<>(1);
   private final Promise<Void> listed = Promise.promise();
+  private boolean endpointAddress;
 
   /**
    * @param node the Node as it was last seen
@@ -84,6 +86,17 @@ public final class NodePods {
     for (Source source : sources) {
       source.watch.cancel();
       source.followers.values().forEach(Follower::halt);
+    }
+  }
+
+  /**
+   * From now on host-network pods have {@link PodAddresses#reserved}, and not the node's address.
+   */
+  public void useEndpointAddress() {
+    endpointAddress = true;
+    for (Source source : sources) {
+      Iterables.filter(source.followers.values(), PodWorker.class)
+          .forEach(PodWorker::useEndpointAddress);
     }
   }
 
@@ -182,7 +195,7 @@ public final class NodePods {
       if (rejection.isEmpty() && !Pods.finished(pod)) {
         PodWorker worker = new PodWorker(pod, name, host, server);
         followers.put(name.getUid(), worker);
-        worker.start(pod);
+        worker.start(pod, endpointAddress);
         if (pod.getSpec().getHostNetwork()) {
           onHostNetwork.accept(pod);
         }

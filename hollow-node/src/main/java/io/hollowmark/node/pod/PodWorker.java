@@ -105,7 +105,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   }
 
   /** A pod that has a status goes on from there. */
-  void start(Pod pod) {
+  void start(Pod pod, boolean endpointAddress) {
     script.complaints().forEach(this::complain);
     containers.adopt(pod.getStatus(), arrival);
     launched = containers.launched();
@@ -114,7 +114,12 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
             .filter(condition -> condition.getStatus().equals("True"))
             .isPresent();
     if (hostNetwork) {
-      addresses = List.of(host.address());
+      String reserved = host.addresses().reserved();
+      addresses =
+          List.of(
+              endpointAddress || pod.getStatus().getPodIP().equals(reserved)
+                  ? reserved
+                  : host.address());
     } else if (!pod.getStatus().getPodIP().isEmpty()) {
       addresses =
           pod.getStatus().getPodIPsCount() == 0
@@ -130,6 +135,13 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
           arrival, Comparators.min(MOUNT_DELAY, script.containers().get(0).startDelay()), this);
     }
     schedule();
+  }
+
+  void useEndpointAddress() {
+    if (hostNetwork && stage == PodStage.ACTIVE) {
+      addresses = List.of(host.addresses().reserved());
+      report();
+    }
   }
 
   @Override

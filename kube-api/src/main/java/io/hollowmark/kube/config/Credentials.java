@@ -7,6 +7,13 @@ import org.jspecify.annotations.Nullable;
 /** What proves who a client is. */
 public record Credentials(@Nullable String token, @Nullable Identity identity)
     implements CredentialSource {
+  static final String UNFIT = "holds a line break or another character that no header can carry";
+
+  /** Checked where a token is read, because the HTTP client's complaint would quote it. */
+  static boolean fitsHeader(String token) {
+    return token.chars().allMatch(character -> character >= ' ' && character <= '~');
+  }
+
   public static Credentials of(Identity identity) {
     return new Credentials(null, identity);
   }

@@ -67,6 +67,9 @@ final class ExecPlugin {
                 Pem.key(status.path("clientKeyData").asText(), source))
             : null;
     String token = Strings.emptyToNull(status.path("token").textValue());
+    if (token != null && !Credentials.fitsHeader(token)) {
+      throw failure("returned a token that " + Credentials.UNFIT);
+    }
     if (token == null && identity == null) {
       throw failure("returned neither a token nor a certificate");
     }

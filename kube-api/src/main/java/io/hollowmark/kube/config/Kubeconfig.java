@@ -75,7 +75,7 @@ public final class Kubeconfig {
 
   private Kubeconfig(List<Path> files) {
     this.files = files;
-    this.documents = files.stream().map(YamlFile::read).toList();
+    this.documents = files.stream().map(YamlFile::read).map(Value::concealed).toList();
   }
 
   /** Reads the named context, or the current one if the name is null. */
@@ -193,6 +193,9 @@ public final class Kubeconfig {
                             user.source("client-key"))))
             .orElse(null);
     String token = user.body().get("token").text("").strip();
+    if (!Credentials.fitsHeader(token)) {
+      throw user.body().get("token").error("the token " + Credentials.UNFIT);
+    }
     Optional<Path> tokenFile = user.file("tokenFile");
     if (tokenFile.isPresent()) {
       TokenFile tokens = new TokenFile(tokenFile.get(), token);
@@ -229,16 +232,21 @@ public final class Kubeconfig {
     List<String> names =
         documents.stream()
             .flatMap(document -> document.get(sort + "s").list().stream())
-            .map(item -> item.get("name").text())
+            .map(item -> Kubeconfig.firstWord(item.get("name").text()))
             .toList();
     return new BadInput(
         files.get(0)
             + ": no "
             + sort
             + " is named \""
-            + name
+            + firstWord(name)
             + "\""
             + (names.isEmpty() ? "" : " " + Suggestions.hint(name, names)));
+  }
+
+  /** A line that is indented too far, and may hold a token, runs on from the name above it. */
+  private static String firstWord(String name) {
+    return name.replaceFirst("(?s)\\s.*", " …");
   }
 
   private static void refuse(Entry entry, String key, String remedy) {
@@ -256,9 +264,12 @@ public final class Kubeconfig {
           || !Set.of("http", "https").contains(server.getScheme())) {
         throw new URISyntaxException(text, "expected https://HOST:PORT");
       }
-      return server;
+      // Messages and reports show the address, and a password in it is never sent.
+      return server.getRawUserInfo() == null
+          ? server
+          : new URI(server.toString().replace(server.getRawUserInfo() + "@", ""));
     } catch (URISyntaxException e) {
-      throw new BadInput(String.valueOf(e.getMessage()), e);
+      throw new BadInput(e.getReason());
     }
   }
 

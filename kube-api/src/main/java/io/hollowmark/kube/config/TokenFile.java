@@ -21,6 +21,9 @@ final class TokenFile {
       if (token.isEmpty()) {
         throw new BadInput(file + ": the token file is empty");
       }
+      if (!Credentials.fitsHeader(token)) {
+        throw new BadInput(file + ": the token " + Credentials.UNFIT);
+      }
       last = token;
     } catch (BadInput e) {
       if (last.isEmpty()) {

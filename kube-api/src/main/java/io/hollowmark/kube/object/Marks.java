@@ -10,6 +10,9 @@ public final class Marks {
   /** On everything that a run creates, with the run's id. */
   public static final String RUN = "hollowmark.io/run";
 
+  /** Names the process that runs a hollow node, or that wrote a kubeconfig's entry. */
+  public static final String HOLDER = "hollowmark.io/holder";
+
   /** Selects the real nodes. */
   public static final String REAL_NODES = NODE + "!=true";
 

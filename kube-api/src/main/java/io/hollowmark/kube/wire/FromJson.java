@@ -2,6 +2,7 @@ package io.hollowmark.kube.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Ascii;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.FieldDescriptor;
@@ -236,13 +237,18 @@ public final class FromJson {
   @CanIgnoreReturnValue
   private static JsonNode expect(boolean holds, String wanted, JsonNode value, FieldPath path) {
     if (!holds) {
-      throw new BadField(
-          path,
-          "expected "
-              + wanted
-              + ", found "
-              + (value.isObject() ? "an object" : value.isArray() ? "a list" : value.toString()));
+      throw new BadField(path, "expected " + wanted + ", found " + describe(value, path));
     }
     return value;
+  }
+
+  /** It quotes nothing from under {@code data} or {@code stringData}, which may be a Secret's. */
+  private static String describe(JsonNode value, FieldPath path) {
+    if (value.isContainerNode()) {
+      return value.isObject() ? "an object" : "a list";
+    }
+    return path.steps().contains("data") || path.steps().contains("stringData")
+        ? "a " + Ascii.toLowerCase(value.getNodeType().name())
+        : value.toString();
   }
 }

@@ -3,6 +3,7 @@ package io.hollowmark.kube.yaml;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.kube.failure.BadInput;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * a value that is not {@link #present}, and reads as an empty map or list.
  */
 public final class Value {
-  record Place(String file, int line, String key) {
+  record Place(String file, int line, String key, boolean concealed) {
     BadInput error(String problem) {
       return new BadInput(file + ":" + line + ": " + problem);
     }
@@ -100,7 +101,10 @@ public final class Value {
     Value value = map().get(key);
     return value != null
         ? value
-        : ofScalar(new Place(place.file(), place.line(), key), NullNode.getInstance(), "");
+        : ofScalar(
+            new Place(place.file(), place.line(), key, place.concealed()),
+            NullNode.getInstance(),
+            "");
   }
 
   /** Refuses any other key, naming the nearest valid one. */
@@ -255,6 +259,18 @@ public final class Value {
     return isText() ? replace.apply(this) : this;
   }
 
+  /** A copy whose errors quote no value, for what may hold a token or a password. */
+  public Value concealed() {
+    return new Value(
+        new Place(place.file(), place.line(), place.key(), true),
+        entries == null
+            ? null
+            : new LinkedHashMap<>(Maps.transformValues(entries, Value::concealed)),
+        items == null ? null : items.stream().map(Value::concealed).toList(),
+        scalar,
+        spelling);
+  }
+
   /** Another scalar in this value's place. */
   public Value withScalar(JsonNode other) {
     return ofScalar(place, other, other.asText());
@@ -269,7 +285,9 @@ public final class Value {
             ? "keys with values"
             : isList()
                 ? "a list"
-                : com.google.common.base.Ascii.truncate(scalar.toString(), 40, "…");
+                : place.concealed()
+                    ? "a single value"
+                    : com.google.common.base.Ascii.truncate(scalar.toString(), 40, "…");
     return error(
         (place.key().isEmpty() ? "" : place.key() + ": ")
             + "expected "

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import com.google.common.io.CharStreams;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.wire.Json;
 import java.io.ByteArrayInputStream;
@@ -18,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.constructor.SafeConstructor;
@@ -46,6 +48,10 @@ public final class YamlFile {
   /** Counted after aliases are expanded. */
   public static final int MAX_VALUES = 1_000_000;
 
+  /** A password that starts with * or ! reads as an alias or tag, which the parser would quote. */
+  private static final Pattern QUOTING =
+      Pattern.compile("(?s)(undefined alias|undefined tag handle|tag is not allowed).*");
+
   static {
     // JSON has this escape and kubectl reads it, but YAML 1.1 lacks it.
     ScannerImpl.ESCAPE_REPLACEMENTS.put('/', "/");
@@ -73,6 +79,15 @@ public final class YamlFile {
     }
   }
 
+  /** The file's text, in whichever encoding {@link #read} takes. */
+  public static String text(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      parseAll(file.toString(), bytes);
+      return CharStreams.toString(new UnicodeReader(new ByteArrayInputStream(bytes)));
+    }
+  }
+
   public static Value parse(String name, String text) {
     return only(name, parseAll(name, text.getBytes(UTF_8)));
   }
@@ -81,10 +96,8 @@ public final class YamlFile {
     if (bytes.length > MAX_BYTES) {
       throw new BadInput(name + ": larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
     }
-    LoaderOptions limits = new LoaderOptions();
-    limits.setCodePointLimit(MAX_BYTES);
-    limits.setNestingDepthLimit(MAX_DEPTH);
-    limits.setMaxAliasesForCollections(MAX_VALUES);
+
+    LoaderOptions limits = limits();
     YamlFile file = new YamlFile(name);
     List<Value> documents = new ArrayList<>();
     try {
@@ -106,9 +119,8 @@ public final class YamlFile {
               + ":"
               + (e.getProblemMark().getLine() + 1)
               + ": "
-              + e.getProblem()
-              + invisibleCause(e),
-          e);
+              + QUOTING.matcher(e.getProblem()).replaceFirst("$1")
+              + invisibleCause(e));
     } catch (YAMLException e) {
       throw new BadInput(
           name
@@ -119,6 +131,14 @@ public final class YamlFile {
           e);
     }
     return documents;
+  }
+
+  static LoaderOptions limits() {
+    LoaderOptions limits = new LoaderOptions();
+    limits.setCodePointLimit(MAX_BYTES);
+    limits.setNestingDepthLimit(MAX_DEPTH);
+    limits.setMaxAliasesForCollections(MAX_VALUES);
+    return limits;
   }
 
   /**
@@ -143,7 +163,7 @@ public final class YamlFile {
   }
 
   private Value value(Node node, String key, int line, int depth) {
-    Value.Place place = new Value.Place(name, line, key);
+    Value.Place place = new Value.Place(name, line, key, false);
     if (++values > MAX_VALUES) {
       throw place.error("more than " + MAX_VALUES + " values once aliases are expanded");
     }
@@ -164,7 +184,7 @@ public final class YamlFile {
     try {
       return Value.ofScalar(place, scalars.read(scalar), scalar.getValue());
     } catch (NumberFormatException e) {
-      throw place.error("\"" + scalar.getValue() + "\" is not a number");
+      throw place.error("this is not a number; put it in quotes if it is text");
     }
   }
 
@@ -173,7 +193,8 @@ public final class YamlFile {
     List<Value> merged = new ArrayList<>();
     for (NodeTuple tuple : mapping.getValue()) {
       if (!(tuple.getKeyNode() instanceof ScalarNode key)) {
-        throw new Value.Place(name, line(tuple.getKeyNode()), "").error("a key must be plain text");
+        throw new Value.Place(name, line(tuple.getKeyNode()), "", false)
+            .error("a key must be plain text");
       }
       Value value = value(tuple.getValueNode(), key.getValue(), line(key), depth + 1);
       if (key.getTag().equals(Tag.MERGE)) {

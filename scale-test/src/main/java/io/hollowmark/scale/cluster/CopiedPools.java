@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 public final class CopiedPools {
   /** What belongs to one machine, or to an earlier run, and would make a pool of each node. */
   private static final Set<String> OWN_LABELS =
-      Set.of("kubernetes.io/hostname", Marks.NODE, Marks.RUN);
+      Set.of("kubernetes.io/hostname", Marks.NODE, Marks.RUN, Marks.HOLDER);
 
   /** Taints that follow a node's state, which a controller sets and lifts. */
   private static final List<String> PASSING_TAINTS =

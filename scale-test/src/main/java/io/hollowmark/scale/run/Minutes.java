@@ -3,6 +3,7 @@ package io.hollowmark.scale.run;
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import io.hollowmark.proxy.Traffic;
 import io.hollowmark.scale.cluster.ClusterPlan;
@@ -56,7 +57,7 @@ final class Minutes {
   }
 
   void failed(String why) {
-    failures.add(why);
+    failures.add(scenario.secrets().hideIn(why));
   }
 
   void invalid(String why) {
@@ -72,7 +73,16 @@ final class Minutes {
   }
 
   void ended(Map<String, StepResult> steps, EmulatorHealth emulator) {
-    results = steps;
+    results =
+        Maps.transformValues(
+            steps,
+            step ->
+                new StepResult(
+                    step.name(),
+                    step.verdict(),
+                    step.startSeconds(),
+                    step.seconds(),
+                    scenario.secrets().hideIn(step.message())));
     health = emulator;
   }
 

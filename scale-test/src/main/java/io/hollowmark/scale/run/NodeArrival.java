@@ -15,6 +15,7 @@ import io.hollowmark.scale.steps.Progress;
 import io.hollowmark.scale.workload.Humanize;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -29,6 +30,7 @@ final class NodeArrival {
   private final ApiClient server;
   private final Progress progress;
   private final Minutes minutes;
+  private boolean othersToo;
 
   NodeArrival(Layout layout, ApiClient server, Progress progress, Minutes minutes) {
     this.layout = layout;
@@ -37,7 +39,7 @@ final class NodeArrival {
     this.minutes = minutes;
   }
 
-  /** Starts the fleet, and warns if it took over Nodes. */
+  /** Starts the fleet, and notes the Nodes that it took over or left to others. */
   Fleet of(Supplier<Fleet> start) {
     Loop loop = server.loop();
     Query hollow = Query.ALL.withLabels(Marks.NODE + "=true");
@@ -47,15 +49,19 @@ final class NodeArrival {
     Fleet fleet = start.get();
     List<String> takenOver =
         earlier.stream().map(Metas::key).filter(names(fleet)::contains).toList();
+    othersToo = takenOver.size() < earlier.size();
     if (!takenOver.isEmpty()) {
-      String warning =
-          "The run took over Nodes that were there already: "
-              + Humanize.some(takenOver)
-              + ". If another process still runs them, each has two kubelets and the figures are wrong; use --external-nodes or another --name-prefix.";
-      progress.say(warning);
-      minutes.note(warning);
+      minutes.note(
+          "The run took over Nodes that an ended process left: " + Humanize.some(takenOver) + ".");
     }
     return fleet;
+  }
+
+  /** The labels that keep the run's pods on its own nodes; none if the cluster has no others. */
+  Map<String, String> nodeSelector(@Nullable Fleet fleet, boolean realNodes) {
+    return fleet != null && othersToo
+        ? fleet.selector()
+        : realNodes ? Map.of(Marks.NODE, "true") : Map.of();
   }
 
   /**

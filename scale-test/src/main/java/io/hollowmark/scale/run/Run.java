@@ -14,6 +14,7 @@ import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.kube.guard.RunLease;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.kube.time.Loop;
@@ -136,6 +137,10 @@ public final class Run {
                     .body())
             .path("gitVersion")
             .asText());
+    Future<Void> failed =
+        plan.given() == null
+            ? cluster.failed()
+            : unlessFirst(takeLease(nodeServer, podServers, teardown), cluster.failed());
     boolean sweeps = plan.given() != null && !options.keep();
     if (sweeps && !options.externalNodes()) {
       teardown.add(() -> removeNodes(nodeServer));
@@ -151,14 +156,17 @@ public final class Run {
     }
     cluster.startScheduler();
 
-    Sight sight = new Sight(podServers, nodeServer, id, measurements, pod -> scriptOf(pod, fleet));
+    Map<String, String> nodeSelector = arrival.nodeSelector(fleet, !real.isEmpty());
+    Sight sight =
+        new Sight(
+            podServers, nodeServer, id, nodeSelector, measurements, pod -> scriptOf(pod, fleet));
     teardown.add(() -> loop.run(sight::stop));
     StepRunner runner =
         new StepRunner(
             new Doors(client, podServers, cluster::setFaults),
             sight,
             measurements,
-            new Stamp(id, !real.isEmpty()),
+            new Stamp(id, nodeSelector, plan.given() != null),
             fleet,
             plan.seed(),
             progress);
@@ -191,7 +199,7 @@ public final class Run {
                   .compose(
                       seen -> {
                         autoscaler.ifPresent(Autoscaler::start);
-                        return unlessFirst(cluster.failed(), runner.run(scenario.steps()));
+                        return unlessFirst(failed, runner.run(scenario.steps()));
                       }));
     } catch (StepFailed e) {
       minutes.failed(String.valueOf(e.getMessage()));
@@ -224,6 +232,15 @@ public final class Run {
     return Optional.ofNullable(fleet)
         .flatMap(own -> own.scriptOf(pod))
         .orElseGet(() -> Script.of(pod, List.of(), plan.seed()));
+  }
+
+  /** Blocks until the run has the cluster to itself. The result fails if it loses that. */
+  private Future<Void> takeLease(
+      ApiClient nodeServer, List<ApiClient> podServers, Teardown teardown) {
+    RunLease lease = new RunLease(nodeServer, id);
+    teardown.add(() -> tidily(lease::release));
+    loop.await(() -> lease.acquire(killed -> KilledRun.refuseLeftovers(podServers, killed)));
+    return lease.lost();
   }
 
   private Fleet startNodes(Cluster cluster, Teardown teardown) {
@@ -262,9 +279,7 @@ public final class Run {
       loop.await(removal);
     } catch (StepFailed | CannotRun | ApiException e) {
       minutes.note(
-          "Not everything could be removed ("
-              + e.getMessage()
-              + "); hollow cleanup removes the rest.");
+          "Not everything could be removed (" + e.getMessage() + "); hollow cleanup tries again.");
     }
   }
 }

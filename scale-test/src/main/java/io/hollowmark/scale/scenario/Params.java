@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.DoubleBinaryOperator;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import net.objecthunter.exp4j.ExpressionBuilder;
@@ -104,6 +105,17 @@ public final class Params {
               }
             });
     return params;
+  }
+
+  /** The names that the references in a text use. */
+  static List<String> namesIn(String text) {
+    return REFERENCE
+        .matcher(text)
+        .results()
+        .filter(reference -> reference.group(1) != null)
+        .flatMap(reference -> NAME.matcher(reference.group(1)).results())
+        .map(MatchResult::group)
+        .toList();
   }
 
   JsonNode get(String name) {

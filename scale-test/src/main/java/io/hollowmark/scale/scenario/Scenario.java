@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 /**
  * A scenario with its parameters filled in.
  *
+ * @param params as a report shows them
  * @param objectivesDecide whether a missed objective fails the run
  * @param notes what its author wants every report to say
  */
@@ -18,7 +19,8 @@ public record Scenario(
     Layout layout,
     boolean objectivesDecide,
     List<String> notes,
-    List<Step> steps) {
+    List<Step> steps,
+    Secrets secrets) {
   /** Every step, nested ones too. */
   public Stream<Step> allSteps() {
     return steps.stream().flatMap(Step::andNested);

@@ -21,6 +21,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -121,9 +122,22 @@ public final class ScenarioFile {
    * @param given pools that, if there are any, take the place of the scenario's
    */
   public Scenario read(Map<String, String> overrides, NodePool template, List<NodePool> given) {
-    Params params = Params.read(params(), root.get("let"), overrides);
+    Map<String, String> typed = new HashMap<>(overrides);
+    params().forEach(param -> typed.putIfAbsent(param.name(), param.value().asText()));
+    Secrets secrets = new Secrets(root, typed);
+    try {
+      return read(Params.read(params(), root.get("let"), overrides), secrets, template, given);
+    } catch (BadInput e) {
+      throw new BadInput(secrets.hideIn(String.valueOf(e.getMessage())));
+    }
+  }
+
+  private Scenario read(Params params, Secrets secrets, NodePool template, List<NodePool> given) {
     Map<String, JsonNode> values = new LinkedHashMap<>();
-    params().forEach(param -> values.put(param.name(), params.get(param.name())));
+    params()
+        .forEach(
+            param ->
+                values.put(param.name(), secrets.shown(param.name(), params.get(param.name()))));
     Layout layout = Layout.read(key -> params.resolve(root.get(key)), template, given);
     List<Step> steps = new StepReader(params, folder, layout).readScenario(root.get("steps"));
     if (root.get("steps").list().isEmpty()) {
@@ -132,7 +146,7 @@ public final class ScenarioFile {
     List<String> notes =
         root.get("notes").list().stream()
             .filter(note -> StepReader.enabled(NOTE.check(note), params))
-            .map(note -> params.resolve(note.get("text")).text())
+            .map(note -> secrets.hideIn(params.resolve(note.get("text")).text()))
             .toList();
     boolean faults =
         steps.stream()
@@ -144,7 +158,8 @@ public final class ScenarioFile {
         faults ? layout.withFaults() : layout,
         objectivesDecide(params),
         notes,
-        steps);
+        steps,
+        secrets);
   }
 
   private boolean objectivesDecide(Params params) {

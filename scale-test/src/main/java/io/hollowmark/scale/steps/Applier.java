@@ -51,6 +51,7 @@ final class Applier {
   private final Namespaces namespaces;
   private final Stamp stamp;
   private final CustomKinds kinds;
+  private final Neighbours neighbours;
 
   Applier(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces, Stamp stamp) {
     this.doors = doors;
@@ -59,6 +60,7 @@ final class Applier {
     this.namespaces = namespaces;
     this.stamp = stamp;
     kinds = new CustomKinds(doors.front());
+    neighbours = new Neighbours(doors.front(), stamp.runId());
   }
 
   /** One job for each copy. What the jobs write is added to the list. */
@@ -130,7 +132,8 @@ final class Applier {
         Ref.of(kind, meta),
         ref ->
             place
-                .compose(there -> sight.follow(kind))
+                .compose(there -> checkNeighbours(ref, manifest))
+                .compose(harmless -> sight.follow(kind))
                 .compose(
                     watched -> {
                       boolean ours = inventory.holds(ref);
@@ -155,9 +158,7 @@ final class Applier {
                                               PatchType.STRATEGIC,
                                               podUpdate(earlier, pod))
                                           : server.patch(kind, meta, PatchType.MERGE, manifest))
-                          .recover(
-                              refusal ->
-                                  failedFuture(new StepFailed(ref + ": " + refusal.getMessage())))
+                          .recover(refusal -> failedFuture(target.failure(refusal)))
                           .onSuccess(stored -> written.add(target.wrote(stored)))
                           .mapEmpty();
                     }));
@@ -174,6 +175,17 @@ final class Applier {
     settled.getContainersBuilderList().forEach(Container.Builder::clearImage);
     return StrategicDiff.between(
         Pod.newBuilder().setSpec(settled).build(), wanted.toBuilder().clearStatus().build());
+  }
+
+  private Future<Void> checkNeighbours(Ref ref, JsonNode manifest) {
+    String namespace = manifest.at("/metadata/namespace").asText();
+    return !stamp.shared()
+            || namespace.isEmpty()
+            || inventory.holds(Ref.of(Kinds.NAMESPACE, Metas.named("", namespace)))
+        ? succeededFuture()
+        : neighbours
+            .check(manifest)
+            .recover(harm -> failedFuture(new StepFailed(ref + ": " + harm.getMessage())));
   }
 
   /** An object that exists with the run's label is from an attempt whose answer was lost. */

@@ -13,6 +13,7 @@ import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.scale.measure.Figures;
 import io.hollowmark.scale.measure.Measurements;
 import io.hollowmark.scale.scenario.Action;
+import io.hollowmark.scale.scenario.Secrets;
 import io.hollowmark.scale.scenario.Selection;
 import io.hollowmark.scale.workload.Ref;
 import io.vertx.core.Future;
@@ -156,13 +157,15 @@ record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
                       .asText();
               return new Selection.Glob(field.getValue()).matches(found)
                   ? Stream.empty()
-                  : Stream.of(
-                      field.getKey()
-                          + " is \""
-                          + found
-                          + "\", expected \""
-                          + field.getValue()
-                          + "\"");
+                  : object.path("kind").asText().equals("Secret") && Secrets.isData(field.getKey())
+                      ? Stream.of(field.getKey() + " is not as expected")
+                      : Stream.of(
+                          field.getKey()
+                              + " is \""
+                              + found
+                              + "\", expected \""
+                              + field.getValue()
+                              + "\"");
             })
         .findFirst();
   }

@@ -3,12 +3,17 @@ package io.hollowmark.scale.steps;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
 import io.vertx.core.Future;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Patches, scales, rolls and deletes what the run has made. */
@@ -57,13 +62,38 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
                 .write(
                     target,
                     server ->
-                        server
-                            .delete(
-                                target.kind(),
-                                target.meta(),
-                                DeleteOptions.newBuilder().setPropagationPolicy("Background"))
+                        identify(server, target)
+                            .compose(
+                                own ->
+                                    own.isEmpty()
+                                        ? Future.<Void>succeededFuture()
+                                        : server.delete(
+                                            target.kind(),
+                                            own.get(),
+                                            DeleteOptions.newBuilder()
+                                                .setPropagationPolicy("Background")))
                             .recover(ApiException.ignoring(404, 409)))
                 .onSuccess(gone -> forget(target)));
+  }
+
+  /**
+   * The object with its uid, if it is the run's. A target whose create was refused or unanswered
+   * has only a name, which may be that of the user's own object.
+   */
+  private static Future<Optional<ObjectMeta>> identify(ApiClient server, Target target) {
+    ObjectMeta meta = target.meta();
+    return !meta.getUid().isEmpty()
+        ? Future.succeededFuture(Optional.of(meta))
+        : server
+            .get(target.kind(), meta.getNamespace(), meta.getName())
+            .map(
+                found ->
+                    Optional.of(Metas.of(found))
+                        .filter(
+                            stored ->
+                                stored
+                                    .getLabelsOrDefault(Marks.RUN, "")
+                                    .equals(meta.getLabelsMap().get(Marks.RUN))));
   }
 
   private void forget(Target target) {
@@ -84,9 +114,6 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
             sight
                 .follow(target.kind())
                 .compose(watched -> write.get().mapEmpty())
-                .recover(
-                    refusal ->
-                        Future.failedFuture(
-                            new StepFailed(target.ref() + ": " + refusal.getMessage()))));
+                .recover(refusal -> Future.failedFuture(target.failure(refusal))));
   }
 }

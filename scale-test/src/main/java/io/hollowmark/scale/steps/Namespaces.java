@@ -64,6 +64,13 @@ final class Namespaces {
                                   Kinds.NAMESPACE, Namespace.newBuilder().setMetadata(meta).build())
                               .onSuccess(target::wrote);
                         }))
+        .onSuccess(
+            found -> {
+              // Someone else may have created it between our look and our attempt.
+              if (!found.getMetadata().getLabelsOrDefault(Marks.RUN, "").equals(runId)) {
+                inventory.disown(new Target(Kinds.NAMESPACE, meta, ""));
+              }
+            })
         .compose(
             found ->
                 !found.getMetadata().hasDeletionTimestamp()

@@ -21,6 +21,7 @@ import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.scale.measure.Measurements;
@@ -31,6 +32,7 @@ import io.vertx.core.Promise;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -39,13 +41,14 @@ import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 
-/** What the run's watches show of its own objects, on every partition, and of the nodes. */
+/** What the run's watches show of its own objects, on every partition, and of its nodes. */
 public final class Sight {
   private final List<ApiClient> partitions;
   private final ApiClient nodeServer;
   private final Query own;
   private final Query others;
   private final PodWork work;
+  private final Selector ownNodes;
   private final Measurements measurements;
   private final RandomGenerator random = new SplittableRandom(1);
   private final List<Caches> caches;
@@ -61,6 +64,7 @@ public final class Sight {
       List<ApiClient> partitions,
       ApiClient nodeServer,
       String runId,
+      Map<String, String> nodeSelector,
       Measurements measurements,
       Function<Pod, Script> scripts) {
     this.partitions = partitions;
@@ -70,7 +74,12 @@ public final class Sight {
     others = Query.ALL.withLabels(Marks.RUN + "!=" + runId);
     caches = partitions.stream().map(partition -> new Caches(partition, random)).toList();
     nodeCaches = new Caches(nodeServer, random);
-    nodes = nodeCaches.add(Kinds.NODE, Query.ALL, node -> trimmed(Kinds.NODE, node));
+    ownNodes = Selector.of(nodeSelector);
+    nodes =
+        nodeCaches.add(
+            Kinds.NODE,
+            Query.ALL.withLabels(ownNodes.toString()),
+            node -> trimmed(Kinds.NODE, node));
     nodes.listen(
         (before, after) -> {
           measurements.nodeChanged(before, after);
@@ -170,8 +179,14 @@ public final class Sight {
 
   /** Asks the servers themselves. */
   <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
-    return Retries.listOnEach(
-        kind.equals(Kinds.NODE) ? List.of(nodeServer) : partitions, kind, query);
+    return kind.equals(Kinds.NODE)
+        ? Retries.listOnEach(List.of(nodeServer), kind, query)
+            .map(
+                all ->
+                    all.stream()
+                        .filter(node -> ownNodes.matches(Metas.of(node).getLabelsMap()))
+                        .toList())
+        : Retries.listOnEach(partitions, kind, query);
   }
 
   private void changed() {

@@ -7,11 +7,15 @@ import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Retries;
+import io.hollowmark.kube.guard.ForeignContents;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.scale.scenario.Pace;
 import io.hollowmark.scale.scenario.WaitSpec;
+import io.hollowmark.scale.workload.Humanize;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -21,27 +25,54 @@ import java.util.stream.Stream;
 record Sweep(ApiClient client, Sight sight, Inventory inventory, Changer changer) {
   private static final Duration GRACEFUL = Duration.ofSeconds(10);
   private static final Duration FOR_NAMESPACES = Duration.ofSeconds(20);
+  private static final List<Kind<?>> CONTAINERS =
+      List.of(Kinds.NAMESPACE, Kinds.CUSTOM_RESOURCE_DEFINITION);
   private static final Pace UNPACED = new Pace(0, 0);
 
   /** Fails, once it has done all it can, if something is left. */
   Future<Void> run() {
-    Map<Boolean, List<Target>> byNamespace =
+    Map<Boolean, List<Target>> byRole =
         Lists.reverse(inventory.present()).stream()
-            .collect(Collectors.partitioningBy(target -> target.kind().equals(Kinds.NAMESPACE)));
-    List<Target> contents = byNamespace.getOrDefault(false, List.of());
-    List<Target> namespaces = byNamespace.getOrDefault(true, List.of());
+            .collect(Collectors.partitioningBy(target -> CONTAINERS.contains(target.kind())));
+    List<Target> contents = byRole.getOrDefault(false, List.of());
+    List<Target> containers = new ArrayList<>(byRole.getOrDefault(true, List.of()));
+    List<String> left = new ArrayList<>();
     Future<Void> emptied =
         delete(contents)
             .compose(deleted -> gone(contents, GRACEFUL))
             .compose(waited -> forcePods());
     return emptied
-        .transform(result -> delete(namespaces))
-        .compose(deleted -> gone(namespaces, FOR_NAMESPACES))
+        .transform(
+            result ->
+                each(
+                    List.copyOf(containers).stream()
+                        .map(container -> spare(container, containers, left))))
+        .compose(checked -> delete(containers))
+        .compose(deleted -> gone(containers, FOR_NAMESPACES))
         .compose(
-            waited ->
-                waited.pending().isEmpty()
-                    ? emptied
-                    : failedFuture(new StepFailed(waited.remark())));
+            waited -> {
+              if (!waited.pending().isEmpty()) {
+                left.add(waited.remark());
+              }
+              return left.isEmpty() ? emptied : failedFuture(new StepFailed(Humanize.some(left)));
+            });
+  }
+
+  /** Takes a namespace or definition off the list if it holds something that is not the run's. */
+  private Pacer.Job spare(Target container, List<Target> containers, List<String> left) {
+    return new Pacer.Job(
+        1,
+        0,
+        () ->
+            ForeignContents.of(client, container.kind(), container.meta())
+                .onSuccess(
+                    foreign ->
+                        foreign.ifPresent(
+                            object -> {
+                              containers.remove(container);
+                              left.add(container.ref() + " stays, since it holds " + object);
+                            }))
+                .mapEmpty());
   }
 
   private Future<Void> delete(List<Target> targets) {

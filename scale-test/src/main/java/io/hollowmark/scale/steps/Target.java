@@ -6,8 +6,11 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
+import io.hollowmark.scale.scenario.Secrets;
 import io.hollowmark.scale.workload.Ref;
 import io.hollowmark.scale.workload.RolloutStatus;
 
@@ -39,6 +42,17 @@ final class Target {
 
   Ref ref() {
     return Ref.of(kind, meta);
+  }
+
+  /** Why a write of it failed. A server may quote the whole object that it could not read. */
+  StepFailed failure(Throwable cause) {
+    String why = String.valueOf(cause.getMessage());
+    return new StepFailed(
+        ref()
+            + ": "
+            + (kind.equals(Kinds.SECRET) && cause instanceof ApiException
+                ? why.replaceAll("(?s)(\\{|map\\[).*[}\\]]", Secrets.HIDDEN)
+                : why));
   }
 
   /** The step that applied it. */

@@ -12,16 +12,19 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
 import io.vertx.core.Future;
+import java.net.InetAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.security.KeyPair;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 
 /**
- * A real etcd and kube-apiserver, with the Node authorizer and NodeRestriction. Closing removes
- * their data.
+ * A real etcd and kube-apiserver, with the Node authorizer and NodeRestriction. They reach nothing
+ * beyond loopback. Closing removes their data.
  */
 public final class UpstreamServer implements AutoCloseable {
   private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
@@ -33,7 +36,11 @@ public final class UpstreamServer implements AutoCloseable {
   private final CertificateAuthority authority;
   private final List<ChildProcess> processes = new ArrayList<>();
 
-  private UpstreamServer(Teardown teardown, CertificateAuthority authority, List<String> flags) {
+  private UpstreamServer(
+      Teardown teardown,
+      CertificateAuthority authority,
+      List<String> flags,
+      Function<String, Optional<InetAddress>> egress) {
     this.teardown = teardown;
     this.authority = authority;
     Path apiserver = KubeBin.require("kube-apiserver");
@@ -47,6 +54,7 @@ public final class UpstreamServer implements AutoCloseable {
             authority.trust(),
             Credentials.of(authority.client("admin", List.of(Caller.ADMINISTRATORS))));
     Identity serving = authority.server(List.of("127.0.0.1", "localhost"));
+    EgressGate gate = teardown.add(new EgressGate(folder.path().resolve("egress"), egress));
     KeyPair accounts = CertificateAuthority.newKeys();
     run(
         KubeBin.require("etcd"),
@@ -77,6 +85,8 @@ public final class UpstreamServer implements AutoCloseable {
                     + folder.write("sa.key", Pem.of(accounts.getPrivate())),
                 "--authorization-mode=Node,RBAC",
                 "--allow-privileged",
+                "--egress-selector-config-file="
+                    + folder.write("egress.json", gate.configuration()),
                 "--kubelet-preferred-address-types=InternalIP",
                 "--enable-admission-plugins=NodeRestriction"));
     all.addAll(flags);
@@ -91,10 +101,18 @@ public final class UpstreamServer implements AutoCloseable {
    */
   public static UpstreamServer start(
       Engine engine, CertificateAuthority authority, List<String> flags) {
+    return start(engine, authority, flags, EgressGate::loopbackOnly);
+  }
+
+  static UpstreamServer start(
+      Engine engine,
+      CertificateAuthority authority,
+      List<String> flags,
+      Function<String, Optional<InetAddress>> egress) {
     Teardown teardown = new Teardown();
     return teardown.unlessItFails(
         () -> {
-          UpstreamServer server = new UpstreamServer(teardown, authority, flags);
+          UpstreamServer server = new UpstreamServer(teardown, authority, flags, egress);
           ApiClient client = engine.client(server.admin, "hollow");
           long deadline = client.loop().nanos() + START_TIMEOUT.toNanos();
           client
@@ -140,7 +158,7 @@ public final class UpstreamServer implements AutoCloseable {
   private void run(Path program, List<String> flags) {
     processes.add(
         teardown.add(
-            ChildProcess.start(
+            ChildProcess.startWithoutProxies(
                 Lists.asList(program.toString(), flags.toArray(String[]::new)),
                 folder.path().resolve(program.getFileName() + ".log"))));
   }

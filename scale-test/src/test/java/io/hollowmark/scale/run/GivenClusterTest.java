@@ -168,19 +168,24 @@ class GivenClusterTest {
   }
 
   @Test
-  void reportNamesTheNodesThatWereTakenOver() {
+  void runKeepsToItsOwnNodesBesideThoseOfAnotherProcess() {
     Cluster cluster = teardown.add(Cluster.start(engine, Trial.EMBEDDED));
-    cluster.startNodes(List.of(NodePool.of(1)));
+    cluster.startNodes(List.of(NodePool.of(3)));
 
     Report report =
         Trial.run(
             Trial.on(cluster.admin(), ClusterPlan.SchedulerChoice.NONE),
-            Trial.scenario("{pools: [{count: 2}], steps: [{assert: {kind: Node, equals: 2}}]}"));
+            Trial.scenario(
+                """
+        pools: [{name: own, count: 2}]
+        steps:
+          - {apply: {manifest: %s}, wait: {}}
+          - assert: {kind: Node, equals: 2}
+          - assert: {kind: Pod, each: {spec.nodeName: "own-*"}, equals: 2}
+        """
+                    .formatted(Trial.workload("DaemonSet", "agent", ""))));
 
-    assertThat(Trial.passed(report).notes())
-        .singleElement()
-        .asString()
-        .contains("there already: hollow-node-0.", "--external-nodes");
+    Trial.passed(report);
   }
 
   @Test

@@ -16,6 +16,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,7 +29,8 @@ class WaitTest {
   private final Measurements measurements =
       new Measurements(null, loop, "run", Measurements.Servers.EMBEDDED);
   private final Sight sight =
-      new Sight(List.of(), client, "run", measurements, pod -> Script.of(pod, List.of(), 1));
+      new Sight(
+          List.of(), client, "run", Map.of(), measurements, pod -> Script.of(pod, List.of(), 1));
   private final Reflector.Sink<Pod> watch = measurements.pods().sink(Promise.promise());
 
   @ParameterizedTest
