@@ -91,7 +91,7 @@ class ProcessTest {
   }
 
   @Test
-  void upOnUpstreamKeepsTheUsersKubeconfigGivesEndpointsAndLeavesNothingWhenKilled()
+  void upOnUpstreamGivesEndpointsSparesTheUsersFilesAndLeavesNothingWhenKilled()
       throws IOException {
     Outside.needsUpstream();
     Path real =
@@ -114,6 +114,7 @@ class ProcessTest {
       assertThat(up.err()).contains("use-context prod");
       assertThat(link).isSymbolicLink().content().contains("token: mine");
       hostNetworkPodsBecomeEndpoints(link);
+      volumeThatWouldDeleteOurFolderIsRefused(link);
       List<ProcessHandle> children = up.handle().descendants().toList();
       try {
         assertThat(children)
@@ -154,6 +155,26 @@ class ProcessTest {
                     "-o=jsonpath={.subsets[*].addresses[*].nodeName}")
                 .out()
                 .matches("hollow-node-. hollow-node-."));
+  }
+
+  private void volumeThatWouldDeleteOurFolderIsRefused(Path kubeconfig) throws IOException {
+    List<Object> create =
+        List.of(
+            Outside.program("kubectl"),
+            "--kubeconfig",
+            kubeconfig,
+            "--cache-dir",
+            folder,
+            "create",
+            "--validate=false",
+            "--dry-run=server",
+            "-f");
+    String volume =
+        "apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: v}\nspec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /tmp/data}, persistentVolumeReclaimPolicy: %s}";
+    Path file = folder.resolve("volume.yaml");
+    assertThat(Program.run(create, Files.writeString(file, volume.formatted("Delete"))).err())
+        .contains("would delete that folder on this machine");
+    Program.run(create, Files.writeString(file, volume.formatted("Retain"))).succeeded();
   }
 
   /** One that has ended counts as alive until someone has waited for it, but has no command. */

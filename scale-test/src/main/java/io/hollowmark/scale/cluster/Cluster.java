@@ -25,6 +25,7 @@ import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
+import io.hollowmark.scale.upstream.HostPathGuard;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamComponent;
 import io.hollowmark.scale.upstream.UpstreamServer;
@@ -227,6 +228,7 @@ public final class Cluster implements AutoCloseable {
     }
     UpstreamServer server = teardown.add(UpstreamServer.start(engine, authority, List.of()));
     failures.add(server.failed());
+    HostPathGuard.install(engine, server.admin());
     return server.admin();
   }
 
