@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver;
 
+import static io.vertx.core.Future.succeededFuture;
+
 import io.hollowmark.apiserver.admission.ServiceAddresses;
 import io.hollowmark.apiserver.etcd.EtcdConfig;
 import io.hollowmark.apiserver.etcd.EtcdStore;
@@ -13,24 +15,30 @@ import io.hollowmark.apiserver.upkeep.Seeds;
 import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.front.Caller;
 import io.hollowmark.front.Listening;
-import io.hollowmark.front.TlsServer;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Loop;
-import java.security.SecureRandom;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.http.Server;
+import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
-import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** An API server inside this process. All its state belongs to one loop. */
 public final class ApiServer implements AutoCloseable {
-  /** How to run one. Servers that share an authority accept each other's clients and tokens. */
-  public record Config(Listening listening, CertificateAuthority authority, EtcdConfig etcd) {
+  /**
+   * How to run one. Servers that share an authority accept each other's clients and tokens.
+   *
+   * @param listening null if only components of this process call it
+   */
+  public record Config(
+      @Nullable Listening listening, CertificateAuthority authority, EtcdConfig etcd) {
     /** Keeps its objects in memory. */
-    public Config(Listening listening, CertificateAuthority authority) {
+    public Config(@Nullable Listening listening, CertificateAuthority authority) {
       this(listening, authority, EtcdConfig.of(List.of()));
     }
   }
@@ -38,29 +46,24 @@ public final class ApiServer implements AutoCloseable {
   private final Loop loop;
   private final Store store;
   private final Chores chores;
-  private final TlsServer server;
+  private final Server server;
   private final ClusterAccess admin;
 
-  private ApiServer(Engine engine, Config config, Loop loop, Store store) {
+  private ApiServer(Environment engine, Config config, Loop loop, Store store) {
     this.loop = loop;
     this.store = store;
     CertificateAuthority authority = config.authority();
-    RandomGenerator random = new SplittableRandom(new SecureRandom().nextLong());
+    RandomGenerator random = engine.random("apiserver");
     ServiceAddresses addresses = new ServiceAddresses(store, loop, random);
     Writes writes = new Writes(store, addresses, loop, random);
-    Tokens tokens = new Tokens(store.shelves(), loop, authority.identity().key().getEncoded());
+    Tokens tokens = new Tokens(store.shelves(), loop, authority.secret());
     server =
         loop.await(
             () ->
                 Seeds.plant(writes, store.shelves())
                     .compose(
                         planted ->
-                            TlsServer.start(
-                                engine,
-                                config.listening(),
-                                authority,
-                                authority.trust(),
-                                new Router(store, writes, tokens, loop))));
+                            open(engine, config, new Router(store, writes, tokens, loop), loop)));
     chores = new Chores(loop);
     loop.run(
         () -> {
@@ -78,12 +81,12 @@ public final class ApiServer implements AutoCloseable {
     admin =
         ClusterAccess.of(
             server.address(),
-            authority.trust(),
+            config.listening() == null ? null : authority.trust(),
             Credentials.of(authority.client("admin", List.of(Caller.ADMINISTRATORS))));
   }
 
   /** Blocks until the server answers. */
-  public static ApiServer start(Engine engine, Config config) {
+  public static ApiServer start(Environment engine, Config config) {
     Loop loop = engine.newServerLoop();
     Store store =
         config.etcd().servers().isEmpty() ? new MemoryStore() : EtcdStore.open(config.etcd(), loop);
@@ -93,6 +96,14 @@ public final class ApiServer implements AutoCloseable {
       store.close();
       throw e;
     }
+  }
+
+  private static Future<Server> open(
+      Environment engine, Config config, RequestHandler handler, Loop loop) {
+    CertificateAuthority authority = config.authority();
+    return config.listening() == null
+        ? succeededFuture(engine.serve(handler, loop, authority.trust()))
+        : engine.listen(handler, loop, config.listening().secure(authority, authority.trust()));
   }
 
   /** An administrator's way in. */

@@ -21,7 +21,6 @@ import io.hollowmark.apiserver.write.WriteRequests;
 import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Authenticator;
-import io.hollowmark.front.Bodies;
 import io.hollowmark.front.Caller;
 import io.hollowmark.front.Reply;
 import io.hollowmark.front.RequestMetrics;
@@ -31,13 +30,17 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.http.ResponseWriter;
 import io.vertx.core.Future;
-import io.vertx.core.http.HttpServerRequest;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Authenticates each request, hands it to the code for its resource and verb, and counts it. */
-final class Router implements io.vertx.core.Handler<HttpServerRequest> {
+final class Router implements RequestHandler {
+  private static final int MAX_BODY_BYTES = 3 << 20;
   private static final Labels OTHER = Labels.ofPath("GET", "");
   private static final Set<String> CREATE_ONLY = Set.of("binding", "eviction", "token");
   private final Store store;
@@ -70,19 +73,20 @@ final class Router implements io.vertx.core.Handler<HttpServerRequest> {
   }
 
   @Override
-  public void handle(HttpServerRequest http) {
-    Reply reply = new Reply(http);
+  public Exchange handle(Request http, ResponseWriter response) {
+    Reply reply = new Reply(http, response);
     try {
       ApiRequest request = ApiRequest.of(http);
       if (Documents.isPublic(request.path())) {
         documents.servePublic(request, reply);
-        return;
+        return reply;
       }
       long arrived = loop.nanos();
       Caller caller = authenticator.caller(http);
       boolean reading =
           request.verb() == Verb.GET || request.verb() == Verb.LIST || request.verb() == Verb.WATCH;
-      Future<ByteString> body = reading ? succeededFuture(ByteString.EMPTY) : Bodies.read(http);
+      Future<ByteString> body =
+          reading ? succeededFuture(ByteString.EMPTY) : http.body().read(MAX_BODY_BYTES);
       // Version 0 asks for whatever is at hand. Everything else sees all acknowledged writes.
       Future<Void> current =
           reading && request.param("resourceVersion").equals("0")
@@ -95,8 +99,7 @@ final class Router implements io.vertx.core.Handler<HttpServerRequest> {
                 resource == null
                     ? OTHER
                     : Labels.of(
-                        request,
-                        PatchType.APPLY.contentType().equals(http.getHeader("content-type")));
+                        request, PatchType.APPLY.contentType().equals(http.header("content-type")));
             metrics.started(labels);
             current
                 .compose(ready -> body)
@@ -111,17 +114,17 @@ final class Router implements io.vertx.core.Handler<HttpServerRequest> {
                       if (result.failed()) {
                         reply.failure(result.cause());
                       }
-                      metrics.finished(labels, http, loop.nanos() - arrived);
+                      metrics.finished(
+                          labels,
+                          body.succeeded() ? body.result().size() : 0,
+                          reply,
+                          loop.nanos() - arrived);
                     });
-            if (request.verb() == Verb.WATCH) {
-              // It has read them, and Vert.x would keep them for as long as the watch lasts.
-              request.params().clear();
-              http.headers().clear();
-            }
           });
     } catch (RuntimeException refused) {
       reply.failure(refused);
     }
+    return reply;
   }
 
   /** Null if the path names nothing that is stored. */

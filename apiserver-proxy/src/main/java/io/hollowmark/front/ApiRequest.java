@@ -1,15 +1,19 @@
 package io.hollowmark.front;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
-import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
 import com.google.common.primitives.Longs;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call.Verb;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Metas;
-import io.vertx.core.MultiMap;
-import io.vertx.core.http.HttpServerRequest;
+import io.hollowmark.runtime.http.Request;
+import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -29,22 +33,35 @@ public record ApiRequest(
     String resource,
     String name,
     String subresource,
-    MultiMap params) {
+    ListMultimap<String, String> params) {
   private static final Set<String> NAMESPACE_SUBRESOURCES = Set.of("status", "finalize");
 
-  public static ApiRequest of(HttpServerRequest request) {
+  public static ApiRequest of(Request request) {
     try {
-      return parse(request.method().name(), request.path(), request.params(true));
+      return parse(request.method(), request.path(), params(request.query()));
     } catch (IllegalArgumentException e) {
       throw new BadInput("the URL cannot be decoded: " + e.getMessage(), e);
     }
   }
 
-  static ApiRequest parse(String method, String path, MultiMap params) {
+  private static ListMultimap<String, String> params(String query) {
+    if (query.isEmpty()) {
+      return ImmutableListMultimap.of();
+    }
+    ImmutableListMultimap.Builder<String, String> params = ImmutableListMultimap.builder();
+    for (String pair : Splitter.on('&').omitEmptyStrings().split(query)) {
+      int equals = pair.indexOf('=');
+      params.put(
+          URLDecoder.decode(equals < 0 ? pair : pair.substring(0, equals), UTF_8),
+          equals < 0 ? "" : URLDecoder.decode(pair.substring(equals + 1), UTF_8));
+    }
+    return params.build();
+  }
+
+  private static ApiRequest parse(String method, String path, ListMultimap<String, String> params) {
     List<String> parts = new ArrayList<>(8);
     for (String part : Splitter.on('/').omitEmptyStrings().split(path)) {
-      parts.add(
-          io.netty.handler.codec.http.QueryStringDecoder.decodeComponent(part.replace("+", "%2B")));
+      parts.add(part.indexOf('%') < 0 ? part : URLDecoder.decode(part.replace("+", "%2B"), UTF_8));
     }
     int at =
         parts.isEmpty()
@@ -86,7 +103,7 @@ public record ApiRequest(
 
   /** Empty if the parameter is absent. */
   public String param(String key) {
-    return Strings.nullToEmpty(params.get(key));
+    return Iterables.getFirst(params.get(key), "");
   }
 
   public boolean flag(String key) {
@@ -115,8 +132,8 @@ public record ApiRequest(
             : namespace.isEmpty() ? "cluster" : "namespace";
   }
 
-  private static boolean flag(MultiMap params, String key) {
-    String value = params.get(key);
+  private static boolean flag(ListMultimap<String, String> params, String key) {
+    String value = Iterables.getFirst(params.get(key), null);
     return value != null && !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
   }
 

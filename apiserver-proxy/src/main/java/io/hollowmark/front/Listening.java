@@ -5,6 +5,9 @@ import com.google.common.collect.Iterables;
 import com.google.common.net.InetAddresses;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.runtime.http.ListenOptions;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.List;
@@ -32,8 +35,18 @@ public record Listening(String address, int port) {
     return InetAddresses.forString(address).isAnyLocalAddress() ? LOOPBACK.address : address;
   }
 
+  /** For a port with TLS, whose certificate this authority signs. */
+  public ListenOptions secure(CertificateAuthority authority, Trust clients) {
+    return new ListenOptions(
+        address, port, dialAddress(), new ListenOptions.Tls(authority.server(names()), clients));
+  }
+
+  public ListenOptions plain() {
+    return new ListenOptions(address, port, dialAddress(), null);
+  }
+
   /** What the server's certificate must cover. */
-  List<String> names() {
+  private List<String> names() {
     return Stream.concat(
             Stream.of("localhost", LOOPBACK.address, dialAddress()),
             dialAddress().equals(address) ? Stream.empty() : machineAddresses())

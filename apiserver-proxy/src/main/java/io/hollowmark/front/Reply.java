@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import io.hollowmark.k8s.meta.v1.Status;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
@@ -12,14 +13,15 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
-import io.netty.buffer.Unpooled;
+import io.hollowmark.runtime.http.Body;
+import io.hollowmark.runtime.http.CountingResponseWriter;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
-import io.vertx.core.internal.buffer.BufferInternal;
-import java.nio.ByteBuffer;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -30,7 +32,7 @@ import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
 
 /** Answers one request, in the encoding that its caller accepts. */
-public final class Reply {
+public final class Reply implements Exchange {
   public static final String JSON = "application/json";
   public static final String YAML = "application/yaml";
   private static final Logger LOG = LoggerFactory.getLogger(Reply.class);
@@ -38,34 +40,59 @@ public final class Reply {
   private static final int MAX_WARNINGS = 16;
   private static final int MAX_WARNING_LENGTH = 256;
 
-  private final HttpServerResponse response;
+  private static final Runnable NOTHING = () -> {};
+
+  private final CountingResponseWriter response;
   private final Optional<Format> format;
+  private Headers headers = Headers.NONE;
   private int warnings;
+  private Runnable onResume = NOTHING;
+  private Runnable onCancel = NOTHING;
+  private boolean cancelled;
 
-  public Reply(HttpServerRequest request) {
-    response = request.response();
-    format = Format.negotiate(request.getHeader("accept"));
+  public Reply(Request request, ResponseWriter response) {
+    this.response = new CountingResponseWriter(response);
+    format = Format.negotiate(request.header("accept"));
   }
 
-  /** Wraps the parts without copying them. */
-  public static Buffer buffer(List<ByteString> parts) {
-    if (parts.size() == 1) {
-      return buffer(parts.get(0));
+  /** 0 until the answer has begun. */
+  public int code() {
+    return response.code();
+  }
+
+  public long bytesWritten() {
+    return response.bytes();
+  }
+
+  @Override
+  public void cancel() {
+    cancelled = true;
+    onCancel.run();
+  }
+
+  @Override
+  public void resume() {
+    onResume.run();
+  }
+
+  /**
+   * Begins a streamed answer.
+   *
+   * @param resumed runs whenever the writer has room again
+   * @param left runs if the caller goes away, or at once if it has gone
+   */
+  public void begin(String contentType, Runnable resumed, Runnable left) {
+    onResume = resumed;
+    onCancel = left;
+    if (cancelled) {
+      left.run();
+    } else {
+      response.begin(200, headers.with("content-type", contentType));
     }
-    int size = 0;
-    for (ByteString part : parts) {
-      size += part.size();
-    }
-    ByteBuffer all = ByteBuffer.allocate(size);
-    parts.forEach(part -> part.copyTo(all));
-    return BufferInternal.buffer(Unpooled.wrappedBuffer(all.array()));
   }
 
-  public static Buffer buffer(ByteString bytes) {
-    return BufferInternal.buffer(Unpooled.wrappedBuffer(bytes.toByteArray()));
-  }
-
-  public HttpServerResponse response() {
+  /** Where the parts of a streamed answer go. */
+  public ResponseWriter writer() {
     return response;
   }
 
@@ -87,9 +114,8 @@ public final class Reply {
   public void warn(String text) {
     if (++warnings <= MAX_WARNINGS) {
       String printable = Ascii.truncate(text, MAX_WARNING_LENGTH, "...").replaceAll("[^ -~]", "?");
-      response
-          .headers()
-          .add(
+      headers =
+          headers.with(
               "warning", "299 - \"" + printable.replace("\\", "\\\\").replace("\"", "\\\"") + "\"");
     }
   }
@@ -119,21 +145,26 @@ public final class Reply {
   }
 
   public void send(int code, String contentType, ByteString body) {
-    if (!response.closed() && !response.headWritten()) {
-      response.setStatusCode(code).putHeader("content-type", contentType).end(buffer(body));
+    if (!cancelled && code() == 0) {
+      response.send(code, headers.with("content-type", contentType), body);
     }
   }
 
   /** Sends a body of any size, taking its parts no faster than the caller reads. */
   public Future<Void> stream(String contentType, Iterator<ByteString> parts) {
-    Promise<Void> done = Promise.promise();
-    if (response.closed()) {
+    List<ByteString> first = nextChunk(parts);
+    if (!parts.hasNext()) {
+      send(
+          200,
+          contentType,
+          UnsafeByteOperations.unsafeWrap(ByteString.copyFrom(first).toByteArray()));
       return Future.succeededFuture();
     }
-    response
-        .putHeader("content-type", contentType)
-        .exceptionHandler(gone -> {})
-        .closeHandler(closed -> done.tryComplete());
+    Promise<Void> done = Promise.promise();
+    begin(contentType, () -> pump(parts, done), done::tryComplete);
+    if (!cancelled) {
+      response.write(first);
+    }
     pump(parts, done);
     return done.future();
   }
@@ -141,42 +172,47 @@ public final class Reply {
   /** Sends the Status that a failure stands for. */
   public void failure(Throwable cause) {
     Status status = status(cause);
-    if (status.getDetails().getRetryAfterSeconds() > 0 && !response.headWritten()) {
-      response.putHeader(
-          "retry-after", Integer.toString(status.getDetails().getRetryAfterSeconds()));
+    if (code() != 0) {
+      response.abort(cause);
+      return;
+    }
+    if (status.getDetails().getRetryAfterSeconds() > 0) {
+      headers =
+          headers.with("retry-after", Integer.toString(status.getDetails().getRetryAfterSeconds()));
     }
     object(status.getCode(), Kinds.STATUS, status.toByteString());
   }
 
   private void pump(Iterator<ByteString> parts, Promise<Void> done) {
-    while (!done.future().isComplete() && !response.ended()) {
-      List<ByteString> chunk = new ArrayList<>();
-      for (int size = 0;
-          size < CHUNK_BYTES && parts.hasNext();
-          size += chunk.get(chunk.size() - 1).size()) {
-        chunk.add(parts.next());
-      }
+    while (!done.future().isComplete() && !response.full()) {
+      response.write(nextChunk(parts));
       if (!parts.hasNext()) {
-        response.end(buffer(chunk));
+        response.end();
         done.tryComplete();
-        return;
-      }
-      if (!response.headWritten()) {
-        response.setChunked(true);
-      }
-      response.write(buffer(chunk));
-      if (response.writeQueueFull()) {
-        response.drainHandler(drained -> pump(parts, done));
-        return;
       }
     }
+  }
+
+  private static List<ByteString> nextChunk(Iterator<ByteString> parts) {
+    List<ByteString> chunk = new ArrayList<>();
+    int size = 0;
+    while (size < CHUNK_BYTES && parts.hasNext()) {
+      ByteString part = parts.next();
+      chunk.add(part);
+      size += part.size();
+    }
+    return chunk;
   }
 
   private static Status status(Throwable cause) {
     if (cause instanceof ApiException known) {
       return known.status();
     }
-    if (cause instanceof BadInput) {
+    if (cause instanceof Body.TooLarge) {
+      return new ApiException(413, "RequestEntityTooLarge", String.valueOf(cause.getMessage()))
+          .status();
+    }
+    if (cause instanceof BadInput || cause instanceof IOException) {
       return new ApiException(400, "BadRequest", String.valueOf(cause.getMessage())).status();
     }
     LOG.error("a request failed", cause);

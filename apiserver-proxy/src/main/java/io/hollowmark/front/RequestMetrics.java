@@ -11,7 +11,6 @@ import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.Gauge;
 import io.prometheus.metrics.core.metrics.Histogram;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
-import io.vertx.core.http.HttpServerRequest;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -130,7 +129,7 @@ public final class RequestMetrics {
     }
   }
 
-  public void finished(Labels labels, HttpServerRequest request, long nanos) {
+  public void finished(Labels labels, int requestBytes, Reply reply, long nanos) {
     Series known =
         series.computeIfAbsent(
             labels,
@@ -139,7 +138,7 @@ public final class RequestMetrics {
     known
         .codes
         .computeIfAbsent(
-            request.response().getStatusCode(),
+            reply.code() == 0 ? 200 : reply.code(),
             code ->
                 requests.labelValues(
                     ObjectArrays.concat(labels.valuesWithDryRun(), code.toString())))
@@ -147,13 +146,11 @@ public final class RequestMetrics {
     switch (labels.verb) {
       case "WATCH" -> watches.labelValues(labels.values()).dec();
       case "GET", "LIST" ->
-          answerBytes
-              .labelValues(labels.values())
-              .observe((double) request.response().bytesWritten());
+          answerBytes.labelValues(labels.values()).observe((double) reply.bytesWritten());
       default ->
           bodyBytes
               .labelValues(labels.group, labels.resource, action(labels.verb))
-              .observe((double) request.bytesRead());
+              .observe((double) requestBytes);
     }
   }
 

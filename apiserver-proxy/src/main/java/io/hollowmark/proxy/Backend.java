@@ -1,61 +1,51 @@
 package io.hollowmark.proxy;
 
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Engine;
-import io.hollowmark.kube.client.Tunnel;
+import io.hollowmark.kube.client.AuthenticatedConnection;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.Loop;
-import io.vertx.core.Future;
-import io.vertx.core.http.HttpServerRequest;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.Connection;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import java.util.List;
+import java.util.Map;
 
 /** One server behind the proxy. Confined to the proxy's loop. */
 final class Backend {
   private final String name;
   private final ClusterAccess access;
-  private final Tunnel trusted;
-  private final Tunnel anonymous;
+  private final Connection trusted;
+  private final Connection anonymous;
 
-  Backend(String name, ClusterAccess access, Engine engine, Loop loop) {
+  Backend(String name, ClusterAccess access, Environment environment, Loop loop) {
     this.name = name;
     this.access = access;
-    trusted = engine.tunnel(access, loop);
-    anonymous = engine.tunnel(access.as(new Credentials(null, null)), loop);
+    trusted = new AuthenticatedConnection(environment, access, loop);
+    anonymous =
+        new AuthenticatedConnection(environment, access.as(new Credentials(null, null)), loop);
   }
 
   String name() {
     return name;
   }
 
-  /** Opens the caller's request here, with the caller's identity and no other header yet. */
-  Future<Tunnel.Passage> open(HttpServerRequest request, Callers.Known caller) {
-    String uri = request.query() == null ? request.path() : request.path() + "?" + request.query();
+  /** Sends a request on with the caller's identity. Its headers must name none. */
+  Exchange forward(Request request, Callers.Known caller, ResponseWriter response) {
     if (caller.anonymous()) {
-      return anonymous.open(request.method(), uri);
+      return anonymous.handle(request, response);
     }
-    return trusted
-        .open(request.method(), uri)
-        .map(
-            passage -> {
-              try {
-                (caller.impersonation().isEmpty() ? access.headers() : caller.impersonation())
-                    .forEach(
-                        header ->
-                            passage.request().headers().add(header.getKey(), header.getValue()));
-                return passage;
-              } catch (IllegalArgumentException e) {
-                passage.close(false);
-                throw new BadInput("the caller's name or groups cannot be written in a header", e);
-              }
-            });
-  }
-
-  ApiException unavailable(Throwable cause) {
-    return new ApiException(
-        503,
-        "ServiceUnavailable",
-        "the proxy cannot reach its backend " + name + ": " + Tunnel.reason(cause));
+    List<Map.Entry<String, String>> identity =
+        caller.impersonation().isEmpty() ? access.headers() : caller.impersonation();
+    return trusted.handle(
+        new Request(
+            request.method(),
+            request.uri(),
+            request.headers().with(identity),
+            request.body(),
+            null),
+        response);
   }
 
   void close() {

@@ -3,6 +3,7 @@ package io.hollowmark.proxy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
@@ -12,8 +13,7 @@ import io.hollowmark.front.Authenticator;
 import io.hollowmark.front.Caller;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
-import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.HttpServerRequest;
+import io.hollowmark.runtime.http.Request;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,17 +67,17 @@ final class Callers {
    * Refuses an anonymous caller all but health and version, and impersonation by anyone but the
    * administrator.
    */
-  Known of(HttpServerRequest request) {
+  Known of(Request request) {
     Caller sender = authenticator.sender(request).orElse(null);
     if (sender == null || sender.user().isEmpty()) {
-      if (request.method().equals(HttpMethod.GET) && PUBLIC_PATHS.contains(request.path())) {
+      if (request.method().equals("GET") && PUBLIC_PATHS.contains(request.path())) {
         return ANONYMOUS;
       }
       throw new ApiException(401, "Unauthorized", "Unauthorized");
     }
     List<Map.Entry<String, String>> asked = new ArrayList<>(0);
-    for (Map.Entry<String, String> header : request.headers()) {
-      if (header.getKey().regionMatches(true, 0, IMPERSONATE, 0, IMPERSONATE.length())) {
+    for (Map.Entry<String, String> header : request.headers().entries()) {
+      if (header.getKey().startsWith(IMPERSONATE)) {
         asked.add(header);
       }
     }
@@ -94,7 +94,7 @@ final class Callers {
               + sender.user()
               + "\" cannot impersonate: the proxy allows that only to its written kubeconfig");
     }
-    String user = request.getHeader("impersonate-user");
+    String user = request.header("impersonate-user");
     if (Strings.isNullOrEmpty(user)) {
       throw new BadInput("impersonation needs the header Impersonate-User");
     }
@@ -116,6 +116,10 @@ final class Callers {
   }
 
   private static Known impersonated(Caller caller) {
+    if (CharMatcher.javaIsoControl()
+        .matchesAnyOf(caller.user() + String.join("", caller.groups()))) {
+      throw new BadInput("the caller's name or groups cannot be written in a header");
+    }
     List<Map.Entry<String, String>> headers = new ArrayList<>();
     headers.add(Map.entry("impersonate-user", caller.user()));
     caller.groups().forEach(group -> headers.add(Map.entry("impersonate-group", group)));

@@ -8,18 +8,21 @@ import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
-import io.vertx.core.http.HttpServerRequest;
+import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.http.ResponseWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 
 /**
  * Takes each request through identity, route and faults to its backend, and counts it. Confined to
  * the proxy's loop.
  */
-final class Dispatcher {
+final class Dispatcher implements RequestHandler {
   private final Loop loop;
   private final Callers callers;
   private final Map<String, Backend> backends;
@@ -43,25 +46,28 @@ final class Dispatcher {
     this.backends = backends;
     this.routes = routes;
     this.traffic = traffic;
-    random = new SplittableRandom(seed);
+    random = RandomStreams.of(seed, "faults");
   }
 
-  void handle(HttpServerRequest request) {
+  @Override
+  public Exchange handle(Request request, ResponseWriter response) {
     long arrived = loop.nanos();
     try {
       Callers.Known caller = callers.of(request);
       Asked asked = Asked.of(caller.user(), ApiRequest.of(request));
-      Relay relay = new Relay(request, asked);
+      Relay relay = new Relay(request, asked, response);
       if (asked.needsBody()) {
         relay
             .body()
-            .map(body -> asked.withBody(body, request.getHeader("content-type")))
+            .map(body -> asked.withBody(body, request.header("content-type")))
             .onComplete(named -> route(request, relay, caller, named, arrived), relay::refuse);
       } else {
         route(request, relay, caller, asked, arrived);
       }
+      return relay;
     } catch (ApiException | BadInput refused) {
-      new Reply(request).failure(refused);
+      new Reply(request, response).failure(refused);
+      return Exchange.DONE;
     }
   }
 
@@ -82,7 +88,7 @@ final class Dispatcher {
   }
 
   private void route(
-      HttpServerRequest request, Relay relay, Callers.Known caller, Asked asked, long arrived) {
+      Request request, Relay relay, Callers.Known caller, Asked asked, long arrived) {
     Backend backend =
         routes.stream()
             .filter(route -> route.match().takes(asked))
@@ -99,10 +105,10 @@ final class Dispatcher {
                         caller.kind(),
                         asked.verb(),
                         asked.path(),
-                        request.response().headWritten() ? request.response().getStatusCode() : 0),
+                        relay.code()),
                     loop.nanos() - arrived,
-                    request.bytesRead(),
-                    request.response().bytesWritten()));
+                    relay.requestBytes(),
+                    relay.responseBytes()));
     if (backend == null) {
       relay.refuse(noRoute(asked, request.path()));
       return;

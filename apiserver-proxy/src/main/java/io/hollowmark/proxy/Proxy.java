@@ -1,54 +1,58 @@
 package io.hollowmark.proxy;
 
+import static io.vertx.core.Future.succeededFuture;
+
 import io.hollowmark.front.Listening;
-import io.hollowmark.front.TlsServer;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Trust;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.Server;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A proxy inside this process. All its state belongs to one loop; any other thread may call it. */
 public final class Proxy implements AutoCloseable {
   /**
    * How it meets its callers.
    *
+   * @param listening null if only components of this process call it
    * @param authority signs its certificate, and is the secret behind its users' tokens
    * @param clients callers whose certificates these have signed are impersonated
    * @param seed decides which requests the faults strike
    */
   public record Front(
-      Listening listening,
+      @Nullable Listening listening,
       CertificateAuthority authority,
       Trust clients,
       long seed,
       MeterRegistry meters) {
-    /** On loopback, for the clients of its own authority, with meters of its own. */
-    public static Front local(CertificateAuthority authority, long seed) {
-      return new Front(
-          Listening.LOOPBACK, authority, authority.trust(), seed, new SimpleMeterRegistry());
+    /** For the clients of its own authority, with meters of its own. */
+    public static Front local(
+        @Nullable Listening listening, CertificateAuthority authority, long seed) {
+      return new Front(listening, authority, authority.trust(), seed, new SimpleMeterRegistry());
     }
   }
 
   private final Loop loop;
-  private final Trust trust;
+  private final @Nullable Trust trust;
   private final Callers callers;
   private final Map<String, Backend> backends = new HashMap<>();
   private final Traffic traffic;
   private final Dispatcher dispatcher;
-  private final TlsServer server;
+  private final Server server;
 
-  private Proxy(Engine engine, ProxyConfig config, Front front) {
+  private Proxy(Environment engine, ProxyConfig config, Front front) {
     loop = engine.newServerLoop();
-    trust = front.authority().trust();
-    callers = new Callers(config.users(), front.authority().identity().key().getEncoded());
+    trust = front.listening() == null ? null : front.authority().trust();
+    callers = new Callers(config.users(), front.authority().secret());
     config
         .backends()
         .forEach((name, access) -> backends.put(name, new Backend(name, access, engine, loop)));
@@ -60,16 +64,16 @@ public final class Proxy implements AutoCloseable {
     server =
         loop.await(
             () ->
-                TlsServer.start(
-                    engine,
-                    front.listening(),
-                    front.authority(),
-                    front.clients(),
-                    requests::handle));
+                front.listening() == null
+                    ? succeededFuture(engine.serve(requests, loop, front.clients()))
+                    : engine.listen(
+                        requests,
+                        loop,
+                        front.listening().secure(front.authority(), front.clients())));
   }
 
   /** Blocks until it listens. Backends are dialled at first use, so they need not be up. */
-  public static Proxy start(Engine engine, ProxyConfig config, Front front) {
+  public static Proxy start(Environment engine, ProxyConfig config, Front front) {
     return new Proxy(engine, config, front);
   }
 

@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.apiserver.etcd.EtcdConfig;
 import io.hollowmark.front.Listening;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.testkit.EtcdServer;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs the outside checks of API semantics, which kube-apiserver passes, on both stores. */
 class ContractTest {
   @TempDir Path folder;
-  @AutoClose final Engine engine = new Engine();
+  @AutoClose final Environment engine = new RealEnvironment();
 
   @Test
   void passesInMemory() {

@@ -3,6 +3,8 @@ package io.hollowmark.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.protobuf.ByteString;
 import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Reply;
@@ -16,7 +18,6 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Envelope;
-import io.vertx.core.MultiMap;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -91,9 +92,9 @@ class ProxyConfigTest {
 
   @Test
   void namespaceObjectIsRoutedByItsOwnNameWhereverTheRequestHasIt() {
-    MultiMap none = MultiMap.caseInsensitiveMultiMap();
-    MultiMap selector =
-        MultiMap.caseInsensitiveMultiMap().add("fieldSelector", "metadata.name=zeta");
+    ListMultimap<String, String> none = ImmutableListMultimap.of();
+    ListMultimap<String, String> selector =
+        ImmutableListMultimap.of("fieldSelector", "metadata.name=zeta");
     Asked create =
         Asked.of("u", new ApiRequest(Call.Verb.POST, "", "", "v1", "", "namespaces", "", "", none));
     ByteString protobuf =

@@ -6,10 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.ByteString;
 import io.hollowmark.front.Listening;
-import io.hollowmark.front.TlsServer;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.config.ClusterAccess;
@@ -19,9 +17,14 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.http.Server;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.http.HttpRequest;
@@ -35,7 +38,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -48,24 +50,29 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The proxy in front of a backend that the test plays. */
 class ProxyTest {
   private static final String PODS = "/api/v1/namespaces/a/pods";
-  private static Engine engine;
+  private static Environment engine;
+
+  /** Another one, so that the proxy reaches its backend over a socket. */
+  private static Environment elsewhere;
 
   private final CertificateAuthority authority = CertificateAuthority.create();
   private final CertificateAuthority clients = CertificateAuthority.create();
-  private final Loop loop = engine.newLoop();
-  private final List<HttpServerRequest> received = new CopyOnWriteArrayList<>();
-  private volatile Consumer<HttpServerRequest> backend = request -> request.response().end("{}");
-  private TlsServer server;
+  private final Loop loop = elsewhere.newServerLoop();
+  private final List<Request> received = new CopyOnWriteArrayList<>();
+  private volatile RequestHandler backend = (request, response) -> answer(response, 200, "{}");
+  private Server server;
   private Proxy proxy;
 
   @BeforeAll
   static void startEngine() {
-    engine = new Engine();
+    engine = new RealEnvironment();
+    elsewhere = new RealEnvironment();
   }
 
   @AfterAll
   static void stopEngine() {
     engine.close();
+    elsewhere.close();
   }
 
   @BeforeEach
@@ -102,21 +109,19 @@ class ProxyTest {
       throws Exception {
 
     Web web = new Web(proxy.admin(), version);
-    for (int size : new int[] {0, 100, 5 << 20}) {
+    for (int size : List.of(0, 100, 5 << 20)) {
       byte[] body = new byte[size];
       new Random(size).nextBytes(body);
       // Whole, because this client reads no answer before it has sent its request.
       backend =
-          request ->
-              request
-                  .body()
-                  .onSuccess(
-                      whole ->
-                          request
-                              .response()
-                              .setStatusCode(201)
-                              .putHeader("warning", "299 - \"kept\"")
-                              .end(whole));
+          (request, response) -> {
+            request
+                .body()
+                .read(size)
+                .onSuccess(
+                    whole -> response.send(201, Headers.of("warning", "299 - \"kept\""), whole));
+            return Exchange.DONE;
+          };
       HttpResponse<InputStream> answer =
           web.open(web.to(PODS + "?a=%2F+b").POST(HttpRequest.BodyPublishers.ofByteArray(body)));
 
@@ -124,7 +129,7 @@ class ProxyTest {
       assertThat(answer.statusCode()).isEqualTo(201);
       assertThat(answer.headers().firstValue("warning")).hasValue("299 - \"kept\"");
     }
-    assertThat(received).extracting(HttpServerRequest::uri).containsOnly(PODS + "?a=%2F+b");
+    assertThat(received).extracting(Request::uri).containsOnly(PODS + "?a=%2F+b");
   }
 
   @Test
@@ -136,7 +141,8 @@ class ProxyTest {
     assertThat(anonymous.get(PODS, "Authorization", "Bearer guess").statusCode()).isEqualTo(401);
     assertThat(received).isEmpty();
     assertThat(anonymous.get("/healthz", "Impersonate-User", "admin").statusCode()).isEqualTo(200);
-    assertThat(received.get(0).headers().names())
+    assertThat(received.get(0).headers().entries())
+        .extracting(Map.Entry::getKey)
         .doesNotContain("authorization", "impersonate-user");
   }
 
@@ -147,9 +153,9 @@ class ProxyTest {
 
     assertThat(received)
         .extracting(
-            request -> request.getHeader("impersonate-user"),
-            request -> request.getHeader("impersonate-group"),
-            request -> request.getHeader("x-remote-user"))
+            request -> request.header("impersonate-user"),
+            request -> request.header("impersonate-group"),
+            request -> request.header("x-remote-user"))
         .containsExactly(
             tuple("system:node:n1", "system:nodes", null), tuple("admin", "visitors", null));
   }
@@ -170,9 +176,9 @@ class ProxyTest {
 
     new Web(proxy.admin()).get(PODS, "Impersonate-User", "eve", "Impersonate-Extra-Scopes", "view");
 
-    assertThat(received.get(0).getHeader("impersonate-user")).isEqualTo("eve");
-    assertThat(received.get(0).getHeader("impersonate-extra-scopes")).isEqualTo("view");
-    assertThat(received.get(0).headers().getAll("authorization"))
+    assertThat(received.get(0).header("impersonate-user")).isEqualTo("eve");
+    assertThat(received.get(0).header("impersonate-extra-scopes")).isEqualTo("view");
+    assertThat(received.get(0).headers().all("authorization"))
         .containsExactly("Bearer the-proxy's-own");
   }
 
@@ -203,16 +209,12 @@ class ProxyTest {
   void moreWatchesThanOneConnectionCarriesAreOpenAtOnceAndCloseWithTheirCallers() {
     AtomicInteger open = new AtomicInteger();
     backend =
-        request -> {
+        (request, response) -> {
           open.incrementAndGet();
-          request
-              .response()
-              .closeHandler(closed -> open.decrementAndGet())
-              .exceptionHandler(reset -> {})
-              .setChunked(true)
-              .writeHead();
+          response.begin(200, Headers.NONE);
+          return open::decrementAndGet;
         };
-    ApiClient client = engine.client(proxy.admin(), "test");
+    ApiClient client = ApiClient.connect(elsewhere, proxy.admin(), "test");
     client
         .loop()
         .run(() -> IntStream.range(0, 1200).forEach(i -> watch(client, new CompletableFuture<>())));
@@ -229,12 +231,21 @@ class ProxyTest {
     int total = 96 << 20;
     AtomicInteger written = new AtomicInteger();
     backend =
-        request -> {
-          if (request.query() == null) {
-            request.response().end("{}");
-          } else {
-            flood(request.response().setChunked(true), written, total);
+        (request, response) -> {
+          if (request.query().isEmpty()) {
+            return answer(response, 200, "{}");
           }
+          response.begin(200, Headers.NONE);
+          flood(response, written, total);
+          return new Exchange() {
+            @Override
+            public void cancel() {}
+
+            @Override
+            public void resume() {
+              flood(response, written, total);
+            }
+          };
         };
     Web slow = new Web(proxy.admin(), java.net.http.HttpClient.Version.HTTP_1_1);
     InputStream unread = slow.open(slow.to(PODS + "?watch=true")).body();
@@ -269,8 +280,11 @@ class ProxyTest {
   @Test
   void watchThatWasOpenBeforeTheFaultIsCutCleanly() {
     backend =
-        request -> request.response().exceptionHandler(reset -> {}).setChunked(true).writeHead();
-    ApiClient client = engine.client(proxy.admin(), "test");
+        (request, response) -> {
+          response.begin(200, Headers.NONE);
+          return Exchange.DONE;
+        };
+    ApiClient client = ApiClient.connect(elsewhere, proxy.admin(), "test");
     CompletableFuture<Optional<Throwable>> ended = new CompletableFuture<>();
     client.loop().run(() -> watch(client, ended));
     await().until(() -> received.size() == 1);
@@ -282,9 +296,7 @@ class ProxyTest {
 
   @Test
   void trafficIsCountedByCallerKindVerbAndResource() throws Exception {
-    backend =
-        request ->
-            request.body().onSuccess(body -> request.response().setStatusCode(201).end("12345"));
+    backend = (request, response) -> answer(response, 201, "12345");
     Web node = new Web(as("system:node:n1", "system:nodes"));
     node.send(node.to(PODS).POST(HttpRequest.BodyPublishers.ofString("abc")));
     node.send(node.to(PODS).POST(HttpRequest.BodyPublishers.ofString("abc")));
@@ -300,18 +312,23 @@ class ProxyTest {
     assertThat(Traffic.created(proxy.traffic())).isEqualTo(Map.of("main", Set.of("pods")));
   }
 
-  private TlsServer listen(int port) {
+  private Server listen(int port) {
+    RequestHandler noting =
+        (request, response) -> {
+          received.add(request);
+          return backend.handle(request, response);
+        };
     return loop.await(
         () ->
-            TlsServer.start(
-                engine,
-                new Listening("127.0.0.1", port),
-                authority,
-                authority.trust(),
-                request -> {
-                  received.add(request);
-                  backend.accept(request);
-                }));
+            elsewhere.listen(
+                noting,
+                loop,
+                new Listening("127.0.0.1", port).secure(authority, authority.trust())));
+  }
+
+  private static Exchange answer(ResponseWriter response, int code, String body) {
+    response.send(code, Headers.NONE, ByteString.copyFromUtf8(body));
+    return Exchange.DONE;
   }
 
   private ClusterAccess as(String user, String group) {
@@ -322,14 +339,12 @@ class ProxyTest {
     proxy.setFaults(Fault.readAll(YamlFile.parse("faults", yaml)));
   }
 
-  private static void flood(HttpServerResponse response, AtomicInteger written, int total) {
-    while (written.get() < total && !response.writeQueueFull()) {
-      response.write(Buffer.buffer(new byte[1 << 16]));
+  private static void flood(ResponseWriter response, AtomicInteger written, int total) {
+    while (written.get() < total && !response.full()) {
+      response.write(List.of(ByteString.copyFrom(new byte[1 << 16])));
       written.addAndGet(1 << 16);
     }
-    if (written.get() < total) {
-      response.drainHandler(drained -> flood(response, written, total));
-    } else if (!response.ended()) {
+    if (written.get() == total) {
       response.end();
     }
   }

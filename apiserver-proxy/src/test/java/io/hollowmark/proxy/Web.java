@@ -13,11 +13,11 @@ final class Web {
 
   Web(ClusterAccess access, java.net.http.HttpClient.Version version) throws Exception {
     this.access = access;
-    Identity identity = access.credentials().current().join().identity();
+    Identity identity = access.credentials().latest().identity();
     javax.net.ssl.SSLContext tls = javax.net.ssl.SSLContext.getInstance("TLS");
     tls.init(
         identity == null ? null : new javax.net.ssl.KeyManager[] {identity},
-        access.trust().options().getTrustManagerFactory(null).getTrustManagers(),
+        access.trust().managers().getTrustManagers(),
         null);
     client = java.net.http.HttpClient.newBuilder().sslContext(tls).version(version).build();
   }
@@ -28,7 +28,7 @@ final class Web {
 
   HttpRequest.Builder to(String path) {
     HttpRequest.Builder request = HttpRequest.newBuilder(access.server().resolve(path));
-    String token = access.credentials().current().join().token();
+    String token = access.credentials().latest().token();
     return token == null ? request : request.header("Authorization", "Bearer " + token);
   }
 

@@ -1,10 +1,10 @@
 package io.hollowmark.benchmarks;
 
 import io.hollowmark.front.CertificateFolder;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Kubeconfig;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ChildProcess;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
@@ -38,7 +38,7 @@ final class ApiServerBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows)
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows)
       throws InterruptedException {
     Path folder = teardown.add(ScratchFolder.create()).path();
     CertificateAuthority authority = CertificateFolder.open(folder);
@@ -77,7 +77,7 @@ final class ApiServerBenchmark implements Benchmark {
   }
 
   private static Cost measure(
-      Engine engine,
+      Environment engine,
       ClusterAccess admin,
       CertificateAuthority authority,
       List<ChildProcess> processes,

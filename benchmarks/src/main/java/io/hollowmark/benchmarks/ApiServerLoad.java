@@ -13,7 +13,6 @@ import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Call.Verb;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Response;
 import io.hollowmark.kube.client.Retries;
@@ -31,6 +30,7 @@ import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.io.IOException;
@@ -63,8 +63,9 @@ final class ApiServerLoad implements AutoCloseable {
   private Promise<Void> heard = Promise.promise();
   private final Promise<Void> broken = Promise.promise();
 
-  ApiServerLoad(Engine engine, ClusterAccess access, CertificateAuthority authority, int nodes) {
-    admin = engine.client(access, "benchmark");
+  ApiServerLoad(
+      Environment engine, ClusterAccess access, CertificateAuthority authority, int nodes) {
+    admin = ApiClient.connect(engine, access, "benchmark");
     loop = admin.loop();
     loop.await(
         () ->
@@ -82,8 +83,7 @@ final class ApiServerLoad implements AutoCloseable {
       ClusterAccess own =
           access.as(
               Credentials.of(authority.client("system:node:" + name, List.of("system:nodes"))));
-      Kubelet kubelet =
-          new Kubelet(name, new ApiClient(engine.connect(own, loop, "kubelet"), loop));
+      Kubelet kubelet = new Kubelet(name, ApiClient.connect(engine, own, loop, "kubelet"));
       kubelets.add(kubelet);
       loop.await(kubelet::register);
     }

@@ -1,6 +1,6 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import java.math.BigDecimal;
 import java.util.Locale;
@@ -15,7 +15,7 @@ interface Benchmark {
   String name();
 
   /** Starts what it needs, adds that to the teardown, and reports its rows. */
-  void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception;
+  void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception;
 
   /**
    * One line of the table.

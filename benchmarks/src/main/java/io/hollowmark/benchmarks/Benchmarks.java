@@ -3,7 +3,7 @@ package io.hollowmark.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.reflect.ClassPath;
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.scale.upstream.Teardown;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ public final class Benchmarks {
       try (Teardown teardown = new Teardown()) {
         requireNonNull(all.get(name))
             .run(
-                teardown.add(new Engine()),
+                teardown.add(new RealEnvironment()),
                 teardown,
                 row ->
                     System.out.println(

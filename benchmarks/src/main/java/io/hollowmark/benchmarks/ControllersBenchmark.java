@@ -1,6 +1,6 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ChildProcess;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
@@ -16,7 +16,7 @@ final class ControllersBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
     double small = onEmbeddedServer(500);
     rows.accept(
         Row.ratio(

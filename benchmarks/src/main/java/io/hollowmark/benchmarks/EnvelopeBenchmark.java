@@ -1,6 +1,6 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.upstream.Teardown;
 import java.io.IOException;
@@ -19,7 +19,7 @@ final class EnvelopeBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
     ScenarioRun large = load(5000);
     rows.accept(
         new Row(

@@ -10,7 +10,6 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.config.Kubeconfig;
 import io.hollowmark.kube.object.Kinds;
@@ -19,6 +18,7 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.node.ShardReport;
 import io.hollowmark.node.network.Window;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ChildProcess;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
@@ -62,7 +62,7 @@ final class NodesBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows)
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows)
       throws InterruptedException {
     try (Teardown parts = new Teardown()) {
       onEmbedded(engine, parts, rows);
@@ -70,13 +70,13 @@ final class NodesBenchmark implements Benchmark {
     onUpstream(engine, teardown, rows);
   }
 
-  private static void onEmbedded(Engine engine, Teardown parts, Consumer<Row> rows)
+  private static void onEmbedded(Environment engine, Teardown parts, Consumer<Row> rows)
       throws InterruptedException {
     Path kubeconfig = parts.add(ScratchFolder.create()).path().resolve("kubeconfig");
     Launcher.awaitOutput(
         Launcher.start(parts, "apiserver", "--write-kubeconfig", kubeconfig),
         "The API server is at");
-    ApiClient client = engine.client(Kubeconfig.read(kubeconfig, null), "benchmark");
+    ApiClient client = ApiClient.connect(engine, Kubeconfig.read(kubeconfig, null), "benchmark");
     // The window is too short for the 0.2 reports and 0.67 new watches that a node makes each
     // minute, so a report a minute stands in for both.
     ChildProcess nodes = startNodes(parts, kubeconfig, MANY_NODES, "1m");
@@ -107,7 +107,7 @@ final class NodesBenchmark implements Benchmark {
     reportLeases(client, burst, MANY_NODES, rows);
   }
 
-  private static void onUpstream(Engine engine, Teardown parts, Consumer<Row> rows)
+  private static void onUpstream(Environment engine, Teardown parts, Consumer<Row> rows)
       throws InterruptedException {
     UpstreamServer server =
         parts.add(UpstreamServer.start(engine, CertificateAuthority.create(), List.of()));
@@ -131,7 +131,8 @@ final class NodesBenchmark implements Benchmark {
             fleet + "CPU, etcd left out",
             Row.figure(ours, unit),
             "kube-apiserver " + Row.figure(apiserver, unit)));
-    reportLeases(engine.client(server.admin(), "benchmark"), fleet, UPSTREAM_NODES, rows);
+    reportLeases(
+        ApiClient.connect(engine, server.admin(), "benchmark"), fleet, UPSTREAM_NODES, rows);
   }
 
   private static ChildProcess startNodes(

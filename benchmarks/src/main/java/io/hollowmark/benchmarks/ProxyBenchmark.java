@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Kubeconfig;
@@ -12,6 +11,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ChildProcess;
 import io.hollowmark.scale.upstream.KubeBin;
 import io.hollowmark.scale.upstream.ScratchFolder;
@@ -39,12 +39,12 @@ final class ProxyBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
     UpstreamServer server =
         teardown.add(UpstreamServer.start(engine, CertificateAuthority.create(), List.of()));
     ScratchFolder folder = teardown.add(ScratchFolder.create());
     Path front = folder.path().resolve("front");
-    Path authority = folder.write("ca.crt", server.authority().trust().pem());
+    Path authority = folder.write("ca.crt", Pem.of(server.authority().trust()));
     ChildProcess proxy =
         Launcher.start(
             teardown, "proxy", "--kubeconfig", server.kubeconfig(), "--write-kubeconfig", front);
@@ -54,7 +54,7 @@ final class ProxyBenchmark implements Benchmark {
                 server.admin(),
                 Kubeconfig.read(front, null),
                 haproxy(server, authority, folder, teardown))
-            .map(access -> engine.client(access, "benchmark"))
+            .map(access -> ApiClient.connect(engine, access, "benchmark"))
             .toList();
 
     ChildProcess apiserver = server.processes().get(1);
@@ -140,12 +140,11 @@ final class ProxyBenchmark implements Benchmark {
                     folder.write(
                         "front.pem", pem.apply(server.authority().server(List.of("127.0.0.1")))),
                     authority,
-                    server.admin().port(),
+                    server.admin().server().getPort(),
                     folder.write(
                         "back.pem",
                         pem.apply(
-                            requireNonNull(
-                                server.admin().credentials().current().join().identity()))),
+                            requireNonNull(server.admin().credentials().latest().identity()))),
                     authority));
     teardown.add(
         ChildProcess.start(

@@ -2,8 +2,8 @@ package io.hollowmark.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamServer;
 import java.util.List;
@@ -17,7 +17,7 @@ final class RolloutBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
     ScenarioRun embedded = ScenarioRun.of("daemonset-rollout");
     ScenarioRun upstream = ScenarioRun.of("daemonset-rollout", "--control-plane", "upstream");
     rows.accept(

@@ -10,7 +10,6 @@ import io.hollowmark.kube.cache.Cache;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.failure.CannotRun;
@@ -19,6 +18,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ChildProcess;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamComponent;
@@ -66,7 +66,7 @@ final class SchedulerBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) {
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) {
     Result ours =
         measure(
             engine,
@@ -110,7 +110,7 @@ final class SchedulerBenchmark implements Benchmark {
   }
 
   private static Result measure(
-      Engine engine, BiFunction<UpstreamServer, Teardown, ChildProcess> start) {
+      Environment engine, BiFunction<UpstreamServer, Teardown, ChildProcess> start) {
     try (Teardown parts = new Teardown()) {
       // No controller runs that would lift a new node's taint.
       UpstreamServer server =
@@ -119,7 +119,7 @@ final class SchedulerBenchmark implements Benchmark {
                   engine,
                   CertificateAuthority.create(),
                   List.of("--disable-admission-plugins=TaintNodesByCondition")));
-      ApiClient client = engine.client(server.admin(), "benchmark");
+      ApiClient client = ApiClient.connect(engine, server.admin(), "benchmark");
       parts.add(() -> client.loop().run(client.transport()::close));
       client
           .loop()

@@ -5,10 +5,10 @@ import static com.google.common.base.Preconditions.checkState;
 import com.google.common.math.Quantiles;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Service;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scheduler.SchedulerSettings;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
@@ -46,7 +46,7 @@ final class SchedulerCoreBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Engine engine, Teardown teardown, Consumer<Row> rows) {
+  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) {
     Core empty = new Core();
     Core full = new Core();
     long heap = liveHeap();

@@ -1,7 +1,7 @@
 package io.hollowmark.cli;
 
 import io.hollowmark.apiserver.ApiServer;
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,7 +16,7 @@ final class ApiServerCommand extends EngineCommand {
   @Mixin private AuthorityFlag authority;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     output.check();
     ApiServer server =
         teardown.add(

@@ -1,9 +1,9 @@
 package io.hollowmark.cli;
 
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.node.Cleanup;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,8 +23,8 @@ final class CleanupCommand extends EngineCommand {
   private boolean force;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
-    ApiClient client = engine.client(kubeconfig.required(), "hollow");
+  int run(Environment engine, Teardown teardown) {
+    ApiClient client = ApiClient.connect(engine, kubeconfig.required(), "hollow");
     Cleanup.Result result = client.loop().await(() -> Cleanup.run(client, force));
     result
         .removed()

@@ -88,7 +88,7 @@ final class ClusterFlags {
     return CopiedPools.of(real, nodes.options().template(), requireNonNullElse(count, real.size()));
   }
 
-  ClusterPlan plan(@Nullable ClusterAccess given) {
+  ClusterPlan plan(@Nullable ClusterAccess given, boolean outsideClients) {
     if (given != null && controlPlane != null) {
       throw new BadInput("give --kubeconfig or --control-plane, not both");
     }
@@ -113,6 +113,7 @@ final class ClusterFlags {
         schedulerQps,
         controllerQps,
         nodes.options(),
+        outsideClients,
         seed);
   }
 }

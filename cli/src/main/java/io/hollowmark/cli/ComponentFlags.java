@@ -1,10 +1,10 @@
 package io.hollowmark.cli;
 
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.runtime.Environment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -37,9 +37,9 @@ final class ComponentFlags {
   }
 
   /** Reaches the cluster, and refuses one that has real nodes. */
-  ClusterAccess cluster(Engine engine) {
+  ClusterAccess cluster(Environment engine) {
     ClusterAccess access = kubeconfig.required();
-    ApiClient client = engine.client(access, "hollow");
+    ApiClient client = ApiClient.connect(engine, access, "hollow");
     client
         .loop()
         .await(

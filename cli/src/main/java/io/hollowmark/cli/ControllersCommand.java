@@ -2,8 +2,8 @@ package io.hollowmark.cli;
 
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import java.time.Duration;
 import java.util.List;
@@ -32,7 +32,7 @@ final class ControllersCommand extends EngineCommand {
   private Duration gracePeriod = ControllersConfig.DEFAULT_GRACE_PERIOD;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     Controllers.check(selection);
     RateLimit rate = flags.rate(new RateLimit(20, 30));
     Controllers controllers =

@@ -1,14 +1,22 @@
 package io.hollowmark.cli;
 
+import com.google.protobuf.ByteString;
 import io.hollowmark.front.Listening;
 import io.hollowmark.front.RequestMetrics;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.time.Interrupted;
+import io.hollowmark.kube.time.Loop;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.http.ResponseWriter;
 import io.hollowmark.scale.upstream.Teardown;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.http.HttpServerRequest;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -39,12 +47,12 @@ abstract class EngineCommand implements Callable<Integer> {
   private volatile boolean ready;
 
   /** Returns the exit code. What it adds to the teardown is closed afterwards. */
-  abstract int run(Engine engine, Teardown teardown);
+  abstract int run(Environment engine, Teardown teardown);
 
   @Override
   public final Integer call() {
     try (Teardown teardown = new Teardown()) {
-      Engine engine = teardown.add(new Engine());
+      Environment engine = teardown.add(new RealEnvironment());
       if (metricsPort != null) {
         serveMetrics(engine, new Listening(metricsAddress, metricsPort));
       }
@@ -61,7 +69,7 @@ abstract class EngineCommand implements Callable<Integer> {
   }
 
   /** Blocks until Ctrl-C, which is a clean end, or until the component fails. */
-  int untilStopped(Engine engine, Future<Void> failed) {
+  int untilStopped(Environment engine, Future<Void> failed) {
     ready = true;
     try {
       engine.newLoop().await(() -> failed);
@@ -71,43 +79,42 @@ abstract class EngineCommand implements Callable<Integer> {
     return Hollow.CANNOT_RUN;
   }
 
-  int untilStopped(Engine engine) {
+  int untilStopped(Environment engine) {
     return untilStopped(engine, Promise.<Void>promise().future());
   }
 
-  private void serveMetrics(Engine engine, Listening where) {
-    new io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics().bindTo(engine.metrics());
-    new io.micrometer.core.instrument.binder.system.ProcessorMetrics().bindTo(engine.metrics());
-    engine
-        .newLoop()
-        .await(
-            () ->
-                engine
-                    .vertx()
-                    .createHttpServer()
-                    .requestHandler(request -> answer(request, engine))
-                    .listen(where.port(), where.address())
-                    .recover(
-                        failure ->
-                            Future.failedFuture(
-                                new CannotRun(
-                                    "cannot serve metrics on port "
-                                        + where.port()
-                                        + ": "
-                                        + failure.getMessage(),
-                                    failure))));
+  private void serveMetrics(Environment engine, Listening where) {
+    PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    engine.telemetry().meters().add(meters);
+    new io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics().bindTo(meters);
+    new io.micrometer.core.instrument.binder.system.ProcessorMetrics().bindTo(meters);
+    RequestHandler handler =
+        (request, response) -> {
+          answer(request.path(), response, meters);
+          return Exchange.DONE;
+        };
+    Loop loop = engine.newLoop();
+    loop.await(
+        () ->
+            engine
+                .listen(handler, loop, where.plain())
+                .recover(
+                    failure ->
+                        Future.failedFuture(
+                            new CannotRun(
+                                "cannot serve metrics: " + failure.getMessage(), failure))));
   }
 
-  private void answer(HttpServerRequest request, Engine engine) {
-    switch (request.path()) {
+  private void answer(String path, ResponseWriter response, PrometheusMeterRegistry meters) {
+    switch (path) {
       case "/metrics" ->
-          request
-              .response()
-              .putHeader("content-type", RequestMetrics.CONTENT_TYPE)
-              .end(engine.metrics().scrape());
-      case "/livez" -> request.response().end();
-      case "/readyz" -> request.response().setStatusCode(ready ? 200 : 503).end();
-      default -> request.response().setStatusCode(404).end();
+          response.send(
+              200,
+              Headers.of("content-type", RequestMetrics.CONTENT_TYPE),
+              ByteString.copyFromUtf8(meters.scrape()));
+      case "/livez" -> response.send(200, Headers.NONE, ByteString.EMPTY);
+      case "/readyz" -> response.send(ready ? 200 : 503, Headers.NONE, ByteString.EMPTY);
+      default -> response.send(404, Headers.NONE, ByteString.EMPTY);
     }
   }
 }

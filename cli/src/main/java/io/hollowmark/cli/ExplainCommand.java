@@ -6,12 +6,13 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.Value;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.explain.Explainer;
 import io.hollowmark.scale.explain.Explanation;
 import io.hollowmark.scale.explain.ProposedChange;
@@ -195,8 +196,8 @@ final class ExplainCommand implements Callable<Integer> {
       return DumpReader.read(dump, Snapshot.KINDS);
     }
     ClusterAccess access = kubeconfig.asKubectlWould();
-    try (Engine engine = new Engine()) {
-      ApiClient client = engine.client(access, "hollow");
+    try (Environment engine = new RealEnvironment()) {
+      ApiClient client = ApiClient.connect(engine, access, "hollow");
       return client.loop().await(() -> LiveReader.read(client, client, namespace));
     }
   }

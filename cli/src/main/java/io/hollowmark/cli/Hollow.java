@@ -7,10 +7,9 @@ import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.time.Interrupted;
+import io.hollowmark.runtime.MainThread;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -44,32 +43,10 @@ public final class Hollow {
   static final int BAD_INPUT = 2;
   static final int CANNOT_RUN = 3;
 
-  private static final long STOP_SECONDS = 60;
-
   private Hollow() {}
 
   public static void main(String[] args) {
-    CompletableFuture<Integer> code = new CompletableFuture<>();
-    Thread main = Thread.currentThread();
-    // Ctrl-C interrupts the command, which stops what it started and chooses the exit code.
-    Runtime.getRuntime()
-        .addShutdownHook(
-            new Thread(
-                () -> {
-                  if (!code.isDone()) {
-                    main.interrupt();
-                    Runtime.getRuntime()
-                        .halt(
-                            code.completeOnTimeout(CANNOT_RUN, STOP_SECONDS, TimeUnit.SECONDS)
-                                .join());
-                  }
-                }));
-    try {
-      code.complete(commandLine().execute(args));
-    } finally {
-      code.complete(CANNOT_RUN);
-    }
-    System.exit(code.join());
+    MainThread.run(() -> commandLine().execute(args), CANNOT_RUN);
   }
 
   static CommandLine commandLine() {

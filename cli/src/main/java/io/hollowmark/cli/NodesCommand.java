@@ -2,13 +2,13 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.FleetConfig;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ final class NodesCommand extends EngineCommand {
   @Mixin private NodeFlags nodes;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     if (nodes.configured() == (count != null)) {
       throw new BadInput(
           count == null

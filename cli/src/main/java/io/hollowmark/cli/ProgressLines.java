@@ -1,12 +1,11 @@
 package io.hollowmark.cli;
 
-import com.google.common.base.Stopwatch;
 import com.google.common.base.Strings;
+import io.hollowmark.runtime.WallClock;
 import io.hollowmark.scale.steps.Progress;
 import io.hollowmark.scale.workload.Humanize;
 import java.io.PrintWriter;
 import java.util.Locale;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Shows a run's progress: a bar on a terminal, and in a pipe a plain line every few seconds. Safe
@@ -18,7 +17,7 @@ final class ProgressLines implements Progress, AutoCloseable {
 
   private final PrintWriter err;
   private final boolean terminal;
-  private final Stopwatch sinceShown = Stopwatch.createStarted();
+  private WallClock sinceShown = WallClock.start();
 
   ProgressLines(PrintWriter err, boolean terminal) {
     this.err = err;
@@ -32,7 +31,7 @@ final class ProgressLines implements Progress, AutoCloseable {
 
   @Override
   public synchronized void advance(String step, long done, long total) {
-    if (total > 0 && sinceShown.elapsed(TimeUnit.MILLISECONDS) >= (terminal ? 100 : 5000)) {
+    if (total > 0 && sinceShown.elapsed().toMillis() >= (terminal ? 100 : 5000)) {
       String counts =
           String.format(Locale.ROOT, "%s: %,d of %,d", Humanize.printable(step), done, total);
       show(
@@ -54,6 +53,6 @@ final class ProgressLines implements Progress, AutoCloseable {
   private void show(String text) {
     err.print((terminal ? ERASE : "") + text);
     err.flush();
-    sinceShown.reset().start();
+    sinceShown = WallClock.start();
   }
 }

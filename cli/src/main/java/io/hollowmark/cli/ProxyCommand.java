@@ -3,25 +3,25 @@ package io.hollowmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.KubeconfigWriter;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.kube.time.Loop;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.workload.Humanize;
+import io.vertx.core.Future;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -33,7 +33,7 @@ import picocli.CommandLine.Option;
     description =
         "Forwards to one API server or routes among several, counting and disturbing the traffic, until Ctrl-C.")
 final class ProxyCommand extends EngineCommand {
-  private static final long RELOAD_MILLIS = 500;
+  private static final Duration RELOAD_PERIOD = Duration.ofMillis(500);
   private static final int ROWS_SHOWN = 20;
 
   @Mixin private KubeconfigFlags kubeconfig;
@@ -64,7 +64,7 @@ final class ProxyCommand extends EngineCommand {
   @Mixin private KubeconfigOutput output;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     if ((file == null) == (kubeconfig.file() == null)) {
       throw new BadInput("give either --kubeconfig or --config");
     }
@@ -76,25 +76,25 @@ final class ProxyCommand extends EngineCommand {
             .map(server -> ProxyConfig.forwardingTo("default", server))
             .orElseGet(() -> ProxyConfig.read(requireNonNull(file)));
 
-    // Without the flag, an authority that has signed nothing and is thrown away.
-    Trust clients =
-        clientCa == null
-            ? CertificateAuthority.create().trust()
-            : new Trust(Pem.certificates(clientCa));
+    Trust clients = clientCa == null ? Trust.nobody() : new Trust(Pem.certificates(clientCa));
     Proxy proxy =
         teardown.add(
             Proxy.start(
                 engine,
                 config,
                 new Proxy.Front(
-                    listen.listening(), authority.open(), clients, seed, engine.metrics())));
+                    listen.listening(),
+                    authority.open(),
+                    clients,
+                    seed,
+                    engine.telemetry().meters())));
     for (String user : config.users()) {
       KubeconfigWriter.merge(Path.of(output.place(teardown) + "." + user), proxy.access(user));
     }
     output.publish(proxy.admin(), teardown, out(), err());
     err().println("The proxy is at " + proxy.admin().server() + ". Ctrl-C stops it.");
     if (file != null) {
-      follow(file, read, proxy, teardown);
+      follow(file, read, proxy, engine.newLoop(), teardown);
     }
     int code = untilStopped(engine);
     print(proxy.traffic());
@@ -105,21 +105,26 @@ final class ProxyCommand extends EngineCommand {
    * Takes the faults from the file whenever it is saved. Reading it may block, so no loop does
    * that.
    */
-  private void follow(Path config, long firstRead, Proxy proxy, Teardown teardown) {
+  private void follow(Path config, long firstRead, Proxy proxy, Loop loop, Teardown teardown) {
     AtomicLong read = new AtomicLong(firstRead);
-    ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-    teardown.add(timer::shutdownNow);
-    var unused =
-        timer.scheduleWithFixedDelay(
-            () -> {
-              long saved = config.toFile().lastModified();
-              if (read.getAndSet(saved) != saved) {
-                reload(config, proxy);
-              }
-            },
-            RELOAD_MILLIS,
-            RELOAD_MILLIS,
-            TimeUnit.MILLISECONDS);
+    Cancellable timer =
+        loop.await(
+            () ->
+                Future.succeededFuture(
+                    loop.every(
+                        RELOAD_PERIOD,
+                        () -> loop.offload(() -> reloadIfSaved(config, read, proxy)))));
+    teardown.add(timer::cancel);
+  }
+
+  /** Returns whether the file had been saved since it was last read. */
+  private boolean reloadIfSaved(Path config, AtomicLong read, Proxy proxy) {
+    long saved = config.toFile().lastModified();
+    boolean changed = read.getAndSet(saved) != saved;
+    if (changed) {
+      reload(config, proxy);
+    }
+    return changed;
   }
 
   private void reload(Path config, Proxy proxy) {

@@ -2,9 +2,9 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.cluster.Layout;
 import io.hollowmark.scale.report.Report;
@@ -65,11 +65,11 @@ final class RunCommand extends EngineCommand {
   @Mixin private ClusterFlags flags;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     if (repeat != null && repeat < 1) {
       throw new BadInput("--repeat must be at least 1");
     }
-    ClusterPlan plan = flags.plan(kubeconfig.optional().orElse(null));
+    ClusterPlan plan = flags.plan(kubeconfig.optional().orElse(null), false);
     Scenario chosen = read(ScenarioFile.open(scenario), plan.nodes().template());
     ReportFolder folder = reportDir == null ? null : ReportFolder.create(reportDir);
     int earlier = repeat == null || folder == null ? 0 : folder.lastRun();
@@ -112,7 +112,7 @@ final class RunCommand extends EngineCommand {
     return file.read(values, template, given);
   }
 
-  private Report once(Engine engine, Scenario chosen, ClusterPlan plan) {
+  private Report once(Environment engine, Scenario chosen, ClusterPlan plan) {
     try (ProgressLines progress =
         new ProgressLines(err(), Boolean.getBoolean("hollowmark.terminal"))) {
       return new Run(engine, chosen, plan, new RunOptions(keep, externalNodes), progress).execute();

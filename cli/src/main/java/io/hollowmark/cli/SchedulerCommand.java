@@ -1,8 +1,8 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scheduler.PluginPath;
 import io.hollowmark.scheduler.Scheduler;
@@ -41,7 +41,7 @@ final class SchedulerCommand extends EngineCommand {
   private long seed;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     List<PluginFactory> plugins = PluginPath.load(pluginPath);
     SchedulerSettings settings =
         config == null

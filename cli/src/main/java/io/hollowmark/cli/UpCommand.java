@@ -2,8 +2,8 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.upstream.Teardown;
 import java.util.List;
@@ -26,12 +26,12 @@ final class UpCommand extends EngineCommand {
   @Mixin private ClusterFlags flags;
 
   @Override
-  int run(Engine engine, Teardown teardown) {
+  int run(Environment engine, Teardown teardown) {
     output.check();
     List<NodePool> given = flags.givenPools(count, err());
     List<NodePool> pools =
         given.isEmpty() ? flags.nodes.pools(requireNonNullElse(count, USUAL_NODES)) : given;
-    Cluster cluster = teardown.add(Cluster.start(engine, flags.plan(null)));
+    Cluster cluster = teardown.add(Cluster.start(engine, flags.plan(null, true)));
     cluster.startNodes(pools);
     output.publish(cluster.admin(), teardown, out(), err());
     err().println("The cluster is ready. Ctrl-C stops it.");

@@ -7,15 +7,16 @@ import static org.awaitility.Awaitility.await;
 import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.front.Listening;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamServer;
 import io.hollowmark.testkit.Outside;
@@ -37,7 +38,7 @@ class ContractsTest {
   @TempDir Path folder;
 
   private final Teardown teardown = new Teardown();
-  private final Engine engine = teardown.add(new Engine());
+  private final Environment engine = teardown.add(new RealEnvironment());
   private final CertificateAuthority authority = CertificateAuthority.create();
 
   @AfterEach
@@ -76,7 +77,9 @@ class ContractsTest {
     Proxy proxy =
         teardown.add(
             Proxy.start(
-                engine, ProxyConfig.forwardingTo("real", real()), Proxy.Front.local(authority, 1)));
+                engine,
+                ProxyConfig.forwardingTo("real", real()),
+                Proxy.Front.local(Listening.LOOPBACK, authority, 1)));
 
     assertThat(
             Program.run(
@@ -85,7 +88,8 @@ class ContractsTest {
         .contains("60 passed, 0 failed");
 
     ApiClient node =
-        engine.client(
+        ApiClient.connect(
+            engine,
             proxy
                 .admin()
                 .as(Credentials.of(authority.client("system:node:n1", List.of("system:nodes")))),

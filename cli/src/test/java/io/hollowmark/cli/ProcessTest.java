@@ -5,10 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.front.Listening;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
@@ -196,7 +197,7 @@ class ProcessTest {
                 "get",
                 "--raw",
                 "/api/v1/namespaces");
-    try (Engine engine = new Engine();
+    try (Environment engine = new RealEnvironment();
         ApiServer server =
             ApiServer.start(
                 engine, new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create()))) {

@@ -3,9 +3,9 @@ package io.hollowmark.controllers;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.PacedPodWatch;
 import io.hollowmark.kube.guard.LeaderLease;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -29,9 +29,9 @@ public final class Controllers implements AutoCloseable {
   }
 
   /** Blocks until they lead and have seen the cluster. */
-  public static Controllers start(Engine engine, ControllersConfig config) {
+  public static Controllers start(Environment engine, ControllersConfig config) {
     Controllers controllers =
-        new Controllers(engine.client(config.access(), "hollow-controllers"), config);
+        new Controllers(ApiClient.connect(engine, config.access(), "hollow-controllers"), config);
     try {
       controllers
           .client

@@ -25,6 +25,7 @@ import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.pki.Trust;
 import java.util.List;
 import java.util.function.Supplier;
@@ -192,6 +193,6 @@ final class Roster {
 
   private String rootCertificate() {
     Trust trust = config.access().trust();
-    return trust == null ? "" : trust.pem();
+    return trust == null ? "" : Pem.of(trust);
   }
 }

@@ -15,7 +15,6 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.failure.BadInput;
@@ -31,9 +30,9 @@ import io.hollowmark.node.kubelet.Vitals;
 import io.hollowmark.node.network.Network;
 import io.hollowmark.node.network.Window;
 import io.hollowmark.node.numa.NumaZones;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -60,6 +59,7 @@ public final class Fleet implements AutoCloseable {
 
   private static final int DELETING_AT_ONCE = 50;
 
+  private final Network network;
   private final FleetConfig config;
   private final Loop loop;
   private final ApiClient operator;
@@ -83,6 +83,7 @@ public final class Fleet implements AutoCloseable {
   private boolean closed;
 
   private Fleet(Network network, FleetConfig config, ApiClient operator, List<Node> existing) {
+    this.network = network;
     this.config = config;
     this.operator = operator;
     loop = operator.loop();
@@ -123,9 +124,9 @@ public final class Fleet implements AutoCloseable {
   }
 
   /** Blocks until every node is registered and Ready. */
-  public static Fleet start(Engine engine, FleetConfig config) {
-    check(config);
+  public static Fleet start(Environment engine, FleetConfig config) {
     Network network = Network.of(engine);
+    StartChecks.checkPlan(config, network.dials(config.access()));
     Loop loop = network.loops().get(0);
     Fleet fleet = loop.await(() -> plan(network, config));
     try {
@@ -135,10 +136,10 @@ public final class Fleet implements AutoCloseable {
       throw e;
     }
     io.micrometer.core.instrument.Gauge.builder("hollowmark.nodes", fleet, Fleet::size)
-        .register(engine.metrics());
+        .register(engine.telemetry().meters());
     io.micrometer.core.instrument.FunctionCounter.builder(
             "hollowmark.leases.late", fleet, Fleet::lateLeases)
-        .register(engine.metrics());
+        .register(engine.telemetry().meters());
     return fleet;
   }
 
@@ -147,7 +148,7 @@ public final class Fleet implements AutoCloseable {
    * files.
    */
   public static void check(FleetConfig config) {
-    StartChecks.checkPlan(config);
+    StartChecks.checkPlan(config, true);
   }
 
   /** Succeeds once every node is registered and Ready. Call it on the network's first loop. */
@@ -238,7 +239,9 @@ public final class Fleet implements AutoCloseable {
                                       pool, Lists.transform(config.pools(), NodePool::prefix))));
           checkState(config.options().shard().count() == 1, "a shard cannot add nodes by itself");
           Slots.checkRoom(config.options().addresses(), (long) size() + count);
-          StartChecks.checkOpenFiles(config, size() + count);
+          if (network.dials(config.access())) {
+            StartChecks.checkOpenFiles(config, size() + count);
+          }
           List<String> names = nextNames(shape, count);
           StartChecks.checkRealNodes(config, realNodes, names);
           slots.assign(names);
@@ -378,7 +381,7 @@ public final class Fleet implements AutoCloseable {
   }
 
   private Future<Void> on(Launcher.Member member, Function<Launcher.Member, Future<Void>> action) {
-    return Network.answeredOn(loop, startOn(member.loop(), () -> action.apply(member)));
+    return loop.adopt(startOn(member.loop(), () -> action.apply(member)));
   }
 
   private <T> Future<T> command(Supplier<Future<T>> work) {
@@ -386,10 +389,8 @@ public final class Fleet implements AutoCloseable {
         startOn(
             loop,
             () -> closed ? failedFuture(new CannotRun("the nodes have been stopped")) : work.get());
-    io.vertx.core.Context caller = Vertx.currentContext();
-    return caller == null
-        ? result
-        : Network.answeredOn(task -> caller.runOnContext(nothing -> task.run()), result);
+    Loop caller = network.currentLoop();
+    return caller == null ? result : caller.adopt(result);
   }
 
   private static <T> Future<T> startOn(Loop where, Supplier<Future<T>> work) {

@@ -61,7 +61,11 @@ final class Launcher {
             network, config.access(), config.podAccess(), config.options().kubeletVersion());
     credentials =
         new NodeCredentials(
-            config.options().identity(), config.authority(), network, servers.userAgent("kubelet"));
+            config.options().identity(),
+            config.authority(),
+            network,
+            network.dials(config.access()),
+            servers.userAgent("kubelet"));
     random = new SplittableRandom(config.seed() + config.options().shard().index());
     Loop first = network.loops().get(0);
     lean =

@@ -21,7 +21,7 @@ final class StartChecks {
   private StartChecks() {}
 
   /** Those that need no server. */
-  static void checkPlan(FleetConfig config) {
+  static void checkPlan(FleetConfig config, boolean sockets) {
     Set<String> prefixes = new HashSet<>();
     for (NodePool pool : config.pools()) {
       if (!prefixes.add(NodeSyntax.prefix(pool.prefix()))) {
@@ -30,8 +30,10 @@ final class StartChecks {
     }
     long nodes = config.pools().stream().mapToLong(NodePool::count).sum();
     Slots.checkRoom(config.options().addresses(), nodes);
-    checkOpenFiles(
-        config, LongMath.divide(nodes, config.options().shard().count(), RoundingMode.CEILING));
+    if (sockets) {
+      checkOpenFiles(
+          config, LongMath.divide(nodes, config.options().shard().count(), RoundingMode.CEILING));
+    }
   }
 
   static void checkOpenFiles(FleetConfig config, long nodes) {
@@ -45,10 +47,8 @@ final class StartChecks {
     int agents =
         (config.options().traffic() == Traffic.KUBELET ? 1 : 0)
             + (config.options().kubeProxy() ? 1 : 0);
-    // A control plane that Hollowmark started may hold the other end of each connection in this
-    // process.
-    int ends = config.authority() == null ? 1 : 2;
-    long needed = nodes * agents * (1 + config.podAccess().size()) * ends + SPARE_FILES;
+
+    long needed = nodes * agents * (1 + config.podAccess().size()) + SPARE_FILES;
     if (needed > limit) {
       throw new CannotRun(
           nodes

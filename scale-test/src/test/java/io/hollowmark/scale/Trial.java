@@ -4,10 +4,11 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.report.Report;
 import io.hollowmark.scale.report.Summary;
@@ -47,7 +48,7 @@ public final class Trial {
   }
 
   public static Report run(ClusterPlan plan, Scenario scenario) {
-    try (Engine engine = new Engine()) {
+    try (Environment engine = new RealEnvironment()) {
       return new Run(engine, scenario, plan, RunOptions.DEFAULT, Progress.NONE).execute();
     }
   }
@@ -86,6 +87,7 @@ public final class Trial {
         5000,
         5000,
         FleetOptions.DEFAULT,
+        true,
         1);
   }
 

@@ -2,9 +2,9 @@ package io.hollowmark.scheduler;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.PacedPodWatch;
 import io.hollowmark.kube.guard.LeaderLease;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.server.Feeds;
 import io.hollowmark.scheduler.server.ServerOutbox;
@@ -48,8 +48,11 @@ public final class Scheduler implements AutoCloseable {
   }
 
   /** Blocks until it leads and has seen the cluster. */
-  public static Scheduler start(Engine engine, SchedulerConfig config) {
-    return start(engine.client(config.access(), "hollow-scheduler"), config, engine.metrics());
+  public static Scheduler start(Environment engine, SchedulerConfig config) {
+    return start(
+        ApiClient.connect(engine, config.access(), "hollow-scheduler"),
+        config,
+        engine.telemetry().meters());
   }
 
   /** The same on a given client, which closes with the scheduler. */

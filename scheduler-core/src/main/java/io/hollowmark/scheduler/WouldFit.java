@@ -4,7 +4,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.hollowmark.scheduler.cycle.Filtering;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.dispatch.DryOutbox;

@@ -11,11 +11,13 @@ import io.hollowmark.apiserver.store.Selection;
 import io.hollowmark.apiserver.store.Shelf;
 import io.hollowmark.apiserver.store.Shelves;
 import io.hollowmark.apiserver.store.Watcher;
+import io.hollowmark.front.Reply;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -51,7 +53,7 @@ final class WatchStream implements Watcher {
   private final Terms terms;
   private final Shelves shelves;
   private final Shelf shelf;
-  private final Outlet outlet;
+  private final Reply reply;
   private final Loop loop;
   private final Executor flusher;
   private final long deadline;
@@ -69,10 +71,10 @@ final class WatchStream implements Watcher {
   private Cancellable subscription = Cancellable.NOTHING;
   private Cancellable timer = Cancellable.NOTHING;
 
-  WatchStream(Terms terms, Shelves shelves, Outlet outlet, Loop loop, Executor flusher) {
+  WatchStream(Terms terms, Shelves shelves, Reply reply, Loop loop, Executor flusher) {
     this.terms = terms;
     this.shelves = shelves;
-    this.outlet = outlet;
+    this.reply = reply;
     this.loop = loop;
     this.flusher = flusher;
     shelf = shelves.of(terms.rendering.resource().shelf());
@@ -100,7 +102,8 @@ final class WatchStream implements Watcher {
     }
     subscription = shelf.watch(terms.selection, this);
     schedule();
-    outlet.open(() -> flusher.execute(this::catchUp), this::release);
+    reply.begin(
+        terms.rendering.watchContentType(), () -> flusher.execute(this::catchUp), this::release);
     catchUp();
     return ended.future();
   }
@@ -124,7 +127,7 @@ final class WatchStream implements Watcher {
 
   private void catchUp() {
     stalled = false;
-    if (!behind || !open() || outlet.full()) {
+    if (!behind || !open() || reply.writer().full()) {
       return;
     }
     behind = false;
@@ -176,8 +179,8 @@ final class WatchStream implements Watcher {
 
   private void flush() {
     if (open() && !batch.isEmpty()) {
-      outlet.write(batch);
-      if (!behind && open() && outlet.full()) {
+      reply.writer().write(batch);
+      if (!behind && open() && reply.writer().full()) {
         behind = true;
       }
     }
@@ -221,9 +224,9 @@ final class WatchStream implements Watcher {
     if (open()) {
       boolean unread = stalled && behind;
       if (unread) {
-        outlet.abort();
+        reply.writer().abort(new IOException("the caller reads nothing"));
       } else {
-        outlet.end();
+        reply.writer().end();
       }
       release();
     }

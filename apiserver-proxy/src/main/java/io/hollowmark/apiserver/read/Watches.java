@@ -1,13 +1,11 @@
 package io.hollowmark.apiserver.read;
 
-import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.store.Shelves;
 import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Reply;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
-import io.vertx.core.http.HttpServerResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,12 +49,7 @@ public final class Watches {
             request.flag("allowWatchBookmarks"),
             Duration.ofSeconds(
                 seconds <= 0 ? DEFAULT_SECONDS : Math.min(seconds, LONGEST_SECONDS)));
-    return new WatchStream(
-            terms,
-            shelves,
-            new ResponseOutlet(reply.response(), rendering.watchContentType()),
-            loop,
-            this::flushSoon)
+    return new WatchStream(terms, shelves, reply, loop, this::flushSoon)
         .start(start, version == 0 ? shelves.revision() : version);
   }
 
@@ -70,43 +63,5 @@ public final class Watches {
           });
     }
     flushes.add(flush);
-  }
-
-  private record ResponseOutlet(HttpServerResponse response, String contentType) implements Outlet {
-    @Override
-    public void open(Runnable drained, Runnable closed) {
-      if (response.closed()) {
-        closed.run();
-        return;
-      }
-      response
-          .setChunked(true)
-          .putHeader("content-type", contentType)
-          .exceptionHandler(gone -> {})
-          .drainHandler(unused -> drained.run())
-          .closeHandler(unused -> closed.run())
-          .writeHead()
-          .onSuccess(sent -> response.headers().clear());
-    }
-
-    @Override
-    public void write(List<ByteString> frames) {
-      response.write(Reply.buffer(frames));
-    }
-
-    @Override
-    public boolean full() {
-      return response.writeQueueFull();
-    }
-
-    @Override
-    public void end() {
-      response.end();
-    }
-
-    @Override
-    public void abort() {
-      response.reset();
-    }
   }
 }

@@ -39,7 +39,7 @@ import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.kube.wire.Untrusted;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.vertx.core.http.HttpServerRequest;
+import io.hollowmark.runtime.http.Request;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -68,15 +68,15 @@ public final class WriteRequest {
   private final Set<String> warned = new HashSet<>(0);
 
   public WriteRequest(
-      ApiRequest target, Caller caller, HttpServerRequest http, ByteString body, Reply reply) {
+      ApiRequest target, Caller caller, Request http, ByteString body, Reply reply) {
     this.target = target;
     this.caller = caller;
     this.body = body;
     this.reply = reply;
-    mediaType = before(';', http.getHeader("content-type"));
-    userAgent = before('/', http.getHeader("user-agent"));
+    mediaType = before(';', http.header("content-type"));
+    userAgent = before('/', http.header("user-agent"));
     Problems problems = new Problems();
-    target.params().getAll("dryRun").forEach(value -> problems.at("dryRun").oneOf(value, "All"));
+    target.params().get("dryRun").forEach(value -> problems.at("dryRun").oneOf(value, "All"));
     problems
         .at("fieldValidation")
         .oneOf(target.param("fieldValidation"), "", "Ignore", "Strict", "Warn");
@@ -86,7 +86,7 @@ public final class WriteRequest {
     if (applies() && target.param("fieldManager").isEmpty()) {
       problems.at("fieldManager").required("is required for apply patch");
     }
-    if (target.verb() == Call.Verb.PATCH && !applies() && target.params().contains("force")) {
+    if (target.verb() == Call.Verb.PATCH && !applies() && target.params().containsKey("force")) {
       problems.at("force").forbidden("may not be specified for non-apply patch");
     }
     if (!problems.isEmpty()) {
@@ -107,7 +107,7 @@ public final class WriteRequest {
   }
 
   public boolean dryRun() {
-    return target.params().contains("dryRun");
+    return target.params().containsKey("dryRun");
   }
 
   /** A status write reads no spec, unless a JSON patch tests it or copies from it. */
@@ -134,7 +134,7 @@ public final class WriteRequest {
     boolean wanted =
         Ownership.tracked(after)
             || (before == null
-                ? target.params().contains("fieldManager")
+                ? target.params().containsKey("fieldManager")
                 : Ownership.tracked(before));
     return wanted ? ownership(resource, now).recorded(before, after) : after;
   }
@@ -197,6 +197,8 @@ public final class WriteRequest {
               mediaType.equals(PatchType.JSON.contentType())
                   ? JsonPatch.apply(tree, tree())
                   : MergePatch.apply(tree, objectTree())));
+    } catch (JsonPatch.TooManyOperations e) {
+      throw new ApiException(413, "RequestEntityTooLarge", String.valueOf(e.getMessage()));
     } catch (JsonPatch.Misfit e) {
       throw new ApiException(
           422, "Invalid", "the patch does not fit the object: " + e.getMessage());
@@ -225,7 +227,7 @@ public final class WriteRequest {
       return object(Kinds.DELETE_OPTIONS);
     }
     DeleteOptions.Builder options =
-        DeleteOptions.newBuilder().addAllDryRun(target.params().getAll("dryRun"));
+        DeleteOptions.newBuilder().addAllDryRun(target.params().get("dryRun"));
     if (!target.param("gracePeriodSeconds").isEmpty()) {
       options.setGracePeriodSeconds(target.number("gracePeriodSeconds", 0));
     }

@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.testkit.EtcdServer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CompactorTest {
   private static final Duration INTERVAL = Duration.ofMillis(20);
 
-  @AutoClose private final Engine engine = new Engine();
+  @AutoClose private final Environment engine = new RealEnvironment();
   private final Loop loop = engine.newLoop();
   @AutoClose private EtcdServer etcd;
 

@@ -10,10 +10,11 @@ import io.hollowmark.apiserver.store.Shelf;
 import io.hollowmark.apiserver.store.Store;
 import io.hollowmark.apiserver.store.StoreContract;
 import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.testkit.EtcdServer;
 import io.vertx.core.Future;
 import java.io.IOException;
@@ -116,7 +117,7 @@ class EtcdStoreTest extends StoreContract {
     CompletableFuture<Void> compacted = new CompletableFuture<>();
     // While its loop is held, the store cannot follow the restarted etcd.
     loop.execute(compacted::join);
-    try (Engine apart = new Engine()) {
+    try (Environment apart = new RealEnvironment()) {
       etcd.close();
       etcd.restart();
       Loop own = apart.newLoop();
@@ -142,7 +143,7 @@ class EtcdStoreTest extends StoreContract {
     Entry doomed = write(store, null, pod("a", "n"), false).orElseThrow();
     CompletableFuture<Void> compacted = new CompletableFuture<>();
     loop.execute(compacted::join);
-    try (Engine apart = new Engine()) {
+    try (Environment apart = new RealEnvironment()) {
       etcd.close();
       etcd.restart();
       Loop own = apart.newLoop();

@@ -8,10 +8,15 @@ import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.store.MemoryStore;
 import io.hollowmark.apiserver.store.Selection;
 import io.hollowmark.front.Format;
+import io.hollowmark.front.Reply;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.ManualLoop;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.runtime.http.Body;
+import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,7 +105,7 @@ class WatchStreamTest {
   void callerThatLeavesCostsNothingMore() {
     Reader reader = open(WatchStream.Start.CHANGES);
 
-    reader.closed.run();
+    reader.reply.cancel();
     write("a", 0);
 
     assertThat(reader.frames).isEmpty();
@@ -121,7 +126,7 @@ class WatchStreamTest {
     WatchStream.Terms terms =
         new WatchStream.Terms(
             Selection.in(""), new Rendering(PODS, Format.JSON, ""), true, Duration.ofMinutes(10));
-    new WatchStream(terms, store.shelves(), reader, loop, loop)
+    new WatchStream(terms, store.shelves(), reader.reply, loop, loop)
         .start(start, store.shelves().revision());
     return reader;
   }
@@ -136,12 +141,11 @@ class WatchStreamTest {
     loop.advance(Duration.ZERO);
   }
 
-  private final class Reader implements Outlet {
+  private final class Reader implements ResponseWriter {
     final List<ByteString> frames = new ArrayList<>();
     boolean full;
     String fate = "open";
-    Runnable drained;
-    Runnable closed;
+    final Reply reply = new Reply(new Request("GET", "/", Headers.NONE, Body.EMPTY, null), this);
 
     List<String> events() {
       return frames.stream()
@@ -157,15 +161,17 @@ class WatchStreamTest {
 
     void drain() {
       full = false;
-      drained.run();
+      reply.resume();
       loop.advance(Duration.ZERO);
     }
 
     @Override
-    public void open(Runnable onDrain, Runnable onClose) {
-      drained = onDrain;
-      closed = onClose;
+    public void send(int code, Headers headers, ByteString body) {
+      throw new AssertionError("a watch is a stream");
     }
+
+    @Override
+    public void begin(int code, Headers headers) {}
 
     @Override
     public void write(List<ByteString> batch) {
@@ -183,7 +189,7 @@ class WatchStreamTest {
     }
 
     @Override
-    public void abort() {
+    public void abort(Throwable cause) {
       fate = "aborted";
     }
   }

@@ -7,9 +7,10 @@ import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +25,7 @@ import org.junit.jupiter.api.Test;
 public abstract class StoreContract {
   protected static final Resource<Pod> PODS = BuiltIn.PODS;
 
-  @AutoClose private final Engine engine = new Engine();
+  @AutoClose private final Environment engine = new RealEnvironment();
 
   protected final Loop loop = engine.newLoop();
   protected Store store;

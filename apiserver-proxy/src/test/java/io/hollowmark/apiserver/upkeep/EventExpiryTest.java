@@ -9,7 +9,7 @@ import io.hollowmark.apiserver.store.Selection;
 import io.hollowmark.apiserver.store.Shelf;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

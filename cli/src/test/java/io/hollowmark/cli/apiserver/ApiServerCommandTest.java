@@ -49,7 +49,7 @@ class ApiServerCommandTest {
     CertificateAuthority authority = CertificateAuthority.create();
     Identity server = authority.server(List.of("127.0.0.1"));
     Identity client = authority.client("apiserver", List.of());
-    Path ca = Files.writeString(folder.resolve("ca"), authority.trust().pem());
+    Path ca = Files.writeString(folder.resolve("ca"), Pem.of(authority.trust()));
     Path certificate = Files.writeString(folder.resolve("crt"), Pem.of(client.certificate()));
     Path key = Files.writeString(folder.resolve("key"), Pem.of(client.key()));
     try (EtcdServer etcd =

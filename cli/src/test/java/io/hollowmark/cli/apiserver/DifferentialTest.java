@@ -14,11 +14,12 @@ import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.cli.apiserver.JsonClient.Answer;
 import io.hollowmark.front.Listening;
 import io.hollowmark.front.Reply;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamServer;
 import io.hollowmark.testkit.Outside;
@@ -61,7 +62,7 @@ class DifferentialTest {
                     Resources.getResource(DifferentialTest.class, "subjects.yaml")))
             .get(0)
             .toJson();
-    Engine engine = TEARDOWN.add(new Engine());
+    Environment engine = TEARDOWN.add(new RealEnvironment());
     CertificateAuthority authority = CertificateAuthority.create();
     ours =
         new JsonClient(

@@ -7,13 +7,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ObjectArrays;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.apiserver.ApiServer;
-import io.hollowmark.front.Bodies;
 import io.hollowmark.front.Listening;
 import io.hollowmark.front.Reply;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.object.Kinds;
@@ -24,6 +22,7 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.Untrusted;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.scale.upstream.Teardown;
 import java.net.http.HttpResponse;
 import java.util.Collections;
@@ -54,7 +53,7 @@ class GuardsTest {
         TEARDOWN
             .add(
                 ApiServer.start(
-                    TEARDOWN.add(new Engine()),
+                    TEARDOWN.add(new RealEnvironment()),
                     new ApiServer.Config(Listening.LOOPBACK, AUTHORITY)))
             .admin();
     admin = new JsonClient(access);
@@ -149,7 +148,7 @@ class GuardsTest {
     String maps = DEFAULT + "configmaps";
     String start = "{'metadata':{'name':'big'},'x':";
     assertRefused(
-        send(admin, "POST", maps, start + "'" + "x".repeat(Bodies.MAX_BYTES) + "'}"),
+        send(admin, "POST", maps, start + "'" + "x".repeat(3 << 20) + "'}"),
         413,
         "limit is 3145728");
     assertRefused(

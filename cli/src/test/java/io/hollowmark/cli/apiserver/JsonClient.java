@@ -33,11 +33,11 @@ final class JsonClient {
   JsonClient(ClusterAccess access) throws GeneralSecurityException, IOException {
     KeyStore authorities = KeyStore.getInstance(KeyStore.getDefaultType());
     authorities.load(null, null);
-    authorities.setCertificateEntry("ca", Pem.certificates(access.trust().pem(), "ca").get(0));
+    authorities.setCertificateEntry("ca", Pem.certificates(Pem.of(access.trust()), "ca").get(0));
     TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
     trust.init(authorities);
     SSLContext tls = SSLContext.getInstance("TLS");
-    Identity identity = access.credentials().current().join().identity();
+    Identity identity = access.credentials().latest().identity();
     tls.init(identity == null ? null : new KeyManager[] {identity}, trust.getTrustManagers(), null);
     server = access.server();
     http = HttpClient.newBuilder().sslContext(tls).build();

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.front.Listening;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamComponent;
 import io.hollowmark.testkit.Outside;
@@ -52,7 +52,7 @@ class UpstreamComponentsTest {
         teardown
             .add(
                 ApiServer.start(
-                    teardown.add(new Engine()),
+                    teardown.add(new RealEnvironment()),
                     new ApiServer.Config(Listening.LOOPBACK, authority)))
             .admin();
     List<UpstreamComponent> components =

@@ -9,15 +9,17 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.upstream.Teardown;
@@ -83,7 +85,7 @@ class DifferentialTest {
   private static void play(long seed, int changes, Set<Sort> sorts) {
     Outside.needsUpstream();
     try (Teardown teardown = new Teardown()) {
-      Engine engine = teardown.add(new Engine());
+      Environment engine = teardown.add(new RealEnvironment());
       Side ours = start(engine, teardown, ClusterPlan.ControlPlane.EMBEDDED);
       Side theirs = start(engine, teardown, ClusterPlan.ControlPlane.UPSTREAM);
       Random random = new Random(seed);
@@ -103,10 +105,10 @@ class DifferentialTest {
     }
   }
 
-  private static Side start(Engine engine, Teardown teardown, ClusterPlan.ControlPlane plane) {
+  private static Side start(Environment engine, Teardown teardown, ClusterPlan.ControlPlane plane) {
     Cluster cluster = teardown.add(Cluster.start(engine, ClusterPlan.of(plane)));
     Fleet fleet = cluster.startNodes(List.of(NodePool.of(5)));
-    Workbench bench = new Workbench(engine.client(cluster.admin(), "test"));
+    Workbench bench = new Workbench(ApiClient.connect(engine, cluster.admin(), "test"));
     bench.workload(
         Kinds.DAEMON_SET, "agent", "updateStrategy: {rollingUpdate: {maxUnavailable: 50%}}");
     bench.workload(Kinds.DEPLOYMENT, "web", "replicas: 4");

@@ -9,15 +9,16 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.cache.Cache;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.upstream.Teardown;
@@ -48,7 +49,7 @@ class KilledControllersTest {
   @Test
   void rolloutMakesNoExtraPodAndKeepsItsBudgetThroughThreeKills() {
     try (Teardown teardown = new Teardown()) {
-      Engine engine = teardown.add(new Engine());
+      Environment engine = teardown.add(new RealEnvironment());
       CertificateAuthority authority = CertificateAuthority.create();
       ClusterAccess access =
           teardown
@@ -67,9 +68,10 @@ class KilledControllersTest {
                       1000,
                       1000,
                       FleetOptions.DEFAULT,
+                      true,
                       1)))
           .startNodes(List.of(NodePool.of(PODS)));
-      ApiClient client = engine.client(access, "test");
+      ApiClient client = ApiClient.connect(engine, access, "test");
       Caches caches = new Caches(client, new SplittableRandom(1));
       Cache<Pod> pods = caches.of(Kinds.POD);
       pods.listen((before, after) -> check(before, pods.all()));

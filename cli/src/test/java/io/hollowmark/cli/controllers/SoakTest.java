@@ -7,12 +7,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
+import io.hollowmark.front.Listening;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.cache.Cache;
 import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Kubeconfig;
@@ -23,6 +23,7 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.FleetConfig;
 import io.hollowmark.node.FleetOptions;
@@ -30,6 +31,7 @@ import io.hollowmark.node.NodePool;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.workload.RolloutStatus;
 import io.hollowmark.scheduler.Scheduler;
@@ -76,7 +78,7 @@ class SoakTest {
   @TempDir Path folder;
 
   private final Teardown teardown = new Teardown();
-  private final Engine engine = teardown.add(new Engine());
+  private final Environment engine = teardown.add(new RealEnvironment());
   private final Random random = new Random(Long.getLong("soak.seed", 1));
   private final AtomicInteger podChanges = new AtomicInteger();
   private final Set<String> breaches = ConcurrentHashMap.newKeySet();
@@ -101,7 +103,8 @@ class SoakTest {
             Proxy.start(
                 engine,
                 ProxyConfig.forwardingTo("only", server),
-                Proxy.Front.local(CertificateAuthority.create(), random.nextLong())));
+                Proxy.Front.local(
+                    Listening.LOOPBACK, CertificateAuthority.create(), random.nextLong())));
     NodePool pool =
         NodePool.read(
             YamlFile.parse(
@@ -116,7 +119,7 @@ class SoakTest {
     restartScheduler();
     teardown.add(() -> controllers.close());
     teardown.add(() -> scheduler.close());
-    ApiClient client = engine.client(server, "test");
+    ApiClient client = ApiClient.connect(engine, server, "test");
     cluster = new Workbench(client);
     Caches caches = new Caches(client, new SplittableRandom(1));
     Cache<Pod> pods = caches.of(Kinds.POD);

@@ -11,15 +11,16 @@ import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.discovery.v1.EndpointSlice;
 import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.cluster.Layout;
@@ -46,7 +47,7 @@ class ClusterLifeTest {
   @BeforeAll
   static void startCluster() {
     teardown = new Teardown();
-    Engine engine = teardown.add(new Engine());
+    Environment engine = teardown.add(new RealEnvironment());
     Layout layout =
         new Layout(
             List.of(),
@@ -64,7 +65,7 @@ class ClusterLifeTest {
                 engine, ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED), layout));
     fleet = cluster.startNodes(List.of(NodePool.of(3)));
     cluster.startScheduler();
-    client = engine.client(cluster.admin(), "test");
+    client = ApiClient.connect(engine, cluster.admin(), "test");
   }
 
   @Test

@@ -12,7 +12,6 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kind;
@@ -22,6 +21,8 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamServer;
@@ -48,7 +49,7 @@ class NodesCommandTest {
   private static final String NAMESPACE = "default";
 
   @AutoClose private final Teardown teardown = new Teardown();
-  private final Engine engine = teardown.add(new Engine());
+  private final Environment engine = teardown.add(new RealEnvironment());
   private Path kubeconfig;
   private ApiClient client;
 
@@ -260,7 +261,7 @@ class NodesCommandTest {
   /** Also does the part of the controllers that pods need. */
   private void use(ClusterAccess access) {
     kubeconfig = teardown.add(ScratchFolder.create()).kubeconfig("my cluster", access);
-    client = engine.client(access, "test");
+    client = ApiClient.connect(engine, access, "test");
     await().atMost(PATIENCE).until(() -> names(Kinds.NAMESPACE).contains(NAMESPACE));
     create(Kinds.SERVICE_ACCOUNT, "metadata: {name: default, namespace: default}");
     create(

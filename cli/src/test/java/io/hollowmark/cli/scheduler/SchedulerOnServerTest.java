@@ -15,7 +15,6 @@ import io.hollowmark.k8s.events.v1.Event;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.client.Transport;
@@ -28,6 +27,8 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scheduler.Scheduler;
@@ -47,14 +48,14 @@ class SchedulerOnServerTest {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
   private final Teardown teardown = new Teardown();
-  private final Engine engine = teardown.add(new Engine());
+  private final Environment engine = teardown.add(new RealEnvironment());
   private final ClusterAccess access =
       teardown
           .add(
               ApiServer.start(
                   engine, new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create())))
           .admin();
-  private final ApiClient client = engine.client(access, "test");
+  private final ApiClient client = ApiClient.connect(engine, access, "test");
   private final SchedulerConfig config = new SchedulerConfig(access, new RateLimit(5000, 5000), 1);
 
   @BeforeEach
@@ -72,8 +73,9 @@ class SchedulerOnServerTest {
     IntStream.range(0, 20).forEach(i -> addNode("node-" + i, 10));
     Loop loop = engine.newLoop();
     FaultyTransport faults =
-        new FaultyTransport(engine.connect(access, loop, "hollow-scheduler"), loop);
-    teardown.add(Scheduler.start(new ApiClient(faults, loop), config, engine.metrics()));
+        new FaultyTransport(
+            ApiClient.connect(engine, access, loop, "hollow-scheduler").transport(), loop);
+    teardown.add(Scheduler.start(new ApiClient(faults, loop), config, engine.telemetry().meters()));
     IntStream.range(0, 120).forEach(i -> addPod("early-" + i, 1, ""));
     await().atMost(PATIENCE).until(() -> faults.podWatchesCut.get() > 0);
     IntStream.range(0, 120).forEach(i -> addPod("late-" + i, 1, ""));
@@ -106,7 +108,8 @@ class SchedulerOnServerTest {
   void longListEndsWhenATenthOfItsPagesFail() {
     IntStream.range(0, 40).forEach(i -> addNode("node-" + i, 1));
     Loop loop = engine.newLoop();
-    FaultyTransport faults = new FaultyTransport(engine.connect(access, loop, "test"), loop);
+    FaultyTransport faults =
+        new FaultyTransport(ApiClient.connect(engine, access, loop, "test").transport(), loop);
     // With one node on a page, the list takes forty requests.
     ApiClient onePerPage =
         new ApiClient(
@@ -115,7 +118,7 @@ class SchedulerOnServerTest {
               public io.vertx.core.Future<io.hollowmark.kube.client.Response> send(Call call) {
                 return call.uri().contains("continue=")
                     ? faults.send(Call.path(call.uri().replace("limit=500", "limit=1")))
-                    : engine.connect(access, loop, "test").send(call);
+                    : ApiClient.connect(engine, access, loop, "test").transport().send(call);
               }
 
               @Override

@@ -3,8 +3,8 @@ package io.hollowmark.cli.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.scale.upstream.ScratchFolder;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamServer;
@@ -57,7 +57,9 @@ class SchedulerOracleTest {
           teardown
               .add(
                   UpstreamServer.start(
-                      teardown.add(new Engine()), CertificateAuthority.create(), List.of()))
+                      teardown.add(new RealEnvironment()),
+                      CertificateAuthority.create(),
+                      List.of()))
               .kubeconfig();
       Program scheduler =
           teardown.add(

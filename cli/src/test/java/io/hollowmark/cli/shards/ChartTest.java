@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.UpstreamServer;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
@@ -21,7 +22,7 @@ class ChartTest {
     Path helm = Outside.program("helm");
     Path chart = Outside.root().resolve("deploy/chart");
     Program.run(helm, "lint", "--strict", chart).succeeded();
-    try (Engine engine = new Engine();
+    try (Environment engine = new RealEnvironment();
         UpstreamServer server =
             UpstreamServer.start(engine, CertificateAuthority.create(), List.of())) {
       Program.run(
@@ -35,7 +36,7 @@ class ChartTest {
               "nodes=1000000,shards=250,args={--kube-proxy}")
           .succeeded();
 
-      ApiClient client = engine.client(server.admin(), "test");
+      ApiClient client = ApiClient.connect(engine, server.admin(), "test");
       StatefulSet shards =
           client.loop().await(() -> client.get(Kinds.STATEFUL_SET, "default", "big"));
       assertThat(shards.getSpec().getReplicas()).isEqualTo(250);

@@ -24,6 +24,7 @@ public final class NodeCredentials {
 
   private final NodeIdentity identity;
   private final Network network;
+  private final boolean dialled;
   private final String userAgent;
 
   /** Certificates differ, but keys are only overhead here: all nodes share a pair. */
@@ -31,9 +32,15 @@ public final class NodeCredentials {
 
   /**
    * @param own the authority of a control plane that Hollowmark started
+   * @param dialled whether the nodes reach their server over sockets
    */
   public NodeCredentials(
-      NodeIdentity chosen, @Nullable CertificateAuthority own, Network network, String userAgent) {
+      NodeIdentity chosen,
+      @Nullable CertificateAuthority own,
+      Network network,
+      boolean dialled,
+      String userAgent) {
+    this.dialled = dialled;
     this.identity =
         chosen == NodeIdentity.Plain.USUAL && own != null ? new NodeIdentity.Signed(own) : chosen;
     this.network = network;
@@ -44,13 +51,13 @@ public final class NodeCredentials {
   public Future<UnaryOperator<ClusterAccess>> of(String node, Loop loop, RandomGenerator random) {
     String user = "system:node:" + node;
     if (identity instanceof NodeIdentity.Signed signed) {
-      return network
-          .compute(loop, () -> signed.authority().client(user, GROUPS, keys.get()))
-          .map(NodeCredentials::presenting);
+      Identity certificate = signed.authority().client(user, GROUPS, keys);
+      // Signing takes too long for a loop, and a direct call needs no signature.
+      return (dialled ? loop.offload(certificate::certificate) : succeededFuture())
+          .map(ready -> presenting(certificate));
     }
     if (identity instanceof NodeIdentity.Bootstrapped bootstrapped) {
-      return network
-          .compute(loop, () -> SigningRequest.of(user, keys.get()))
+      return loop.offload(() -> SigningRequest.of(user, keys.get()))
           .compose(
               request -> {
                 ApiClient client =

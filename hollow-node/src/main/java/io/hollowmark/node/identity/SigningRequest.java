@@ -12,8 +12,9 @@ import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Certificates;
 import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.kube.pki.Subject;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
 import io.vertx.core.Future;
@@ -43,7 +44,7 @@ final class SigningRequest implements Reflector.Sink<CertificateSigningRequest> 
     try {
       byte[] der =
           new JcaPKCS10CertificationRequestBuilder(
-                  CertificateAuthority.subject(user, NodeCredentials.GROUPS), keys.getPublic())
+                  Certificates.name(new Subject(user, NodeCredentials.GROUPS)), keys.getPublic())
               .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate()))
               .getEncoded();
       CertificateSigningRequest.Builder request = CertificateSigningRequest.newBuilder();

@@ -1,16 +1,13 @@
 package io.hollowmark.node.network;
 
-import io.hollowmark.kube.client.Engine;
+import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.time.Loop;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
-import io.vertx.core.WorkerExecutor;
+import io.hollowmark.runtime.Environment;
 import java.util.List;
-import java.util.concurrent.Executor;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a fleet gets its loops and connections. A test gives it one manual loop and a scripted
@@ -22,13 +19,19 @@ public interface Network {
 
   Transport connect(ClusterAccess access, Loop loop, String userAgent);
 
-  /** Does work that is too slow for a loop, and answers on that loop. */
-  <T> Future<T> compute(Loop loop, Supplier<T> work);
+  /** The loop that the caller runs on; null on any other thread. */
+  default @Nullable Loop currentLoop() {
+    return null;
+  }
 
-  static Network of(Engine engine) {
-    List<Loop> loops = Stream.generate(engine::newLoop).limit(engine.threads()).toList();
-    WorkerExecutor workers =
-        engine.vertx().createSharedWorkerExecutor("node-keys", engine.threads());
+  /** Whether a connection to this server takes a socket. */
+  default boolean dials(ClusterAccess access) {
+    return false;
+  }
+
+  static Network of(Environment engine) {
+    List<Loop> loops = Stream.generate(engine::newLoop).limit(engine.parallelism()).toList();
+
     return new Network() {
       @Override
       public List<Loop> loops() {
@@ -37,20 +40,18 @@ public interface Network {
 
       @Override
       public Transport connect(ClusterAccess access, Loop loop, String userAgent) {
-        return engine.connect(access, loop, userAgent);
+        return ApiClient.connect(engine, access, loop, userAgent).transport();
       }
 
       @Override
-      public <T> Future<T> compute(Loop loop, Supplier<T> work) {
-        return answeredOn(loop, workers.executeBlocking(work::get, false));
+      public @Nullable Loop currentLoop() {
+        return engine.currentLoop();
+      }
+
+      @Override
+      public boolean dials(ClusterAccess access) {
+        return engine.dials(access.server());
       }
     };
-  }
-
-  /** The same result, given on the loop. */
-  static <T> Future<T> answeredOn(Executor loop, Future<T> result) {
-    Promise<T> moved = Promise.promise();
-    result.onComplete(outcome -> loop.execute(() -> moved.handle(outcome)));
-    return moved.future();
   }
 }

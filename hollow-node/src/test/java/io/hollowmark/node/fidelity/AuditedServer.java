@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.pki.CertificateAuthority;
@@ -15,6 +14,7 @@ import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
@@ -80,10 +80,10 @@ final class AuditedServer implements AutoCloseable {
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             "--endpoint-reconciler-type=none",
-            "--secure-port=" + admin.port(),
+            "--secure-port=" + admin.server().getPort(),
             "--tls-cert-file=" + certificate,
             "--tls-private-key-file=" + key,
-            "--client-ca-file=" + write("ca.crt", authority.trust().pem()),
+            "--client-ca-file=" + write("ca.crt", Pem.of(authority.trust())),
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-account-key-file=" + certificate,
             "--service-account-signing-key-file=" + key,
@@ -97,8 +97,8 @@ final class AuditedServer implements AutoCloseable {
     return admin;
   }
 
-  void awaitReady(Engine engine) {
-    ApiClient client = engine.client(admin, "test");
+  void awaitReady(Environment engine) {
+    ApiClient client = ApiClient.connect(engine, admin, "test");
     await()
         .atMost(Duration.ofMinutes(3))
         .failFast(() -> assertThat(server.handle().isAlive()).as(server::err).isTrue())

@@ -32,7 +32,9 @@ import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.kube.pki.Certificates;
 import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.kube.pki.Subject;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
@@ -388,12 +390,12 @@ final class Replay {
       PKCS10CertificationRequest parsed = (PKCS10CertificationRequest) pem.readObject();
       String user = "system:node:" + node.getName();
       assertThat(parsed.getSubject())
-          .isEqualTo(CertificateAuthority.subject(user, List.of("system:nodes")));
+          .isEqualTo(Certificates.name(new Subject(user, List.of("system:nodes"))));
       KeyPair keys =
           new KeyPair(
               new JcaPEMKeyConverter().getPublicKey(parsed.getSubjectPublicKeyInfo()),
               CertificateAuthority.newKeys().getPrivate());
-      return Pem.of(authority.client(user, List.of("system:nodes"), keys).certificate());
+      return Pem.of(authority.client(user, List.of("system:nodes"), () -> keys).certificate());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,8 +1,8 @@
 package io.hollowmark.node.fidelity;
 
 import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.time.ManualLoop;
 import io.hollowmark.node.scripted.ScriptedServer;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.HashSet;

@@ -2,11 +2,12 @@ package io.hollowmark.node.fidelity;
 
 import static java.util.Comparator.comparing;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.network.Network;
 import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -38,7 +39,7 @@ class UpstreamReplayTest {
     Map<Recording, Replay> replays = new LinkedHashMap<>();
     List<Sent> log;
     try (AuditedServer server = new AuditedServer(folder, authority);
-        Engine engine = new Engine()) {
+        Environment engine = new RealEnvironment()) {
       server.awaitReady(engine);
       Network network = Network.of(engine);
       Loop loop = network.loops().get(0);

@@ -40,7 +40,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -97,11 +96,6 @@ public final class ScriptedServer {
             .findFirst()
             .orElseThrow()
             .connect(access, userAgent);
-      }
-
-      @Override
-      public <T> Future<T> compute(Loop on, Supplier<T> work) {
-        return on.sleep(Duration.ZERO).map(due -> work.get());
       }
     };
   }
@@ -181,7 +175,7 @@ public final class ScriptedServer {
   }
 
   private Transport connect(ClusterAccess as, String agent) {
-    Identity certificate = as.credentials().current().join().identity();
+    Identity certificate = as.credentials().latest().identity();
     connections++;
     return new Connection(
         certificate != null

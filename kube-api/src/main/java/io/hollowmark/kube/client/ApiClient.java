@@ -5,6 +5,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.Call.Verb;
+import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -12,6 +13,8 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.time.TokenBucket;
 import io.hollowmark.kube.wire.Page;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.Headers;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,6 +43,24 @@ public final class ApiClient {
     this.transport = transport;
     this.loop = loop;
     this.limit = limit;
+  }
+
+  /** A client with a loop and a connection of its own, and no rate limit. */
+  public static ApiClient connect(Environment environment, ClusterAccess access, String userAgent) {
+    return connect(environment, access, environment.newLoop(), userAgent);
+  }
+
+  /** The same on a given loop. */
+  public static ApiClient connect(
+      Environment environment, ClusterAccess access, Loop loop, String userAgent) {
+    Transport transport =
+        new ConnectionTransport(
+            new AuthenticatedConnection(environment, access, loop),
+            access.server(),
+            Headers.of("user-agent", userAgent).with(access.headers()),
+            loop);
+    return new ApiClient(
+        new ObservedTransport(transport, environment.telemetry(), loop, userAgent), loop);
   }
 
   /** A client on the same connection, with an allowance of its own. */

@@ -1,6 +1,8 @@
 package io.hollowmark.kube.config;
 
+import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.runtime.http.Endpoint;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +24,7 @@ public record ClusterAccess(
     CredentialSource credentials,
     List<Map.Entry<String, String>> headers) {
 
-  public static ClusterAccess of(URI server, Trust trust, CredentialSource credentials) {
+  public static ClusterAccess of(URI server, @Nullable Trust trust, CredentialSource credentials) {
     return new ClusterAccess(server, trust, hostOf(server), credentials, List.of());
   }
 
@@ -38,16 +40,9 @@ public record ClusterAccess(
     return new ClusterAccess(server, trust, serverName, credentials, List.copyOf(impersonation));
   }
 
-  public boolean secure() {
-    return server.getScheme().equals("https");
-  }
-
-  public String host() {
-    return hostOf(server);
-  }
-
-  public int port() {
-    return server.getPort() >= 0 ? server.getPort() : secure() ? 443 : 80;
+  /** Where to connect, with this client certificate. */
+  public Endpoint endpoint(@Nullable Identity identity) {
+    return new Endpoint(server, trust, serverName, identity);
   }
 
   /** Empty, or a path without a closing slash. */

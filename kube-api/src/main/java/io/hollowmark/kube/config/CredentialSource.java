@@ -1,10 +1,15 @@
 package io.hollowmark.kube.config;
 
-import java.util.concurrent.CompletableFuture;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
 
 /** Credentials that may change over time. Safe for any thread, and never blocks. */
 public interface CredentialSource {
-  CompletableFuture<Credentials> current();
+  /** Renews them first if they have expired. Call it on the loop, where it answers. */
+  Future<Credentials> current(Loop loop);
+
+  /** The last that were obtained, which may have expired. */
+  Credentials latest();
 
   /** The server answered 401 to these. */
   default void rejected(Credentials credentials) {}

@@ -1,7 +1,8 @@
 package io.hollowmark.kube.config;
 
 import io.hollowmark.kube.pki.Identity;
-import java.util.concurrent.CompletableFuture;
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
 import org.jspecify.annotations.Nullable;
 
 /** What proves who a client is. */
@@ -23,8 +24,13 @@ public record Credentials(@Nullable String token, @Nullable Identity identity)
   }
 
   @Override
-  public CompletableFuture<Credentials> current() {
-    return CompletableFuture.completedFuture(this);
+  public Future<Credentials> current(Loop loop) {
+    return Future.succeededFuture(this);
+  }
+
+  @Override
+  public Credentials latest() {
+    return this;
   }
 
   @Override

@@ -74,11 +74,11 @@ final class ExecPlugin {
       throw failure("returned neither a token nor a certificate");
     }
     try {
-      return new RenewedCredentials.Grant(
-          new Credentials(token, identity),
+      Instant expires =
           status.hasNonNull("expirationTimestamp")
               ? OffsetDateTime.parse(status.get("expirationTimestamp").asText()).toInstant()
-              : Instant.MAX);
+              : Instant.MAX;
+      return new RenewedCredentials.Grant(new Credentials(token, identity), used -> expires);
     } catch (DateTimeException e) {
       throw failure("returned an expirationTimestamp that is not an RFC 3339 time");
     }

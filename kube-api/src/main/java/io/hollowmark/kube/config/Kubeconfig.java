@@ -21,7 +21,6 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -121,7 +120,8 @@ public final class Kubeconfig {
     ClusterAccess anonymous =
         new ClusterAccess(server, trust, serverName, new Credentials(null, null), List.of());
     String userName = context.get("user").text("");
-    if (userName.isEmpty() || (!anonymous.secure() && find("user", userName).isEmpty())) {
+    if (userName.isEmpty()
+        || (!anonymous.endpoint(null).secure() && find("user", userName).isEmpty())) {
       return anonymous;
     }
 
@@ -129,7 +129,7 @@ public final class Kubeconfig {
     List<Map.Entry<String, String>> impersonation = impersonation(user);
     // Like kubectl, send no credentials over plain HTTP, but still impersonate.
     CredentialSource credentials =
-        anonymous.secure()
+        anonymous.endpoint(null).secure()
             ? credentials(user, () -> clusterInfo(cluster, server, authority))
             : anonymous.credentials();
     return new ClusterAccess(server, trust, serverName, credentials, impersonation);
@@ -202,12 +202,11 @@ public final class Kubeconfig {
       return new RenewedCredentials(
           () ->
               new RenewedCredentials.Grant(
-                  new Credentials(tokens.read(), identity), Instant.now().plus(TOKEN_FILE_PERIOD)),
-          Instant::now);
+                  new Credentials(tokens.read(), identity), used -> used.plus(TOKEN_FILE_PERIOD)));
     }
     if (token.isEmpty() && identity == null && user.body().get("exec").present()) {
       return new RenewedCredentials(
-          new ExecPlugin(user.body().get("exec"), user.folder(), clusterInfo)::run, Instant::now);
+          new ExecPlugin(user.body().get("exec"), user.folder(), clusterInfo)::run);
     }
     return new Credentials(token.isEmpty() ? null : token, identity);
   }

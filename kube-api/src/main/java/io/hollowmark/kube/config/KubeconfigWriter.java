@@ -97,7 +97,8 @@ public final class KubeconfigWriter {
 
   private static String merged(YamlEditor editor, String name, ClusterAccess access) {
     ObjectNode cluster = Json.object().put("server", access.server().toString());
-    cluster.put("certificate-authority-data", requireNonNull(access.trust()).pem().getBytes(UTF_8));
+    cluster.put(
+        "certificate-authority-data", Pem.of(requireNonNull(access.trust())).getBytes(UTF_8));
     ObjectNode context = Json.object().put("cluster", name).put("user", name);
     String holder = Holder.create().id();
 
@@ -113,7 +114,7 @@ public final class KubeconfigWriter {
   }
 
   private static ObjectNode user(ClusterAccess access) {
-    Credentials credentials = access.credentials().current().join();
+    Credentials credentials = access.credentials().latest();
     ObjectNode user = Json.object();
     if (credentials.token() != null) {
       user.put("token", credentials.token());

@@ -1,54 +1,62 @@
 package io.hollowmark.kube.config;
 
+import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
 import java.time.Instant;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** Fetches credentials on a thread of its own, and again once they expire or are rejected. */
+/** Fetches credentials off the loops, and again once they expire or are rejected. */
 final class RenewedCredentials implements CredentialSource {
-  record Grant(Credentials credentials, Instant expires) {}
+  /**
+   * @param expiry gives the time at which they expire, from the time of their first use
+   */
+  record Grant(Credentials credentials, UnaryOperator<Instant> expiry) {}
 
   private final Supplier<Grant> fetch;
-  private final Supplier<Instant> clock;
-  private CompletableFuture<Credentials> current;
-  private Instant expires;
+  private Grant grant;
+  private @Nullable Instant expires;
+  private @Nullable Future<Credentials> renewal;
 
   /** Fetches the first at once, so that a mistake shows at the start. */
-  RenewedCredentials(Supplier<Grant> fetch, Supplier<Instant> clock) {
+  RenewedCredentials(Supplier<Grant> fetch) {
     this.fetch = fetch;
-    this.clock = clock;
-    Grant first = fetch.get();
-    current = first.credentials().current();
-    expires = first.expires();
+    grant = fetch.get();
   }
 
   @Override
-  public synchronized CompletableFuture<Credentials> current() {
-    if (current.isDone() && !clock.get().isBefore(expires)) {
-      current =
-          CompletableFuture.supplyAsync(
-              this::renew,
-              task -> {
-                Thread thread = new Thread(task, "credentials");
-                thread.setDaemon(true);
-                thread.start();
-              });
+  public synchronized Future<Credentials> current(Loop loop) {
+    if (expires == null) {
+      expires = grant.expiry().apply(loop.now());
     }
-    return current;
+    if (loop.now().isBefore(expires)) {
+      return Future.succeededFuture(grant.credentials());
+    }
+    if (renewal == null || renewal.isComplete()) {
+      renewal = loop.offload(this::renew);
+    }
+    return loop.adopt(renewal);
+  }
+
+  @Override
+  public synchronized Credentials latest() {
+    return grant.credentials();
   }
 
   @Override
   public synchronized void rejected(Credentials credentials) {
-    if (!current.isCompletedExceptionally() && credentials.equals(current.getNow(null))) {
+    if (credentials.equals(grant.credentials())) {
       expires = Instant.MIN;
     }
   }
 
   private Credentials renew() {
-    Grant grant = fetch.get();
+    Grant fetched = fetch.get();
     synchronized (this) {
-      expires = grant.expires();
+      grant = fetched;
+      expires = null;
     }
-    return grant.credentials();
+    return fetched.credentials();
   }
 }

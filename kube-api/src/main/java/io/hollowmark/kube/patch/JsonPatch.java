@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.Untrusted;
@@ -35,15 +34,20 @@ public final class JsonPatch {
     }
   }
 
+  /** The patch is longer than upstream allows. */
+  public static final class TooManyOperations extends BadInput {
+    TooManyOperations(String message) {
+      super(message);
+    }
+  }
+
   /** Returns the patched tree, and leaves the target as it was. */
   public static JsonNode apply(JsonNode target, JsonNode operations) {
     if (!operations.isArray() || !operations.valueStream().allMatch(JsonNode::isObject)) {
       throw new BadInput("a JSON patch must be a list of operations");
     }
     if (operations.size() > MAX_OPERATIONS) {
-      throw new ApiException(
-          413,
-          "RequestEntityTooLarge",
+      throw new TooManyOperations(
           "Request entity too large: The allowed maximum operations in a JSON patch is "
               + MAX_OPERATIONS
               + ", got "

@@ -15,6 +15,7 @@ import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.util.Base64;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
@@ -63,6 +64,10 @@ public final class Pem {
     } catch (CertificateException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  public static String of(Trust trust) {
+    return trust.authorities().stream().map(Pem::of).collect(Collectors.joining());
   }
 
   public static String of(PrivateKey key) {

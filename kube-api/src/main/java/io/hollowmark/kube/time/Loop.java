@@ -2,7 +2,6 @@ package io.hollowmark.kube.time;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Throwables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.kube.failure.CannotRun;
 import io.vertx.core.Future;
@@ -27,6 +26,16 @@ public interface Loop extends Executor {
 
   @CanIgnoreReturnValue
   Cancellable after(Duration delay, Runnable task);
+
+  /** Does work that is too slow for a loop, or that blocks, and answers on this loop. */
+  <T> Future<T> offload(Supplier<T> work);
+
+  /** The result of another loop's work, given on this loop. */
+  default <T> Future<T> adopt(Future<T> result) {
+    Promise<T> moved = Promise.promise();
+    result.onComplete(outcome -> execute(() -> moved.handle(outcome)));
+    return moved.future();
+  }
 
   default Future<Void> sleep(Duration delay) {
     Promise<Void> done = Promise.promise();
@@ -70,10 +79,18 @@ public interface Loop extends Executor {
     } catch (InterruptedException e) {
       throw new Interrupted();
     } catch (ExecutionException e) {
-      Throwable cause = requireNonNull(e.getCause());
-      Throwables.throwIfUnchecked(cause);
-      throw new CannotRun(String.valueOf(cause.getMessage()), cause);
+      throw unchecked(requireNonNull(e.getCause()));
     }
+  }
+
+  /** What {@link #await} throws for work that failed. */
+  static RuntimeException unchecked(Throwable failure) {
+    if (failure instanceof Error error) {
+      throw error;
+    }
+    return failure instanceof RuntimeException unchecked
+        ? unchecked
+        : new CannotRun(String.valueOf(failure.getMessage()), failure);
   }
 
   /** Runs the task on this loop and blocks the calling thread until it has run. */

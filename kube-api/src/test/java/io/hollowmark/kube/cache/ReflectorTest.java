@@ -10,7 +10,7 @@ import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.ScriptedTransport;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;

@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -7,6 +7,7 @@ import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -24,6 +25,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class KubeconfigTest {
+  private final ManualLoop loop = new ManualLoop();
+
   @TempDir Path folder;
 
   @Test
@@ -43,7 +46,7 @@ class KubeconfigTest {
         algorithm.equals("EC")
             ? CertificateAuthority.newKeys()
             : KeyPairGenerator.getInstance(algorithm).generateKeyPair();
-    Identity identity = CertificateAuthority.create().client("me", List.of(), keys);
+    Identity identity = CertificateAuthority.create().client("me", List.of(), () -> keys);
     org.bouncycastle.asn1.pkcs.PrivateKeyInfo info =
         org.bouncycastle.asn1.pkcs.PrivateKeyInfo.getInstance(keys.getPrivate().getEncoded());
     byte[] older =
@@ -63,8 +66,7 @@ class KubeconfigTest {
       Files.writeString(folder.resolve("my keys/key"), pem.replace("\n", "\r\n"));
       PrivateKey read =
           credentials("{client-certificate: my keys/crt, client-key: my keys/key}")
-              .current()
-              .join()
+              .latest()
               .identity()
               .key();
 
@@ -83,9 +85,9 @@ class KubeconfigTest {
     CredentialSource source = credentials("{tokenFile: token}");
     Files.writeString(folder.resolve("token"), "new\n");
 
-    assertThat(source.current().join().token()).isEqualTo("old");
-    source.rejected(source.current().join());
-    assertThat(source.current().join().token()).isEqualTo("new");
+    assertThat(current(source).token()).isEqualTo("old");
+    source.rejected(current(source));
+    assertThat(current(source).token()).isEqualTo("new");
   }
 
   @Test
@@ -93,10 +95,10 @@ class KubeconfigTest {
     issue("first", "2001-01-01T00:00:00Z");
     CredentialSource source = credentials(plugin());
     issue("second", "2999-01-01T00:00:00Z");
-    assertThat(source.current().join().token()).isEqualTo("second");
+    assertThat(current(source).token()).isEqualTo("second");
 
     issue("third", "2999-01-01T00:00:00Z");
-    assertThat(source.current().join().token()).isEqualTo("second");
+    assertThat(current(source).token()).isEqualTo("second");
   }
 
   @Test
@@ -129,9 +131,8 @@ class KubeconfigTest {
 
     assertThat(Files.getPosixFilePermissions(file))
         .isEqualTo(PosixFilePermissions.fromString("rw-------"));
-    assertThat(read.host()).isEqualTo("::1");
-    assertThat(read.credentials().current().join().identity().certificate())
-        .isEqualTo(me.certificate());
+    assertThat(read.endpoint(null).host()).isEqualTo("::1");
+    assertThat(read.credentials().latest().identity().certificate()).isEqualTo(me.certificate());
   }
 
   @ParameterizedTest
@@ -149,7 +150,7 @@ class KubeconfigTest {
             Map.entry("impersonate-group", "a"),
             Map.entry("impersonate-extra-x.io%2fp", "q"),
             Map.entry("impersonate-extra-x.io%2fp", "r"));
-    assertThat(access.credentials().current().join().token())
+    assertThat(access.credentials().latest().token())
         .isEqualTo(scheme.equals("https") ? "t" : null);
   }
 
@@ -162,7 +163,7 @@ class KubeconfigTest {
 
   @Test
   void authorityThatWouldNotBeCheckedIsRefused() throws IOException {
-    Files.writeString(folder.resolve("ca"), CertificateAuthority.create().trust().pem());
+    Files.writeString(folder.resolve("ca"), Pem.of(CertificateAuthority.create().trust()));
 
     assertThatThrownBy(
             () ->
@@ -184,7 +185,7 @@ class KubeconfigTest {
     Files.writeString(
         folder.resolve("issued"),
         "{\"status\": {\"token\": \"t\", \"clientCertificateData\": \"\"}}");
-    assertThat(credentials(plugin()).current().join()).isEqualTo(Credentials.ofToken("t"));
+    assertThat(credentials(plugin()).latest()).isEqualTo(Credentials.ofToken("t"));
     issue("", "2999-01-01T00:00:00Z");
     assertThatThrownBy(() -> credentials(plugin())).hasMessageContaining("neither a token nor");
   }
@@ -195,14 +196,14 @@ class KubeconfigTest {
     CredentialSource source = credentials("{tokenFile: token}");
 
     Files.writeString(file, "");
-    source.rejected(source.current().join());
-    assertThat(source.current().join().token()).isEqualTo("old");
+    source.rejected(current(source));
+    assertThat(current(source).token()).isEqualTo("old");
     assertThatThrownBy(() -> credentials("{tokenFile: token}")).hasMessageContaining("is empty");
 
     Files.delete(file);
-    source.rejected(source.current().join());
-    assertThat(source.current().join().token()).isEqualTo("old");
-    assertThat(credentials("{tokenFile: token, token: t}").current().join().token()).isEqualTo("t");
+    source.rejected(current(source));
+    assertThat(current(source).token()).isEqualTo("old");
+    assertThat(credentials("{tokenFile: token, token: t}").latest().token()).isEqualTo("t");
   }
 
   @ParameterizedTest
@@ -253,6 +254,10 @@ class KubeconfigTest {
         folder.resolve("issued"),
         "{\"status\": {\"token\": \"%s\", \"expirationTimestamp\": \"%s\"}}"
             .formatted(token, expiry));
+  }
+
+  private Credentials current(CredentialSource source) {
+    return loop.await(() -> source.current(loop));
   }
 
   private CredentialSource credentials(String user) throws IOException {

@@ -55,7 +55,7 @@ class KubeconfigWriterTest {
         .isEqualTo(new KubeconfigWriter.Switch("prod", "hollowmark"));
     KubeconfigWriter.merge(file, access(3));
 
-    assertThat(Kubeconfig.read(file, null).port()).isEqualTo(3);
+    assertThat(Kubeconfig.read(file, null).server().getPort()).isEqualTo(3);
     assertThat(Kubeconfig.read(file, "prod").credentials()).isEqualTo(Credentials.ofToken("0123"));
     assertThat(names(file, "clusters")).containsExactly("hollowmark", "prod", "again");
     assertThat(Files.readString(file).replaceAll(" *- \\{\"name\":\"hollowmark.*\n", ""))
@@ -94,7 +94,7 @@ class KubeconfigWriterTest {
     Path file = Files.writeString(folder.resolve("config"), THEIRS.replace("prod", "hollowmark"));
 
     assertThat(KubeconfigWriter.merge(file, access(2)).after()).isEqualTo("hollowmark-2");
-    assertThat(Kubeconfig.read(file, "hollowmark").port()).isEqualTo(1);
+    assertThat(Kubeconfig.read(file, "hollowmark").server().getPort()).isEqualTo(1);
   }
 
   @ParameterizedTest
@@ -114,7 +114,7 @@ class KubeconfigWriterTest {
 
     KubeconfigWriter.merge(file, access(2));
 
-    assertThat(Kubeconfig.read(file, null).port()).isEqualTo(2);
+    assertThat(Kubeconfig.read(file, null).server().getPort()).isEqualTo(2);
     assertThat(names(file, "users")).hasSize(text.contains("name") ? 2 : 1);
   }
 
@@ -135,7 +135,7 @@ class KubeconfigWriterTest {
       KubeconfigWriter.merge(link, access(port));
 
       assertThat(link).isSymbolicLink();
-      assertThat(Kubeconfig.read(folder.resolve("real"), null).port()).isEqualTo(port);
+      assertThat(Kubeconfig.read(folder.resolve("real"), null).server().getPort()).isEqualTo(port);
     }
   }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ScriptedTransport;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.vertx.core.Future;
 import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;

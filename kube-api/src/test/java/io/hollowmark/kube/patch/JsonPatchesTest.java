@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.wire.Json;
 import java.util.Collections;
 import org.junit.jupiter.api.Test;
@@ -63,7 +62,7 @@ class JsonPatchesTest {
     assertThat(JsonPatch.apply(Json.array(), operations).size())
         .isEqualTo(JsonPatch.MAX_OPERATIONS);
     assertThatThrownBy(() -> JsonPatch.apply(Json.array(), operations.add(operations.get(0))))
-        .matches(refusal -> ApiException.code(refusal) == 413);
+        .isInstanceOf(JsonPatch.TooManyOperations.class);
   }
 
   @Test

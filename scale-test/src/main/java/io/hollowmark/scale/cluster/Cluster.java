@@ -8,7 +8,6 @@ import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.BadInput;
@@ -25,6 +24,7 @@ import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.upstream.HostPathGuard;
 import io.hollowmark.scale.upstream.Teardown;
 import io.hollowmark.scale.upstream.UpstreamComponent;
@@ -39,6 +39,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A running cluster. Closing stops everything that starting it started. */
 public final class Cluster implements AutoCloseable {
@@ -54,7 +55,7 @@ public final class Cluster implements AutoCloseable {
           "--leader-elect-lease-duration=2h",
           "--leader-elect-renew-deadline=1h");
 
-  private final Engine engine;
+  private final Environment engine;
   private final ClusterPlan plan;
   private final Layout layout;
   private final Teardown teardown;
@@ -62,7 +63,7 @@ public final class Cluster implements AutoCloseable {
   private final CertificateAuthority authority = CertificateAuthority.create();
   private final Wiring wiring;
 
-  private Cluster(Engine engine, ClusterPlan plan, Layout layout, Teardown teardown) {
+  private Cluster(Environment engine, ClusterPlan plan, Layout layout, Teardown teardown) {
     this.engine = engine;
     this.plan = plan;
     this.layout = layout;
@@ -80,7 +81,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** Blocks until the control plane and the scheduler work. */
-  public static Cluster start(Engine engine, ClusterPlan plan) {
+  public static Cluster start(Environment engine, ClusterPlan plan) {
     Cluster cluster = startWithoutScheduler(engine, plan, Layout.of(List.of()));
     return cluster.teardown.unlessItFails(
         () -> {
@@ -93,7 +94,7 @@ public final class Cluster implements AutoCloseable {
    * For a caller that starts the nodes first, so that the scheduler's first list holds all that
    * they publish.
    */
-  public static Cluster startWithoutScheduler(Engine engine, ClusterPlan plan, Layout layout) {
+  public static Cluster startWithoutScheduler(Environment engine, ClusterPlan plan, Layout layout) {
     if (layout.scheduler() != null && plan.scheduler() != ClusterPlan.SchedulerChoice.HOLLOW) {
       throw new BadInput("this scenario configures the scheduler, so it needs --scheduler hollow");
     }
@@ -199,7 +200,7 @@ public final class Cluster implements AutoCloseable {
     Fleet fleet = teardown.add(Fleet.start(engine, config));
     // A cluster that the user names need not run the controller that lifts the taint.
     if (plan.given() == null) {
-      ApiClient client = engine.client(wiring.nodes().access(), "hollow");
+      ApiClient client = ApiClient.connect(engine, wiring.nodes().access(), "hollow");
       try {
         UsableNodes.await(client, node -> true, fleet.size(), TAINT_PATIENCE)
             .ifPresent(
@@ -223,7 +224,7 @@ public final class Cluster implements AutoCloseable {
   private ClusterAccess startServer() {
     if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
       return teardown
-          .add(ApiServer.start(engine, new ApiServer.Config(Listening.LOOPBACK, authority)))
+          .add(ApiServer.start(engine, new ApiServer.Config(listening(), authority)))
           .admin();
     }
     UpstreamServer server = teardown.add(UpstreamServer.start(engine, authority, List.of()));
@@ -232,8 +233,14 @@ public final class Cluster implements AutoCloseable {
     return server.admin();
   }
 
+  /** Our servers open a socket only if a program outside this process is to call them. */
+  private @Nullable Listening listening() {
+    return plan.outsideClients() || !plan.inProcess() ? Listening.LOOPBACK : null;
+  }
+
   private Proxy startProxy(ProxyConfig config) {
-    return teardown.add(Proxy.start(engine, config, Proxy.Front.local(authority, plan.seed())));
+    return teardown.add(
+        Proxy.start(engine, config, Proxy.Front.local(listening(), authority, plan.seed())));
   }
 
   private void startControllers(ClusterAccess door) {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param given the user's own cluster, if the control plane is {@code GIVEN}
  * @param givenPodServers where that cluster keeps its pods, if not with its Nodes
+ * @param outsideClients whether the user gets a kubeconfig for it
  */
 public record ClusterPlan(
     ControlPlane controlPlane,
@@ -19,6 +20,7 @@ public record ClusterPlan(
     int schedulerQps,
     int controllerQps,
     FleetOptions nodes,
+    boolean outsideClients,
     long seed) {
   /** Whose API server and controllers. */
   public enum ControlPlane {
@@ -46,11 +48,25 @@ public record ClusterPlan(
         DEFAULT_QPS,
         DEFAULT_QPS,
         FleetOptions.DEFAULT,
+        true,
         1);
   }
 
   public ClusterPlan withSeed(long other) {
     return new ClusterPlan(
-        controlPlane, given, givenPodServers, scheduler, schedulerQps, controllerQps, nodes, other);
+        controlPlane,
+        given,
+        givenPodServers,
+        scheduler,
+        schedulerQps,
+        controllerQps,
+        nodes,
+        outsideClients,
+        other);
+  }
+
+  /** Whether every component runs in this process. */
+  public boolean inProcess() {
+    return controlPlane == ControlPlane.EMBEDDED && scheduler != SchedulerChoice.UPSTREAM;
   }
 }

@@ -2,8 +2,7 @@ package io.hollowmark.scale.measure;
 
 import static java.util.Comparator.comparingLong;
 
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.TrafficObserver;
+import io.hollowmark.runtime.Telemetry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,18 +11,19 @@ import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SynchronizedHistogram;
 
 /** Requests as the clients of this process saw them. Safe for any thread. */
-final class ClientRequests implements TrafficObserver {
-  private record Sort(String caller, Call.Verb verb, String resource) {}
+final class ClientRequests implements Telemetry.RequestObserver {
+  private record Sort(String caller, String verb, String resource) {}
 
   private final Map<Sort, Histogram> histograms = new ConcurrentHashMap<>();
 
   @Override
-  public void finished(String caller, Call call, long nanos) {
+  public void finished(Telemetry.FinishedRequest call) {
     if (!call.resource().isEmpty()) {
       Latency.record(
           histograms.computeIfAbsent(
-              new Sort(caller, call.verb(), call.resource()), sort -> new SynchronizedHistogram(3)),
-          nanos);
+              new Sort(call.caller(), call.verb(), call.resource()),
+              sort -> new SynchronizedHistogram(3)),
+          call.nanos());
     }
   }
 
@@ -50,14 +50,14 @@ final class ClientRequests implements TrafficObserver {
 
   private static Requests row(Sort sort, Histogram micros) {
     long within =
-        Requests.objective(sort.verb().name())
+        Requests.objective(sort.verb())
             .map(
                 limit ->
                     micros.getCountBetweenValues(
                         0, Math.min(micros.getMaxValue(), limit.toNanos() / 1000)))
             .orElse(micros.getTotalCount());
     return new Requests(
-        sort.verb().name(),
+        sort.verb(),
         sort.resource(),
         sort.caller(),
         Latency.of(micros),

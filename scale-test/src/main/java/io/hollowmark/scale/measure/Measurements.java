@@ -6,11 +6,11 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CaseFormat;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -38,7 +38,7 @@ public final class Measurements {
 
   private static final Duration SAMPLE_PERIOD = Duration.ofMillis(100);
 
-  private final Engine engine;
+  private final Environment engine;
   private final Loop loop;
   private final StartupTimes startups = new StartupTimes();
   private final ObjectSizes sizes = new ObjectSizes();
@@ -56,7 +56,7 @@ public final class Measurements {
   private int readyNodes;
   private int lapses;
 
-  public Measurements(Engine engine, Loop loop, String runId, Servers setup) {
+  public Measurements(Environment engine, Loop loop, String runId, Servers setup) {
     this.setup = setup;
     this.engine = engine;
     this.loop = loop;
@@ -78,10 +78,10 @@ public final class Measurements {
         .start()
         .onSuccess(
             scraped -> {
-              engine.observe(clients);
+              engine.telemetry().observe(clients);
               selfCheck =
                   new SelfCheck(
-                      Stream.generate(engine::newLoop).limit(engine.threads()).toList(),
+                      Stream.generate(engine::newLoop).limit(engine.parallelism()).toList(),
                       loop.nanos());
               start = loop.nanos();
               sampling =
@@ -132,7 +132,7 @@ public final class Measurements {
 
   /** Stops the instruments, and says how the emulator did while they ran. */
   public EmulatorHealth stop(long lateLeases) {
-    engine.observe(null);
+    engine.telemetry().observe(null);
     selfCheck.close();
     sampling.cancel();
     timeline.add(seconds(), pods.all(), readyNodes);

@@ -9,7 +9,6 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.CannotRun;
@@ -22,6 +21,7 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.Cleanup;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.autoscale.Autoscaler;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
@@ -52,7 +52,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a scenario once. It blocks its caller's thread, and an interrupt ends it with a report. */
 public final class Run {
 
-  private final Engine engine;
+  private final Environment engine;
   private final Scenario scenario;
   private final ClusterPlan plan;
   private final RunOptions options;
@@ -63,7 +63,11 @@ public final class Run {
   private final Minutes minutes;
 
   public Run(
-      Engine engine, Scenario scenario, ClusterPlan plan, RunOptions options, Progress progress) {
+      Environment engine,
+      Scenario scenario,
+      ClusterPlan plan,
+      RunOptions options,
+      Progress progress) {
     this.engine = engine;
     this.scenario = scenario;
     this.plan = plan;
@@ -116,7 +120,7 @@ public final class Run {
     Function<ClusterAccess, ApiClient> clientOf =
         access ->
             clients.computeIfAbsent(
-                access, unused -> new ApiClient(engine.connect(access, loop, "hollow-run"), loop));
+                access, unused -> ApiClient.connect(engine, access, loop, "hollow-run"));
     ApiClient client = clientOf.apply(cluster.admin());
     ApiClient nodeServer = clientOf.apply(cluster.nodePartition().access());
     Map<String, ApiClient> partitions =

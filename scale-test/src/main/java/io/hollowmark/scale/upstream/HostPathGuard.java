@@ -2,11 +2,11 @@ package io.hollowmark.scale.upstream;
 
 import com.google.protobuf.Message;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.runtime.Environment;
 
 /**
  * kube-controller-manager reclaims a hostPath volume whose path has {@code /tmp/} in it by deleting
@@ -36,8 +36,8 @@ public final class HostPathGuard {
   private HostPathGuard() {}
 
   /** Blocks until the server has stored the policy. */
-  public static void install(Engine engine, ClusterAccess admin) {
-    ApiClient client = engine.client(admin, "hollow");
+  public static void install(Environment engine, ClusterAccess admin) {
+    ApiClient client = ApiClient.connect(engine, admin, "hollow");
     try {
       create(client, Kinds.VALIDATING_ADMISSION_POLICY, POLICY);
       create(client, Kinds.VALIDATING_ADMISSION_POLICY_BINDING, BINDING);

@@ -46,7 +46,7 @@ public final class UpstreamComponent implements AutoCloseable {
         access,
         rate,
         folder -> {
-          Path certificate = folder.write("ca.crt", authority.trust().pem());
+          Path certificate = folder.write("ca.crt", Pem.of(authority.trust()));
           return Stream.concat(
                   Stream.of(
                       "--root-ca-file=" + certificate,

@@ -4,13 +4,13 @@ import com.google.common.collect.Lists;
 import io.hollowmark.front.Caller;
 import io.hollowmark.kube.client.ApiClient;
 import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.runtime.Environment;
 import io.vertx.core.Future;
 import java.net.InetAddress;
 import java.net.URI;
@@ -71,13 +71,13 @@ public final class UpstreamServer implements AutoCloseable {
             List.of(
                 "--etcd-servers=" + etcd,
                 "--bind-address=127.0.0.1",
-                "--secure-port=" + admin.port(),
+                "--secure-port=" + admin.server().getPort(),
                 "--advertise-address=127.0.0.1",
                 "--endpoint-reconciler-type=none",
                 "--service-cluster-ip-range=10.96.0.0/16",
                 "--tls-cert-file=" + folder.write("server.crt", Pem.of(serving.certificate())),
                 "--tls-private-key-file=" + folder.write("server.key", Pem.of(serving.key())),
-                "--client-ca-file=" + folder.write("ca.crt", authority.trust().pem()),
+                "--client-ca-file=" + folder.write("ca.crt", Pem.of(authority.trust())),
                 "--service-account-issuer=https://kubernetes.default.svc",
                 "--service-account-key-file="
                     + folder.write("sa.pub", Pem.of(accounts.getPublic())),
@@ -100,12 +100,12 @@ public final class UpstreamServer implements AutoCloseable {
    * @param flags more flags for kube-apiserver
    */
   public static UpstreamServer start(
-      Engine engine, CertificateAuthority authority, List<String> flags) {
+      Environment engine, CertificateAuthority authority, List<String> flags) {
     return start(engine, authority, flags, EgressGate::loopbackOnly);
   }
 
   static UpstreamServer start(
-      Engine engine,
+      Environment engine,
       CertificateAuthority authority,
       List<String> flags,
       Function<String, Optional<InetAddress>> egress) {
@@ -113,7 +113,7 @@ public final class UpstreamServer implements AutoCloseable {
     return teardown.unlessItFails(
         () -> {
           UpstreamServer server = new UpstreamServer(teardown, authority, flags, egress);
-          ApiClient client = engine.client(server.admin, "hollow");
+          ApiClient client = ApiClient.connect(engine, server.admin, "hollow");
           long deadline = client.loop().nanos() + START_TIMEOUT.toNanos();
           client
               .loop()

@@ -8,13 +8,14 @@ import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.testkit.Outside;
 import java.time.Duration;
@@ -35,12 +36,13 @@ class ClusterTest {
             ClusterPlan.DEFAULT_QPS,
             SLOW_CONTROLLER_QPS,
             Trial.EMBEDDED.nodes(),
+            true,
             1);
-    try (Engine engine = new Engine();
+    try (Environment engine = new RealEnvironment();
         Cluster cluster = Cluster.start(engine, plan)) {
       cluster.startNodes(List.of(NodePool.of(30)));
 
-      ApiClient client = engine.client(cluster.admin(), "test");
+      ApiClient client = ApiClient.connect(engine, cluster.admin(), "test");
       assertThat(client.loop().await(() -> client.list(Kinds.NODE, Query.ALL)))
           .hasSize(30)
           .flatMap(node -> node.getSpec().getTaintsList())
@@ -51,7 +53,7 @@ class ClusterTest {
   @Test
   void secondSetOfControllersIsRefusedBesideUpstreams() {
     Outside.needsUpstream();
-    try (Engine engine = new Engine();
+    try (Environment engine = new RealEnvironment();
         Cluster cluster =
             Cluster.start(engine, ClusterPlan.of(ClusterPlan.ControlPlane.UPSTREAM))) {
       cluster.startNodes(List.of(NodePool.of(1)));
@@ -72,7 +74,7 @@ class ClusterTest {
 
   @Test
   void waitForTheTaintGivesUpWhereNoControllerLiftsIt() {
-    try (Engine engine = new Engine();
+    try (Environment engine = new RealEnvironment();
         ApiServer server =
             ApiServer.start(
                 engine, new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create()));
@@ -82,7 +84,10 @@ class ClusterTest {
 
       assertThat(
               UsableNodes.await(
-                  engine.client(server.admin(), "test"), node -> true, 2, Duration.ZERO))
+                  ApiClient.connect(engine, server.admin(), "test"),
+                  node -> true,
+                  2,
+                  Duration.ZERO))
           .contains(
               "only 0 of 2 nodes are Ready and free of the taint node.kubernetes.io/not-ready");
     }

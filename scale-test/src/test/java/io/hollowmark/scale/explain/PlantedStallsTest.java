@@ -7,10 +7,11 @@ import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.ClusterPlan;
 import io.hollowmark.scale.report.Report;
@@ -187,7 +188,7 @@ class PlantedStallsTest {
   @Test
   void workloadThatNoControllerLooksAtIsControllerIdle() {
     try (Teardown teardown = new Teardown()) {
-      Engine engine = teardown.add(new Engine());
+      Environment engine = teardown.add(new RealEnvironment());
       ClusterAccess access =
           teardown
               .add(

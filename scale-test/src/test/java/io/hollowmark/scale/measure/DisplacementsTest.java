@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.cache.Reflector;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.ManualLoop;
+import io.hollowmark.runtime.simulation.ManualLoop;
 import io.vertx.core.Promise;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -11,7 +11,6 @@ import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.front.Listening;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.kube.config.ClusterAccess;
@@ -21,11 +20,13 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
@@ -49,7 +50,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs on a cluster that the user names. */
 class GivenClusterTest {
   private final Teardown teardown = new Teardown();
-  private final Engine engine = teardown.add(new Engine());
+  private final Environment engine = teardown.add(new RealEnvironment());
 
   @AfterEach
   void stop() {
@@ -59,7 +60,7 @@ class GivenClusterTest {
   @Test
   void failedRunRemovesWhatItMadeAndNothingElse() {
     ClusterAccess access = teardown.add(Cluster.start(engine, Trial.EMBEDDED)).admin();
-    ApiClient client = engine.client(access, "test");
+    ApiClient client = ApiClient.connect(engine, access, "test");
     client
         .loop()
         .await(
@@ -91,7 +92,7 @@ class GivenClusterTest {
   @Test
   void runNamesAnothersPodThatItPreemptsAndLeavesOutTheFiguresOfOneServerAmongTwo() {
     ClusterAccess access = teardown.add(Cluster.start(engine, Trial.EMBEDDED)).admin();
-    ApiClient client = engine.client(access, "test");
+    ApiClient client = ApiClient.connect(engine, access, "test");
     for (String server : List.of("a", "b")) {
       create(
           client,
@@ -198,7 +199,7 @@ class GivenClusterTest {
             Proxy.start(
                 engine,
                 ProxyConfig.forwardingTo("only", server.admin()),
-                Proxy.Front.local(authority, 1)));
+                Proxy.Front.local(Listening.LOOPBACK, authority, 1)));
     proxy.setFaults(
         Fault.readAll(YamlFile.parse("faults", "[{status: 500, share: 0.1}, {cutAfter: 5s}]")));
     teardown.add(

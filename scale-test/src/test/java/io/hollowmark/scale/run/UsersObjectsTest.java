@@ -7,14 +7,15 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Cleanup;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.ClusterPlan;
@@ -32,9 +33,9 @@ class UsersObjectsTest {
   private static final String CONTAINERS = "containers: [{name: c, image: pause}]";
 
   @AutoClose private final Teardown teardown = new Teardown();
-  private final Engine engine = teardown.add(new Engine());
+  private final Environment engine = teardown.add(new RealEnvironment());
   private final ClusterAccess access = teardown.add(Cluster.start(engine, Trial.EMBEDDED)).admin();
-  private final ApiClient client = engine.client(access, "test");
+  private final ApiClient client = ApiClient.connect(engine, access, "test");
 
   @BeforeEach
   void awaitDefaultAccount() {

@@ -6,11 +6,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.scale.Trial;
 import io.hollowmark.scale.cluster.Cluster;
 import io.hollowmark.scale.cluster.Layout;
@@ -185,7 +186,7 @@ class StepsTest {
   @Test
   void twoPartitionsEachHoldAPodOfTheSameNamespaceAndName() {
     try (Teardown teardown = new Teardown()) {
-      Engine engine = teardown.add(new Engine());
+      Environment engine = teardown.add(new RealEnvironment());
       Layout layout =
           Trial.scenario(
                   "{partitions: [{name: a}, {name: z, namespaces: [z*]}], pools: [{count: 1}], steps: [{pause: 1s}]}")
@@ -203,7 +204,7 @@ class StepsTest {
           cluster.podPartitions().stream()
               .map(
                   partition -> {
-                    ApiClient client = engine.client(partition.access(), "test");
+                    ApiClient client = ApiClient.connect(engine, partition.access(), "test");
                     await()
                         .atMost(Duration.ofMinutes(1))
                         .ignoreExceptions()

@@ -3,8 +3,8 @@ package io.hollowmark.scale.upstream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.hollowmark.kube.client.Engine;
 import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
@@ -66,7 +66,7 @@ class EgressGateTest {
     UpstreamServer server =
         teardown.add(
             UpstreamServer.start(
-                teardown.add(new Engine()),
+                teardown.add(new RealEnvironment()),
                 CertificateAuthority.create(),
                 List.of(),
                 host -> open.get() ? EgressGate.loopbackOnly(host) : Optional.empty()));

@@ -1,35 +1,41 @@
-package io.hollowmark.kube.client;
+package io.hollowmark.network;
 
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.pki.Identity;
 import io.hollowmark.kube.pki.Trust;
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.http.Connection;
+import io.hollowmark.runtime.http.Endpoint;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpConnectOptions;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.ClientSSLOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.SocketAddress;
+import io.vertx.core.net.TrustOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The connections of one client. Like client-go it keeps one, and dials another only when that one
  * has no free stream, is going away or is gone. Confined to its loop.
  */
-final class Connections {
+final class HttpConnections implements Connection {
   private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(30);
   private static final Duration PING_AFTER = Duration.ofSeconds(30);
   private static final Duration PING_TIMEOUT = Duration.ofSeconds(15);
@@ -85,29 +91,50 @@ final class Connections {
   }
 
   private final HttpClientAgent agent;
-  private final ClusterAccess access;
+  private final Endpoint endpoint;
+  private final Function<Trust, TrustOptions> trustOptions;
   private final Loop loop;
   private final List<Link> usable = new ArrayList<>(1);
   private final List<Link> open = new ArrayList<>(1);
   private final Queue<Promise<Link>> waiting = new ArrayDeque<>(2);
-  private @Nullable Identity identity;
+
   private boolean dialling;
   private boolean closed;
 
-  Connections(HttpClientAgent agent, ClusterAccess access, Loop loop) {
+  HttpConnections(
+      HttpClientAgent agent,
+      Endpoint endpoint,
+      Function<Trust, TrustOptions> trustOptions,
+      Loop loop) {
     this.agent = agent;
-    this.access = access;
+    this.endpoint = endpoint;
+    this.trustOptions = trustOptions;
     this.loop = loop;
   }
 
-  /** Takes a stream on a connection made with this certificate. */
-  Future<Link> take(@Nullable Identity wanted) {
+  @Override
+  public Exchange handle(Request request, ResponseWriter response) {
+    HttpExchange exchange = new HttpExchange(loop, response);
+    RequestOptions options =
+        new RequestOptions()
+            .setMethod(HttpMethod.valueOf(request.method()))
+            .setHost(endpoint.serverName())
+            .setPort(endpoint.port())
+            .setURI(request.uri());
+    request
+        .body()
+        .read(Integer.MAX_VALUE)
+        .compose(
+            body ->
+                take().onSuccess(link -> exchange.start(link, options, request.headers(), body)))
+        .onFailure(exchange::abortSoon);
+    return exchange;
+  }
+
+  /** Takes a stream on a connection. */
+  private Future<Link> take() {
     if (closed) {
-      return Future.failedFuture("the client is closed");
-    }
-    if (!Objects.equals(wanted, identity)) {
-      identity = wanted;
-      List.copyOf(open).forEach(Link::drop);
+      return Future.failedFuture(new IOException("the client is closed"));
     }
     Promise<Link> link = Promise.promise();
     waiting.add(link);
@@ -115,7 +142,8 @@ final class Connections {
     return link.future();
   }
 
-  void close() {
+  @Override
+  public void close() {
     closed = true;
     failWaiting(new IOException("the client is closed"));
     List.copyOf(open).forEach(Link::drop);
@@ -147,9 +175,15 @@ final class Connections {
       return;
     }
     dialling = true;
-    // Composed, because an engine that is closing throws instead of failing the future.
-    Future.succeededFuture()
-        .compose(start -> agent.connect(options()))
+    Promise<HttpClientConnection> dialled = Promise.promise();
+    try {
+      agent.connect(options()).onComplete(dialled::complete, dialled::fail);
+    } catch (RuntimeException closing) {
+      // An environment that is closing throws instead of failing the future.
+      dialled.tryFail(closing);
+    }
+    dialled
+        .future()
         .onComplete(
             result -> {
               dialling = false;
@@ -192,24 +226,24 @@ final class Connections {
   private HttpConnectOptions options() {
     HttpConnectOptions options =
         new HttpConnectOptions()
-            .setServer(SocketAddress.inetSocketAddress(access.port(), access.host()))
-            .setHost(access.serverName())
-            .setPort(access.port())
-            .setSsl(access.secure())
+            .setServer(SocketAddress.inetSocketAddress(endpoint.port(), endpoint.host()))
+            .setHost(endpoint.serverName())
+            .setPort(endpoint.port())
+            .setSsl(endpoint.secure())
             .setConnectTimeout(DIAL_TIMEOUT.toMillis());
-    if (!access.secure()) {
+    if (!endpoint.secure()) {
       return options.setProtocolVersion(HttpVersion.HTTP_1_1);
     }
     ClientSSLOptions tls =
         new ClientSSLOptions().setUseAlpn(true).setSslHandshakeTimeout(DIAL_TIMEOUT.toSeconds());
-    Trust trust = access.trust();
+    Trust trust = endpoint.trust();
     if (trust == null) {
       tls.setTrustAll(true).setHostnameVerificationAlgorithm("");
     } else {
-      tls.setTrustOptions(trust.options()).setHostnameVerificationAlgorithm("HTTPS");
+      tls.setTrustOptions(trustOptions.apply(trust)).setHostnameVerificationAlgorithm("HTTPS");
     }
-    if (identity != null) {
-      tls.setKeyCertOptions(KeyCertOptions.wrap(identity));
+    if (endpoint.identity() != null) {
+      tls.setKeyCertOptions(KeyCertOptions.wrap(endpoint.identity()));
     }
     return options.setProtocolVersion(HttpVersion.HTTP_2).setSslOptions(tls);
   }

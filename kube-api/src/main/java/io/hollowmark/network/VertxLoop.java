@@ -1,12 +1,15 @@
-package io.hollowmark.kube.client;
+package io.hollowmark.network;
 
 import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Loop;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.internal.ContextInternal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** A loop on one Vert.x event-loop thread, with the system's clocks. */
 final class VertxLoop implements Loop {
@@ -14,6 +17,14 @@ final class VertxLoop implements Loop {
 
   VertxLoop(ContextInternal context) {
     this.context = context;
+    context.put(Loop.class, this);
+  }
+
+  @Override
+  public <T> Future<T> offload(Supplier<T> work) {
+    Promise<T> result = Promise.promise();
+    context.executeBlocking(work::get, false).onComplete(result::complete, result::fail);
+    return result.future();
   }
 
   @Override

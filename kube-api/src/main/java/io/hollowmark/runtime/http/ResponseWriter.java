@@ -1,0 +1,27 @@
+package io.hollowmark.runtime.http;
+
+import com.google.protobuf.ByteString;
+import java.util.List;
+
+/**
+ * Takes one response: whole by {@link #send}, or as a stream from {@link #begin} to {@link #end}.
+ * {@link #abort} may come at any time before the end.
+ */
+public interface ResponseWriter {
+  void send(int code, Headers headers, ByteString body);
+
+  void begin(int code, Headers headers);
+
+  /** The list may be changed once this returns. */
+  void write(List<ByteString> parts);
+
+  /** Whether the handler should hold its writes back until {@link Exchange#resume}. */
+  default boolean full() {
+    return false;
+  }
+
+  void end();
+
+  /** The response, or the rest of it, will not come. */
+  void abort(Throwable cause);
+}
