@@ -2,10 +2,14 @@ package io.hollowmark.apiserver;
 
 import static io.vertx.core.Future.succeededFuture;
 
-import io.hollowmark.apiserver.admission.ServiceAddresses;
+import io.hollowmark.apiserver.admission.AdmissionChain;
+import io.hollowmark.apiserver.authentication.Authenticator;
+import io.hollowmark.apiserver.authorization.Authorizer;
 import io.hollowmark.apiserver.etcd.EtcdConfig;
 import io.hollowmark.apiserver.etcd.EtcdStore;
 import io.hollowmark.apiserver.identity.Tokens;
+import io.hollowmark.apiserver.registry.Registry;
+import io.hollowmark.apiserver.registry.ServiceAllocator;
 import io.hollowmark.apiserver.store.MemoryStore;
 import io.hollowmark.apiserver.store.Store;
 import io.hollowmark.apiserver.upkeep.Chores;
@@ -54,16 +58,26 @@ public final class ApiServer implements AutoCloseable {
     this.store = store;
     CertificateAuthority authority = config.authority();
     RandomGenerator random = engine.random("apiserver");
-    ServiceAddresses addresses = new ServiceAddresses(store, loop, random);
-    Writes writes = new Writes(store, addresses, loop, random);
+    ServiceAllocator addresses = new ServiceAllocator(store, loop, random);
+    Writes writes =
+        new Writes(
+            AdmissionChain.standard(store.shelves(), loop, random),
+            new Registry(store, addresses),
+            loop,
+            random);
     Tokens tokens = new Tokens(store.shelves(), loop, authority.secret());
+    ApiHandler handler =
+        new ApiHandler(
+            Authenticator.union(
+                List.of(Authenticator.CERTIFICATES, Authenticator.bearerTokens(tokens::bearer))),
+            Authorizer.union(
+                List.of(Authorizer.PRIVILEGED_GROUP, Authorizer.ALL_BUT_IMPERSONATION)),
+            new Router(store, writes, tokens, loop));
     server =
         loop.await(
             () ->
                 Seeds.plant(writes, store.shelves())
-                    .compose(
-                        planted ->
-                            open(engine, config, new Router(store, writes, tokens, loop), loop)));
+                    .compose(planted -> open(engine, config, handler, loop)));
     chores = new Chores(loop);
     loop.run(
         () -> {

@@ -12,12 +12,10 @@ import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Reply;
 import io.hollowmark.front.RequestMetrics;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
-import java.util.Set;
 
 /** Serves the paths outside the resources: health, version, metrics, discovery and OpenAPI. */
 final class Documents {
-  private static final Set<String> PUBLIC =
-      Set.of("/healthz", "/livez", "/readyz", "/version", "/version/");
+
   private static final ByteString OK = ByteString.copyFromUtf8("ok");
   private static final String TEXT = "text/plain; charset=utf-8";
   private final Store store;
@@ -39,11 +37,6 @@ final class Documents {
                     .distinct()
                     .forEach(shelf -> gauge.call(store.shelves().of(shelf).size(), shelf)))
         .register(metrics.registry());
-  }
-
-  /** Whether an anonymous caller may read it. */
-  static boolean isPublic(String path) {
-    return PUBLIC.contains(path);
   }
 
   void servePublic(ApiRequest request, Reply reply) {

@@ -20,7 +20,6 @@ import io.hollowmark.apiserver.write.WriteRequest;
 import io.hollowmark.apiserver.write.WriteRequests;
 import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.front.ApiRequest;
-import io.hollowmark.front.Authenticator;
 import io.hollowmark.front.Caller;
 import io.hollowmark.front.Reply;
 import io.hollowmark.front.RequestMetrics;
@@ -30,16 +29,13 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Loop;
-import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Request;
-import io.hollowmark.runtime.http.RequestHandler;
-import io.hollowmark.runtime.http.ResponseWriter;
 import io.vertx.core.Future;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Authenticates each request, hands it to the code for its resource and verb, and counts it. */
-final class Router implements RequestHandler {
+/** Hands each request to the code for its resource and verb, and counts it. */
+final class Router {
   private static final int MAX_BODY_BYTES = 3 << 20;
   private static final Labels OTHER = Labels.ofPath("GET", "");
   private static final Set<String> CREATE_ONLY = Set.of("binding", "eviction", "token");
@@ -47,7 +43,7 @@ final class Router implements RequestHandler {
   private final Loop loop;
   private final Catalog catalog;
   private final Tokens tokens;
-  private final Authenticator authenticator;
+
   private final RequestMetrics metrics;
   private final Documents documents;
   private final Reads reads;
@@ -62,7 +58,7 @@ final class Router implements RequestHandler {
     this.loop = loop;
     Shelves shelves = store.shelves();
     catalog = new Catalog(shelves);
-    authenticator = new Authenticator(tokens::bearer);
+
     metrics = new RequestMetrics(loop.now());
     documents = new Documents(store, catalog, metrics);
     reads = new Reads(shelves, loop);
@@ -72,59 +68,45 @@ final class Router implements RequestHandler {
     scales = new Scales(writes, loop);
   }
 
-  @Override
-  public Exchange handle(Request http, ResponseWriter response) {
-    Reply reply = new Reply(http, response);
-    try {
-      ApiRequest request = ApiRequest.of(http);
-      if (Documents.isPublic(request.path())) {
-        documents.servePublic(request, reply);
-        return reply;
-      }
-      long arrived = loop.nanos();
-      Caller caller = authenticator.caller(http);
-      boolean reading =
-          request.verb() == Verb.GET || request.verb() == Verb.LIST || request.verb() == Verb.WATCH;
-      Future<ByteString> body =
-          reading ? succeededFuture(ByteString.EMPTY) : http.body().read(MAX_BODY_BYTES);
-      // Version 0 asks for whatever is at hand. Everything else sees all acknowledged writes.
-      Future<Void> current =
-          reading && request.param("resourceVersion").equals("0")
-              ? succeededFuture()
-              : store.catchUp();
-      current.onComplete(
-          caughtUp -> {
-            Resource<?> resource = resource(request);
-            Labels labels =
-                resource == null
-                    ? OTHER
-                    : Labels.of(
-                        request, PatchType.APPLY.contentType().equals(http.header("content-type")));
-            metrics.started(labels);
-            current
-                .compose(ready -> body)
-                .compose(
-                    bytes ->
-                        reading
-                            ? read(resource, request, reply)
-                            : write(
-                                resource, new WriteRequest(request, caller, http, bytes, reply)))
-                .onComplete(
-                    result -> {
-                      if (result.failed()) {
-                        reply.failure(result.cause());
-                      }
+  void routePublic(ApiRequest request, Reply reply) {
+    documents.servePublic(request, reply);
+  }
+
+  /** Call it before the request's handler returns. */
+  void route(Request http, ApiRequest request, Caller caller, Reply reply) {
+    long arrived = loop.nanos();
+    Future<ByteString> body =
+        request.reads() ? succeededFuture(ByteString.EMPTY) : http.body().read(MAX_BODY_BYTES);
+    // Version 0 asks for whatever is at hand. Everything else sees all acknowledged writes.
+    Future<Void> current =
+        request.reads() && request.param("resourceVersion").equals("0")
+            ? succeededFuture()
+            : store.catchUp();
+    current.onComplete(
+        caughtUp -> {
+          Resource<?> resource = resource(request);
+          Labels labels =
+              resource == null
+                  ? OTHER
+                  : Labels.of(
+                      request, PatchType.APPLY.contentType().equals(http.header("content-type")));
+          metrics.started(labels);
+          current
+              .compose(ready -> body)
+              .compose(
+                  bytes ->
+                      request.reads()
+                          ? read(resource, request, reply)
+                          : write(resource, new WriteRequest(request, caller, http, bytes, reply)))
+              .onFailure(reply::failure)
+              .onComplete(
+                  done ->
                       metrics.finished(
                           labels,
                           body.succeeded() ? body.result().size() : 0,
                           reply,
-                          loop.nanos() - arrived);
-                    });
-          });
-    } catch (RuntimeException refused) {
-      reply.failure(refused);
-    }
-    return reply;
+                          loop.nanos() - arrived));
+        });
   }
 
   /** Null if the path names nothing that is stored. */

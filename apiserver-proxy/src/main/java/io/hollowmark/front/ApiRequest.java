@@ -34,6 +34,8 @@ public record ApiRequest(
     String name,
     String subresource,
     ListMultimap<String, String> params) {
+  private static final Set<String> PUBLIC_PATHS =
+      Set.of("/healthz", "/livez", "/readyz", "/version", "/version/");
   private static final Set<String> NAMESPACE_SUBRESOURCES = Set.of("status", "finalize");
 
   public static ApiRequest of(Request request) {
@@ -94,6 +96,28 @@ public record ApiRequest(
     }
     return new ApiRequest(
         verb, path, group, version, namespace, parts.get(at), name, subresource, params);
+  }
+
+  /** Whether a caller without credentials may ask for it. */
+  public boolean isPublic() {
+    return isPublic(path);
+  }
+
+  public static boolean isPublic(String path) {
+    return PUBLIC_PATHS.contains(path);
+  }
+
+  /** The verb as RBAC spells it. */
+  public String rbacVerb() {
+    return switch (verb) {
+      case POST -> "create";
+      case PUT -> "update";
+      default -> Ascii.toLowerCase(verb.name());
+    };
+  }
+
+  public boolean reads() {
+    return verb == Verb.GET || verb == Verb.LIST || verb == Verb.WATCH;
   }
 
   /** The key of the object that it names. */

@@ -1,12 +1,10 @@
 package io.hollowmark.proxy;
 
-import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
 import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Reply;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.select.Selector;
@@ -30,7 +28,7 @@ record Asked(
   static Asked of(String user, ApiRequest request) {
     return new Asked(
         user,
-        verb(request.verb()),
+        request.rbacVerb(),
         request.group(),
         request.resource(),
         request.subresource(),
@@ -88,13 +86,5 @@ record Asked(
     return request.name().isEmpty()
         ? Selector.parseFields(request.param("fieldSelector")).pinned("metadata.name").orElse("")
         : request.name();
-  }
-
-  private static String verb(Call.Verb verb) {
-    return switch (verb) {
-      case POST -> "create";
-      case PUT -> "update";
-      default -> Ascii.toLowerCase(verb.name());
-    };
   }
 }

@@ -9,7 +9,8 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.hash.Hashing;
-import io.hollowmark.front.Authenticator;
+import io.hollowmark.apiserver.authentication.Authenticator;
+import io.hollowmark.front.ApiRequest;
 import io.hollowmark.front.Caller;
 import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
@@ -29,8 +30,6 @@ final class Callers {
   static final String ADMINISTRATOR = "admin";
 
   private static final String IMPERSONATE = "impersonate-";
-  private static final Set<String> PUBLIC_PATHS =
-      Set.of("/healthz", "/livez", "/readyz", "/version", "/version/");
 
   /**
    * One caller.
@@ -56,7 +55,9 @@ final class Callers {
             Iterables.concat(List.of(ADMINISTRATOR), users),
             user -> Hashing.hmacSha256(secret).hashString("proxy user " + user, UTF_8).toString());
     tokens.keySet().forEach(user -> own.add(new Caller(user, List.of())));
-    authenticator = new Authenticator(this::holderOf);
+    authenticator =
+        Authenticator.union(
+            List.of(Authenticator.CERTIFICATES, Authenticator.bearerTokens(this::holderOf)));
   }
 
   String token(String user) {
@@ -68,12 +69,12 @@ final class Callers {
    * administrator.
    */
   Known of(Request request) {
-    Caller sender = authenticator.sender(request).orElse(null);
+    Caller sender = authenticator.authenticate(request).orElse(null);
     if (sender == null || sender.user().isEmpty()) {
-      if (request.method().equals("GET") && PUBLIC_PATHS.contains(request.path())) {
+      if (request.method().equals("GET") && ApiRequest.isPublic(request.path())) {
         return ANONYMOUS;
       }
-      throw new ApiException(401, "Unauthorized", "Unauthorized");
+      throw Authenticator.unauthorized();
     }
     List<Map.Entry<String, String>> asked = new ArrayList<>(0);
     for (Map.Entry<String, String> header : request.headers().entries()) {

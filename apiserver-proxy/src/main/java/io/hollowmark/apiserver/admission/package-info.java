@@ -1,2 +1,4 @@
-/** Internal. What a write needs of other objects, and what it takes from them. */
+/**
+ * The third step of a write: runs the admission plugins, which may change or refuse it. Internal.
+ */
 package io.hollowmark.apiserver.admission;

@@ -9,7 +9,6 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Taint;
-import io.hollowmark.kube.placement.Taints;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -26,16 +25,6 @@ final class NodeRules implements Rules<Node> {
       out.getSpecBuilder().clearPodCIDRs().addPodCIDRs(spec.getPodCIDR());
     }
     return withAllocatable(out.build());
-  }
-
-  @Override
-  public Node created(Node node) {
-    Taint notReady =
-        Taint.newBuilder().setKey(Taints.NOT_READY).setEffect(Taints.NO_SCHEDULE).build();
-    return node.getSpec().getTaintsList().stream()
-            .anyMatch(taint -> identity(taint).equals(identity(notReady)))
-        ? node
-        : node.toBuilder().setSpec(node.getSpec().toBuilder().addTaints(notReady)).build();
   }
 
   @Override

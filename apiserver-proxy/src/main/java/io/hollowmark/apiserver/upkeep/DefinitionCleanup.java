@@ -10,6 +10,7 @@ import io.hollowmark.apiserver.store.Entry;
 import io.hollowmark.apiserver.store.Selection;
 import io.hollowmark.apiserver.store.Shelf;
 import io.hollowmark.apiserver.store.Shelves;
+import io.hollowmark.apiserver.write.WriteOptions;
 import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.Unstructured;
@@ -44,7 +45,11 @@ public final class DefinitionCleanup {
         CustomResources.of(BuiltIn.DEFINITIONS.read(definition)).get(0);
     Shelf shelf = shelves.of(resource.shelf());
     return writes
-        .deleteAll(resource, shelf.select(Selection.in("")), DeleteOptions.getDefaultInstance())
+        .deleteAll(
+            resource,
+            shelf.select(Selection.in("")),
+            DeleteOptions.getDefaultInstance(),
+            WriteOptions.INTERNAL)
         .compose(
             asked ->
                 shelf.size() > 0
@@ -53,9 +58,8 @@ public final class DefinitionCleanup {
                         .update(
                             BuiltIn.DEFINITIONS,
                             definition.key(),
-                            "",
                             Depth.WHOLE,
-                            false,
+                            WriteOptions.INTERNAL,
                             current ->
                                 Metas.with(
                                     current,

@@ -3,10 +3,11 @@ package io.hollowmark.apiserver.upkeep;
 import static io.vertx.core.Future.succeededFuture;
 
 import com.google.protobuf.Message;
-import io.hollowmark.apiserver.admission.ServiceAddresses;
 import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.registry.ServiceAllocator;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.store.Shelves;
+import io.hollowmark.apiserver.write.WriteOptions;
 import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Service;
@@ -56,7 +57,7 @@ public final class Seeds {
                     .setValue(2_000_001_000)
                     .build()));
     ServiceCIDR.Builder range = ServiceCIDR.newBuilder().setMetadata(Metas.named("", "kubernetes"));
-    range.getSpecBuilder().addCidrs(ServiceAddresses.RANGE);
+    range.getSpecBuilder().addCidrs(ServiceAllocator.RANGE);
     steps.add(() -> ensure(writes, shelves, BuiltIn.SERVICE_CIDRS, range.build()));
     Service.Builder api =
         Service.newBuilder()
@@ -65,7 +66,7 @@ public final class Seeds {
                     .putLabels("component", "apiserver")
                     .putLabels("provider", "kubernetes"));
     api.getSpecBuilder()
-        .setClusterIP(ServiceAddresses.FIRST)
+        .setClusterIP(ServiceAllocator.FIRST)
         .addPortsBuilder()
         .setName("https")
         .setPort(443);
@@ -83,7 +84,7 @@ public final class Seeds {
     return shelves.of(resource.shelf()).get(Metas.key(object)) != null
         ? succeededFuture()
         : writes
-            .create(resource, resource.rules().defaults(object), false)
+            .create(resource, resource.rules().defaults(object), WriteOptions.INTERNAL)
             .<Void>mapEmpty()
             .recover(ApiException.ignoring(409, 422));
   }

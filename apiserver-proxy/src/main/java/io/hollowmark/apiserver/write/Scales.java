@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.google.common.collect.Lists;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.apply.Ownership;
+import io.hollowmark.apiserver.registry.Transitions;
 import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Problems;
@@ -56,9 +57,8 @@ public final class Scales {
         .update(
             resource,
             request.target().key(),
-            "",
             Depth.WHOLE,
-            request.dryRun(),
+            request.options().of(""),
             before -> {
               Scale wanted =
                   request.placed(

@@ -110,6 +110,10 @@ public final class WriteRequest {
     return target.params().containsKey("dryRun");
   }
 
+  WriteOptions options() {
+    return new WriteOptions(caller, target.subresource(), dryRun());
+  }
+
   /** A status write reads no spec, unless a JSON patch tests it or copies from it. */
   Depth depth() {
     return target.subresource().equals("status") && !mediaType.equals(PatchType.JSON.contentType())

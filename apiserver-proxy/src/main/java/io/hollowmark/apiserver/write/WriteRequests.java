@@ -8,6 +8,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.read.Reads;
 import io.hollowmark.apiserver.read.Rendering;
+import io.hollowmark.apiserver.registry.Transitions;
 import io.hollowmark.apiserver.resource.Option;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
@@ -86,7 +87,7 @@ public final class WriteRequests {
                         .build())
             : object;
     return writes
-        .create(resource, signed, request.dryRun())
+        .create(resource, signed, request.options())
         .compose(made -> written(rendering, request, 201, made));
   }
 
@@ -175,13 +176,7 @@ public final class WriteRequests {
   private <T extends Message> Future<Void> update(
       Resource<T> resource, WriteRequest request, Rendering rendering, UnaryOperator<T> sent) {
     return writes
-        .update(
-            resource,
-            request.target().key(),
-            request.target().subresource(),
-            request.depth(),
-            request.dryRun(),
-            sent)
+        .update(resource, request.target().key(), request.depth(), request.options(), sent)
         .compose(outcome -> written(rendering, request, 200, outcome));
   }
 
@@ -189,7 +184,7 @@ public final class WriteRequests {
     DeleteOptions options = request.deleteOptions();
     Transitions.checkOptions(options);
     return writes
-        .delete(resource, request.target().key(), options)
+        .delete(resource, request.target().key(), options, request.options())
         .compose(
             outcome -> {
               if (!outcome.removed() || resource.has(Option.RETURN_DELETED)) {
@@ -231,7 +226,7 @@ public final class WriteRequests {
     ListMeta metadata =
         ListMeta.newBuilder().setResourceVersion(Long.toString(shelves.revision())).build();
     return writes
-        .deleteAll(resource, chosen, options)
+        .deleteAll(resource, chosen, options, request.options())
         .compose(done -> rendering.list(request.reply(), metadata, chosen, loop.now()));
   }
 

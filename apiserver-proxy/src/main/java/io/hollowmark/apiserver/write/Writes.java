@@ -6,44 +6,37 @@ import static io.vertx.core.Future.succeededFuture;
 import com.google.common.base.Ascii;
 import com.google.common.collect.Iterators;
 import com.google.protobuf.Message;
-import io.hollowmark.apiserver.admission.Admission;
-import io.hollowmark.apiserver.admission.ServiceAddresses;
+import io.hollowmark.apiserver.admission.AdmissionChain;
+import io.hollowmark.apiserver.admission.AdmissionRequest;
+import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
 import io.hollowmark.apiserver.apply.Ownership;
-import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.registry.Registry;
+import io.hollowmark.apiserver.registry.Transitions;
+import io.hollowmark.apiserver.registry.Transitions.Next;
 import io.hollowmark.apiserver.resource.Depth;
 import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Refusals;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.resource.Uids;
 import io.hollowmark.apiserver.store.Entry;
-import io.hollowmark.apiserver.store.Store;
-import io.hollowmark.apiserver.store.Write;
-import io.hollowmark.apiserver.write.Transitions.Next;
-import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.time.Loop;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Carries writes out: reads the object, decides, and starts again if another server's write came
- * between.
+ * Takes each write through its steps in order: mutating admission, the rules of its kind,
+ * validating admission, and the commit. It starts over if another write came between.
  */
 public final class Writes {
-  /** What fits into one request to an etcd with default flags. */
-  public static final int MAX_OBJECT_BYTES = 1_500_000;
-
   private static final int NAME_ATTEMPTS = 8;
   private static final int SUFFIX_LENGTH = 5;
   private static final int MAX_PREFIX_LENGTH = 63 - SUFFIX_LENGTH;
@@ -51,26 +44,24 @@ public final class Writes {
   /** What became of an object. */
   public record Outcome(Entry entry, boolean removed) {}
 
-  private final Store store;
+  private final AdmissionChain admission;
+  private final Registry registry;
   private final Loop loop;
   private final RandomGenerator random;
-  private final Admission admission;
-  private final ServiceAddresses addresses;
 
-  public Writes(Store store, ServiceAddresses addresses, Loop loop, RandomGenerator random) {
-    this.store = store;
-    this.addresses = addresses;
+  public Writes(AdmissionChain admission, Registry registry, Loop loop, RandomGenerator random) {
+    this.admission = admission;
+    this.registry = registry;
     this.loop = loop;
     this.random = random;
-    admission = new Admission(store.shelves(), loop, random);
   }
 
   /** The object must have its defaults. */
   public <T extends Message> Future<Outcome> create(
-      Resource<T> resource, T object, boolean dryRun) {
+      Resource<T> resource, T object, WriteOptions options) {
     return admission
-        .admit(resource, object)
-        .compose(admitted -> create(resource, admitted, dryRun, NAME_ATTEMPTS));
+        .mutate(options.toAdmit(Operation.CREATE, resource, object, null))
+        .compose(mutated -> insert(resource, mutated, NAME_ATTEMPTS));
   }
 
   /**
@@ -79,138 +70,134 @@ public final class Writes {
    * @param sent gives the client's version of the object, with its defaults, from the stored one
    */
   public <T extends Message> Future<Outcome> update(
-      Resource<T> resource,
-      String key,
-      String subresource,
-      Depth depth,
-      boolean dryRun,
-      UnaryOperator<T> sent) {
-    return change(
+      Resource<T> resource, String key, Depth depth, WriteOptions options, UnaryOperator<T> sent) {
+    return guaranteedUpdate(
         resource,
         key,
         depth,
-        dryRun,
-        before -> {
-          T after = sent.apply(before);
-          return Transitions.replaced(
-              resource,
-              before,
-              subresource.isEmpty() ? Admission.readmit(resource.kind(), before, after) : after,
-              subresource);
-        });
+        options.dryRun(),
+        before ->
+            admission
+                .mutate(options.toAdmit(Operation.UPDATE, resource, sent.apply(before), before))
+                .compose(
+                    mutated -> {
+                      Next<T> next =
+                          Transitions.replaced(
+                              resource,
+                              before,
+                              resource.kind().cast(mutated.object()),
+                              options.subresource());
+                      return admission.validate(mutated.with(next.object())).map(next);
+                    }));
   }
 
   public <T extends Message> Future<Outcome> delete(
-      Resource<T> resource, String key, DeleteOptions options) {
-    return change(
+      Resource<T> resource, String key, DeleteOptions how, WriteOptions options) {
+    WriteOptions asked = options.with(how);
+    return guaranteedUpdate(
         resource,
         key,
         Depth.OUTLINE,
-        options.getDryRunCount() > 0,
-        before -> Transitions.deleted(resource, before, options, loop.now()));
+        asked.dryRun(),
+        before -> {
+          Next<T> next = Transitions.deleted(resource, before, how, loop.now());
+          AdmissionRequest request = asked.toAdmit(Operation.DELETE, resource, before, before);
+          return admission
+              .mutate(request)
+              .compose(unchanged -> admission.validate(request))
+              .map(next);
+        });
   }
 
   /**
    * Deletes a few at a time, so that other requests are served in between. Passes over those that
    * are gone.
    */
-  public Future<Void> deleteAll(Resource<?> resource, List<Entry> entries, DeleteOptions options) {
+  public Future<Void> deleteAll(
+      Resource<?> resource, List<Entry> entries, DeleteOptions how, WriteOptions options) {
     Promise<Void> done = Promise.promise();
-    deleteBatches(resource, Iterators.partition(entries.iterator(), 64), options, done);
+    deleteBatches(
+        Iterators.partition(entries.iterator(), 64),
+        entry -> delete(resource, entry.key(), how, options),
+        done);
     return done.future();
   }
 
   boolean exists(Resource<?> resource, String key) {
-    return store.shelves().of(resource.shelf()).get(key) != null;
+    return registry.get(resource, key) != null;
   }
 
+  /** Makes a change that the server itself has decided on, which needs no admission. */
   <T extends Message> Future<Outcome> change(
       Resource<T> resource, String key, Depth depth, boolean dryRun, Function<T, Next<T>> decide) {
-    Entry current = store.shelves().of(resource.shelf()).get(key);
+    return guaranteedUpdate(
+        resource, key, depth, dryRun, before -> succeededFuture(decide.apply(before)));
+  }
+
+  private <T extends Message> Future<Outcome> guaranteedUpdate(
+      Resource<T> resource,
+      String key,
+      Depth depth,
+      boolean dryRun,
+      Function<T, Future<Next<T>>> decide) {
+    Entry current = registry.get(resource, key);
     if (current == null) {
       return failedFuture(Refusals.notFound(resource.kind(), key.substring(key.indexOf('/') + 1)));
     }
     T before = resource.read(current, depth);
-    Next<T> next;
-    try {
-      next = decide.apply(before);
-    } catch (ApiException | BadInput refused) {
-      return failedFuture(refused);
-    }
-    if (!next.removal()
-        && Parts.same(Ownership.untimed(before), Ownership.untimed(next.object()))) {
-      return succeededFuture(new Outcome(current, false));
-    }
-    return commit(resource, current, next, dryRun)
+    return succeededFuture(before)
+        .compose(decide)
         .compose(
-            stored ->
-                stored.isPresent()
-                    ? succeededFuture(new Outcome(stored.get(), next.removal()))
-                    : change(resource, key, depth, dryRun, decide));
+            next -> {
+              if (!next.removal()
+                  && Parts.same(Ownership.untimed(before), Ownership.untimed(next.object()))) {
+                return succeededFuture(new Outcome(current, false));
+              }
+              return registry
+                  .commit(resource, current, next, dryRun)
+                  .compose(
+                      stored ->
+                          stored.isPresent()
+                              ? succeededFuture(new Outcome(stored.get(), next.removal()))
+                              : guaranteedUpdate(resource, key, depth, dryRun, decide));
+            });
   }
 
-  private <T extends Message> Future<Outcome> create(
-      Resource<T> resource, T admitted, boolean dryRun, int attempts) {
-    ObjectMeta sent = Metas.of(admitted);
+  private <T extends Message> Future<Outcome> insert(
+      Resource<T> resource, AdmissionRequest mutated, int attempts) {
+    ObjectMeta sent = Metas.of(mutated.object());
     boolean generated = sent.getName().isEmpty() && !sent.getGenerateName().isEmpty();
     String name =
         generated
             ? Ascii.truncate(sent.getGenerateName(), MAX_PREFIX_LENGTH, "")
                 + Metas.randomSuffix(SUFFIX_LENGTH, random)
             : sent.getName();
-    T object = Transitions.created(resource, admitted, name, Uids.next(random), loop.now());
-    return commit(resource, null, new Next<>(object, false), dryRun)
+    T object =
+        Transitions.created(
+            resource, resource.kind().cast(mutated.object()), name, Uids.next(random), loop.now());
+    return admission
+        .validate(mutated.with(object))
+        .compose(
+            valid -> registry.commit(resource, null, new Next<>(object, false), mutated.dryRun()))
         .compose(
             stored -> {
               if (stored.isPresent()) {
                 return succeededFuture(new Outcome(stored.get(), false));
               }
               if (generated && attempts > 1) {
-                return create(resource, admitted, dryRun, attempts - 1);
+                return insert(resource, mutated, attempts - 1);
               }
-              Entry other = store.shelves().of(resource.shelf()).get(Metas.key(object));
+              Entry other = registry.get(resource, Metas.key(object));
               return failedFuture(
                   Refusals.exists(
                       resource.kind(),
                       name,
-                      other != null && Metas.of(resource.read(other)).hasDeletionTimestamp()));
+                      other != null && other.metadata().hasDeletionTimestamp()));
             });
   }
 
-  private <T extends Message> Future<Optional<Entry>> commit(
-      Resource<T> resource, @Nullable Entry current, Next<T> next, boolean dryRun) {
-    if (next.object() instanceof Service service) {
-      return addresses.holding(
-          current == null ? null : BuiltIn.SERVICES.read(current),
-          service,
-          next.removal(),
-          dryRun,
-          addressed -> store(BuiltIn.SERVICES.write(current, addressed, next.removal()), dryRun));
-    }
-    return store(resource.write(current, next.object(), next.removal()), dryRun);
-  }
-
-  private Future<Optional<Entry>> store(Write write, boolean dryRun) {
-    if (write.object().size() > MAX_OBJECT_BYTES && !write.removal()) {
-      return failedFuture(
-          new ApiException(
-              413,
-              "RequestEntityTooLarge",
-              "Request entity too large: a stored object may take " + MAX_OBJECT_BYTES + " bytes"));
-    }
-    if (!dryRun) {
-      return store.write(write);
-    }
-    boolean taken =
-        write.expected() == 0 && store.shelves().of(write.resource()).get(write.key()) != null;
-    return succeededFuture(taken ? Optional.empty() : Optional.of(write.at(write.expected())));
-  }
-
   private void deleteBatches(
-      Resource<?> resource,
-      Iterator<List<Entry>> batches,
-      DeleteOptions options,
-      Promise<Void> done) {
+      Iterator<List<Entry>> batches, Function<Entry, Future<Outcome>> delete, Promise<Void> done) {
     if (!batches.hasNext()) {
       done.complete();
       return;
@@ -219,11 +206,8 @@ public final class Writes {
             batches.next().stream()
                 .map(
                     entry ->
-                        delete(resource, entry.key(), options)
-                            .<Void>mapEmpty()
-                            .recover(ApiException.ignoring(404)))
+                        delete.apply(entry).<Void>mapEmpty().recover(ApiException.ignoring(404)))
                 .toList())
-        .onComplete(
-            all -> loop.execute(() -> deleteBatches(resource, batches, options, done)), done::fail);
+        .onComplete(all -> loop.execute(() -> deleteBatches(batches, delete, done)), done::fail);
   }
 }

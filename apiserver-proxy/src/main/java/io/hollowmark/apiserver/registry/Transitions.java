@@ -1,4 +1,4 @@
-package io.hollowmark.apiserver.write;
+package io.hollowmark.apiserver.registry;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.builtin.BuiltIn;
@@ -25,7 +25,7 @@ import java.util.OptionalLong;
  * What a create, an update and a delete make of an object, by the rules that all resources share.
  * Pure functions.
  */
-final class Transitions {
+public final class Transitions {
   private static final String ORPHAN = "orphan";
   private static final String FOREGROUND = "foregroundDeletion";
   private static final long LONGEST_GRACE_SECONDS = Duration.ofDays(36_500).toSeconds();
@@ -33,9 +33,9 @@ final class Transitions {
   private Transitions() {}
 
   /** An object's next version, which may be its last. */
-  record Next<T>(T object, boolean removal) {}
+  public record Next<T>(T object, boolean removal) {}
 
-  static <T extends Message> T created(
+  public static <T extends Message> T created(
       Resource<T> resource, T sent, String name, String uid, Instant now) {
     Kind<T> kind = resource.kind();
     ObjectMeta.Builder metadata =
@@ -69,7 +69,7 @@ final class Transitions {
    * What a client's new version of an object, or of the part that a subresource covers, makes of
    * the stored one.
    */
-  static <T extends Message> Next<T> replaced(
+  public static <T extends Message> Next<T> replaced(
       Resource<T> resource, T before, T sent, String subresource) {
     Kind<T> kind = resource.kind();
     Rules<T> rules = resource.rules();
@@ -121,7 +121,7 @@ final class Transitions {
             && !rules.held(after));
   }
 
-  static <T extends Message> Next<T> deleted(
+  public static <T extends Message> Next<T> deleted(
       Resource<T> resource, T object, DeleteOptions options, Instant now) {
     ObjectMeta old = Metas.of(object);
     checkPreconditions(resource.kind(), old, options.getPreconditions());
@@ -162,7 +162,7 @@ final class Transitions {
     return new Next<>(removal && nothingToMark ? object : marked, removal);
   }
 
-  static void checkOptions(DeleteOptions options) {
+  public static void checkOptions(DeleteOptions options) {
     Problems problems = new Problems();
     if (options.hasPropagationPolicy()) {
       problems
@@ -181,7 +181,7 @@ final class Transitions {
   }
 
   /** An empty UID asks for nothing. */
-  static void checkUid(Kind<?> kind, ObjectMeta stored, String uid) {
+  public static void checkUid(Kind<?> kind, ObjectMeta stored, String uid) {
     if (!uid.isEmpty() && !uid.equals(stored.getUid())) {
       throw Refusals.conflict(
           kind,
@@ -193,7 +193,7 @@ final class Transitions {
     }
   }
 
-  static void checkPreconditions(
+  public static void checkPreconditions(
       Kind<?> kind, ObjectMeta stored, io.hollowmark.k8s.meta.v1.Preconditions wanted) {
     checkUid(kind, stored, wanted.getUid());
     if (wanted.hasResourceVersion()

@@ -1,4 +1,4 @@
-package io.hollowmark.apiserver.write;
+package io.hollowmark.apiserver.registry;
 
 import com.google.common.base.Ascii;
 import com.google.protobuf.ByteString;

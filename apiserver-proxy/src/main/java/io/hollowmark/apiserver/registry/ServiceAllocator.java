@@ -1,4 +1,4 @@
-package io.hollowmark.apiserver.admission;
+package io.hollowmark.apiserver.registry;
 
 import static io.vertx.core.Future.failedFuture;
 import static io.vertx.core.Future.succeededFuture;
@@ -44,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  * the Service is written, so servers that share a store never hand one out twice. What a crash
  * leaves claimed, {@link #repair} frees.
  */
-public final class ServiceAddresses {
+public final class ServiceAllocator {
   public static final String RANGE = "10.96.0.0/16";
   public static final String FIRST = "10.96.0.1";
 
@@ -79,7 +79,7 @@ public final class ServiceAddresses {
   private final Loop loop;
   private final RandomGenerator random;
 
-  public ServiceAddresses(Store store, Loop loop, RandomGenerator random) {
+  public ServiceAllocator(Store store, Loop loop, RandomGenerator random) {
     this.store = store;
     this.loop = loop;
     this.random = random;
