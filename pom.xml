@@ -18,14 +18,22 @@
 
   <modules>
     <module>testkit</module>
+    <module>runtime</module>
+    <module>network</module>
     <module>kube-proto</module>
     <module>kube-api</module>
+    <module>kube-client</module>
+    <module>apiserver</module>
+    <module>apiserver-proxy</module>
     <module>hollow-node</module>
     <module>scheduler-core</module>
     <module>controllers</module>
-    <module>apiserver-proxy</module>
-    <module>scale-test</module>
+    <module>explain</module>
+    <module>cluster</module>
+    <module>scenario</module>
+    <module>report</module>
     <module>cli</module>
+    <module>conformance</module>
     <module>benchmarks</module>
   </modules>
 
@@ -84,6 +92,11 @@
         <groupId>io.vertx</groupId>
         <artifactId>vertx-core</artifactId>
         <version>5.2.3</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
       </dependency>
       <dependency>
         <groupId>org.yaml</groupId>

@@ -10,25 +10,23 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>apiserver-proxy</artifactId>
-  <description>Stands at the API's address: serves it from a store, or forwards to real servers</description>
+  <description>Forwards, routes and disturbs API requests</description>
 
   <dependencies>
     <dependency>
       <groupId>io.hollowmark</groupId>
-      <artifactId>kube-api</artifactId>
+      <artifactId>apiserver</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.etcd</groupId>
-      <artifactId>jetcd-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.google.re2j</groupId>
-      <artifactId>re2j</artifactId>
     </dependency>
     <dependency>
       <groupId>io.hollowmark</groupId>
       <artifactId>testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.hollowmark</groupId>
+      <artifactId>network</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

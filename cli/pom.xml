@@ -15,7 +15,12 @@
   <dependencies>
     <dependency>
       <groupId>io.hollowmark</groupId>
-      <artifactId>scale-test</artifactId>
+      <artifactId>report</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.hollowmark</groupId>
+      <artifactId>network</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -31,12 +36,6 @@
       <groupId>io.hollowmark</groupId>
       <artifactId>testkit</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -15,12 +15,18 @@
   <dependencies>
     <dependency>
       <groupId>io.hollowmark</groupId>
-      <artifactId>kube-api</artifactId>
+      <artifactId>kube-client</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.hollowmark</groupId>
       <artifactId>testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.hollowmark</groupId>
+      <artifactId>apiserver</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

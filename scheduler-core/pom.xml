@@ -10,17 +10,23 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>scheduler-core</artifactId>
-  <description>Binds pods: plugin API, queue, cycle and built-in plugins</description>
+  <description>The scheduler and its plugin API</description>
 
   <dependencies>
     <dependency>
       <groupId>io.hollowmark</groupId>
-      <artifactId>kube-api</artifactId>
+      <artifactId>kube-client</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.hollowmark</groupId>
       <artifactId>testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.hollowmark</groupId>
+      <artifactId>apiserver</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

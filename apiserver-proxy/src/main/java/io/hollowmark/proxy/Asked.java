@@ -2,8 +2,8 @@ package io.hollowmark.proxy;
 
 import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
-import io.hollowmark.front.ApiRequest;
-import io.hollowmark.front.Reply;
+import io.hollowmark.apiserver.request.Reply;
+import io.hollowmark.apiserver.request.RequestInfo;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
@@ -25,7 +25,7 @@ record Asked(
   static final List<String> VERBS =
       List.of("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection");
 
-  static Asked of(String user, ApiRequest request) {
+  static Asked of(String user, RequestInfo request) {
     return new Asked(
         user,
         request.rbacVerb(),
@@ -77,12 +77,12 @@ record Asked(
     return subresource.isEmpty() ? resource : resource + "/" + subresource;
   }
 
-  private static boolean isNamespace(ApiRequest request) {
+  private static boolean isNamespace(RequestInfo request) {
     return request.group().isEmpty() && request.resource().equals("namespaces");
   }
 
   /** kubectl waits for one Namespace by listing and watching with a field selector. */
-  private static String namespaceNamed(ApiRequest request) {
+  private static String namespaceNamed(RequestInfo request) {
     return request.name().isEmpty()
         ? Selector.parseFields(request.param("fieldSelector")).pinned("metadata.name").orElse("")
         : request.name();

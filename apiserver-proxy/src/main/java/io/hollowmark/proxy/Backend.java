@@ -1,10 +1,10 @@
 package io.hollowmark.proxy;
 
-import io.hollowmark.kube.client.AuthenticatedConnection;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.client.AuthenticatedConnection;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Request;

@@ -10,9 +10,9 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.hash.Hashing;
 import io.hollowmark.apiserver.authentication.Authenticator;
-import io.hollowmark.front.ApiRequest;
-import io.hollowmark.front.Caller;
-import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.apiserver.request.RequestInfo;
+import io.hollowmark.apiserver.request.User;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.runtime.http.Request;
 import java.security.MessageDigest;
@@ -45,7 +45,7 @@ final class Callers {
       new Known("system:anonymous", "anonymous", List.of(), true);
 
   private final Map<String, String> tokens;
-  private final Set<Caller> own = Sets.newIdentityHashSet();
+  private final Set<User> own = Sets.newIdentityHashSet();
   private final Authenticator authenticator;
 
   /** The tokens follow from the secret, so they last as long as it does. */
@@ -54,7 +54,7 @@ final class Callers {
         Maps.toMap(
             Iterables.concat(List.of(ADMINISTRATOR), users),
             user -> Hashing.hmacSha256(secret).hashString("proxy user " + user, UTF_8).toString());
-    tokens.keySet().forEach(user -> own.add(new Caller(user, List.of())));
+    tokens.keySet().forEach(user -> own.add(new User(user, List.of())));
     authenticator =
         Authenticator.union(
             List.of(Authenticator.CERTIFICATES, Authenticator.bearerTokens(this::holderOf)));
@@ -69,9 +69,9 @@ final class Callers {
    * administrator.
    */
   Known of(Request request) {
-    Caller sender = authenticator.authenticate(request).orElse(null);
+    User sender = authenticator.authenticate(request).orElse(null);
     if (sender == null || sender.user().isEmpty()) {
-      if (request.method().equals("GET") && ApiRequest.isPublic(request.path())) {
+      if (request.method().equals("GET") && RequestInfo.isPublic(request.path())) {
         return ANONYMOUS;
       }
       throw Authenticator.unauthorized();
@@ -109,14 +109,14 @@ final class Callers {
         || lowerCaseHeader.startsWith("x-remote-");
   }
 
-  private Optional<Caller> holderOf(String token) {
+  private Optional<User> holderOf(String token) {
     byte[] given = token.getBytes(UTF_8);
     return own.stream()
         .filter(user -> MessageDigest.isEqual(given, token(user.user()).getBytes(UTF_8)))
         .findFirst();
   }
 
-  private static Known impersonated(Caller caller) {
+  private static Known impersonated(User caller) {
     if (CharMatcher.javaIsoControl()
         .matchesAnyOf(caller.user() + String.join("", caller.groups()))) {
       throw new BadInput("the caller's name or groups cannot be written in a header");

@@ -2,12 +2,12 @@ package io.hollowmark.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hollowmark.front.ApiRequest;
-import io.hollowmark.front.Reply;
-import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.apiserver.request.Reply;
+import io.hollowmark.apiserver.request.RequestInfo;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Request;
@@ -54,7 +54,7 @@ final class Dispatcher implements RequestHandler {
     long arrived = loop.nanos();
     try {
       Callers.Known caller = callers.of(request);
-      Asked asked = Asked.of(caller.user(), ApiRequest.of(request));
+      Asked asked = Asked.of(caller.user(), RequestInfo.of(request));
       Relay relay = new Relay(request, asked, response);
       if (asked.needsBody()) {
         relay

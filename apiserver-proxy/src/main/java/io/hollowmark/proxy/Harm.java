@@ -1,7 +1,7 @@
 package io.hollowmark.proxy;
 
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.Status;
-import io.hollowmark.kube.client.ApiException;
 import java.time.Duration;
 import java.util.List;
 import java.util.random.RandomGenerator;

@@ -1,19 +1,19 @@
 package io.hollowmark.proxy;
 
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
-import io.hollowmark.front.Listening;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.pki.Trust;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.pki.Trust;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import io.vertx.core.Future;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -44,18 +44,19 @@ public final class Proxy implements AutoCloseable {
   private final Loop loop;
   private final @Nullable Trust trust;
   private final Callers callers;
-  private final Map<String, Backend> backends = new HashMap<>();
+  private final Map<String, Backend> backends = new LinkedHashMap<>();
   private final Traffic traffic;
   private final Dispatcher dispatcher;
   private final Server server;
 
-  private Proxy(Environment engine, ProxyConfig config, Front front) {
-    loop = engine.newServerLoop();
+  private Proxy(Environment environment, ProxyConfig config, Front front) {
+    loop = environment.newServerLoop();
     trust = front.listening() == null ? null : front.authority().trust();
     callers = new Callers(config.users(), front.authority().secret());
     config
         .backends()
-        .forEach((name, access) -> backends.put(name, new Backend(name, access, engine, loop)));
+        .forEach(
+            (name, access) -> backends.put(name, new Backend(name, access, environment, loop)));
     traffic = new Traffic(front.meters());
     Dispatcher requests =
         new Dispatcher(loop, callers, backends, config.routes(), traffic, front.seed());
@@ -65,16 +66,16 @@ public final class Proxy implements AutoCloseable {
         loop.await(
             () ->
                 front.listening() == null
-                    ? succeededFuture(engine.serve(requests, loop, front.clients()))
-                    : engine.listen(
+                    ? succeededFuture(environment.serve(requests, loop, front.clients()))
+                    : environment.listen(
                         requests,
                         loop,
                         front.listening().secure(front.authority(), front.clients())));
   }
 
   /** Blocks until it listens. Backends are dialled at first use, so they need not be up. */
-  public static Proxy start(Environment engine, ProxyConfig config, Front front) {
-    return new Proxy(engine, config, front);
+  public static Proxy start(Environment environment, ProxyConfig config, Front front) {
+    return new Proxy(environment, config, front);
   }
 
   /** The way in that acts with each backend's rights, and may impersonate. */

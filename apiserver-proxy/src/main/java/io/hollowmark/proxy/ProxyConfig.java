@@ -1,7 +1,8 @@
 package io.hollowmark.proxy;
 
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Kubeconfig;
+import com.google.common.collect.ImmutableMap;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Kubeconfig;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.yaml.Form;
@@ -33,7 +34,10 @@ public record ProxyConfig(
   /** Sends everything to one server. */
   public static ProxyConfig forwardingTo(String name, ClusterAccess server) {
     return new ProxyConfig(
-        Map.of(name, server), List.of(), List.of(new Route(Match.EVERYTHING, name)), List.of());
+        ImmutableMap.of(name, server),
+        List.of(),
+        List.of(new Route(Match.EVERYTHING, name)),
+        List.of());
   }
 
   /** Reads and checks a file, with the kubeconfigs that it names. */

@@ -1,16 +1,17 @@
 package io.hollowmark.proxy;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.protobuf.ByteString;
-import io.hollowmark.front.Reply;
-import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.apiserver.request.Reply;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.CountingResponseWriter;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.util.List;
 import java.util.Set;
 
@@ -27,7 +28,7 @@ final class Relay implements Exchange {
 
   /** What belongs to one connection. */
   private static final Set<String> HOP_BY_HOP =
-      Set.of(
+      ImmutableSet.of(
           "connection",
           "expect",
           "host",

@@ -8,7 +8,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import java.time.Duration;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,7 +43,7 @@ public final class Traffic {
       io.micrometer.core.instrument.Counter out) {}
 
   private final MeterRegistry registry;
-  private final Map<Sort, Meters> meters = new HashMap<>();
+  private final Map<Sort, Meters> meters = new LinkedHashMap<>();
 
   Traffic(MeterRegistry registry) {
     this.registry = registry;

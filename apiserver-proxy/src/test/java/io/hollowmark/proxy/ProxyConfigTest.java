@@ -6,18 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.protobuf.ByteString;
-import io.hollowmark.front.ApiRequest;
-import io.hollowmark.front.Reply;
+import io.hollowmark.apiserver.request.Reply;
+import io.hollowmark.apiserver.request.RequestInfo;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
+import io.hollowmark.client.config.PrivateFiles;
 import io.hollowmark.k8s.core.v1.Namespace;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.config.PrivateFiles;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.wire.Envelope;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -96,7 +96,8 @@ class ProxyConfigTest {
     ListMultimap<String, String> selector =
         ImmutableListMultimap.of("fieldSelector", "metadata.name=zeta");
     Asked create =
-        Asked.of("u", new ApiRequest(Call.Verb.POST, "", "", "v1", "", "namespaces", "", "", none));
+        Asked.of(
+            "u", new RequestInfo(Call.Verb.POST, "", "", "v1", "", "namespaces", "", "", none));
     ByteString protobuf =
         Envelope.wrap(
             Kinds.NAMESPACE, Namespace.newBuilder().setMetadata(Metas.named("", "zeta")).build());
@@ -105,11 +106,11 @@ class ProxyConfigTest {
             List.of(
                 Asked.of(
                     "u",
-                    new ApiRequest(
+                    new RequestInfo(
                         Call.Verb.PUT, "", "", "v1", "", "namespaces", "zeta", "finalize", none)),
                 Asked.of(
                     "u",
-                    new ApiRequest(
+                    new RequestInfo(
                         Call.Verb.WATCH, "", "", "v1", "", "namespaces", "", "", selector)),
                 create.withBody(protobuf, Envelope.CONTENT_TYPE),
                 create.withBody(

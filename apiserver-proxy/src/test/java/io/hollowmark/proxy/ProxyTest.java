@@ -5,26 +5,26 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.front.Listening;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.Transport;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
+import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Transport;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.ResponseWriter;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.http.HttpRequest;
@@ -50,7 +50,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The proxy in front of a backend that the test plays. */
 class ProxyTest {
   private static final String PODS = "/api/v1/namespaces/a/pods";
-  private static Environment engine;
+  private static Environment environment;
 
   /** Another one, so that the proxy reaches its backend over a socket. */
   private static Environment elsewhere;
@@ -64,14 +64,14 @@ class ProxyTest {
   private Proxy proxy;
 
   @BeforeAll
-  static void startEngine() {
-    engine = new RealEnvironment();
+  static void startEnvironment() {
+    environment = new RealEnvironment();
     elsewhere = new RealEnvironment();
   }
 
   @AfterAll
-  static void stopEngine() {
-    engine.close();
+  static void stopEnvironment() {
+    environment.close();
     elsewhere.close();
   }
 
@@ -83,7 +83,7 @@ class ProxyTest {
             server.address(), authority.trust(), Credentials.ofToken("the-proxy's-own"));
     proxy =
         Proxy.start(
-            engine,
+            environment,
             new ProxyConfig(
                 Map.of("main", access),
                 List.of("tenant"),

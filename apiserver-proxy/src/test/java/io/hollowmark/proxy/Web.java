@@ -1,7 +1,7 @@
 package io.hollowmark.proxy;
 
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.pki.Identity;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.runtime.pki.Identity;
 import java.io.InputStream;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;

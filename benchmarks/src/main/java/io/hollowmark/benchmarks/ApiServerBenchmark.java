@@ -1,14 +1,14 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.front.CertificateFolder;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Kubeconfig;
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.apiserver.request.CertificateFolder;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Kubeconfig;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.upstream.UpstreamServer;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -38,7 +38,7 @@ final class ApiServerBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows)
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows)
       throws InterruptedException {
     Path folder = teardown.add(ScratchFolder.create()).path();
     CertificateAuthority authority = CertificateFolder.open(folder);
@@ -50,11 +50,15 @@ final class ApiServerBenchmark implements Benchmark {
       Launcher.awaitOutput(server, "export KUBECONFIG");
       ours =
           measure(
-              engine, Kubeconfig.read(kubeconfig, null), authority, List.of(server), OUR_WARM_UP);
+              environment,
+              Kubeconfig.read(kubeconfig, null),
+              authority,
+              List.of(server),
+              OUR_WARM_UP);
     }
-    UpstreamServer upstream = teardown.add(UpstreamServer.start(engine, authority, List.of()));
+    UpstreamServer upstream = teardown.add(UpstreamServer.start(environment, authority, List.of()));
     Cost peer =
-        measure(engine, upstream.admin(), authority, upstream.processes(), UPSTREAMS_WARM_UP);
+        measure(environment, upstream.admin(), authority, upstream.processes(), UPSTREAMS_WARM_UP);
 
     rows.accept(
         Row.ratio(
@@ -77,12 +81,12 @@ final class ApiServerBenchmark implements Benchmark {
   }
 
   private static Cost measure(
-      Environment engine,
+      Environment environment,
       ClusterAccess admin,
       CertificateAuthority authority,
       List<ChildProcess> processes,
       int warmUp) {
-    try (ApiServerLoad load = new ApiServerLoad(engine, admin, authority, NODES)) {
+    try (ApiServerLoad load = new ApiServerLoad(environment, admin, authority, NODES)) {
       double cold = batch(load, processes);
       double megabytes = processes.stream().mapToDouble(Usage::peakRssMegabytes).sum();
       for (int sent = 1; sent < warmUp; sent++) {

@@ -3,36 +3,36 @@ package io.hollowmark.benchmarks;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.Resources;
 import com.google.protobuf.ByteString;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Call.Verb;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Response;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.Transport;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.core.v1.Binding;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Call.Verb;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.Response;
-import io.hollowmark.kube.client.Retries;
-import io.hollowmark.kube.client.Transport;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.Environment;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -64,8 +64,8 @@ final class ApiServerLoad implements AutoCloseable {
   private final Promise<Void> broken = Promise.promise();
 
   ApiServerLoad(
-      Environment engine, ClusterAccess access, CertificateAuthority authority, int nodes) {
-    admin = ApiClient.connect(engine, access, "benchmark");
+      Environment environment, ClusterAccess access, CertificateAuthority authority, int nodes) {
+    admin = ApiClient.connect(environment, access, "benchmark");
     loop = admin.loop();
     loop.await(
         () ->
@@ -83,7 +83,7 @@ final class ApiServerLoad implements AutoCloseable {
       ClusterAccess own =
           access.as(
               Credentials.of(authority.client("system:node:" + name, List.of("system:nodes"))));
-      Kubelet kubelet = new Kubelet(name, ApiClient.connect(engine, own, loop, "kubelet"));
+      Kubelet kubelet = new Kubelet(name, ApiClient.connect(environment, own, loop, "kubelet"));
       kubelets.add(kubelet);
       loop.await(kubelet::register);
     }

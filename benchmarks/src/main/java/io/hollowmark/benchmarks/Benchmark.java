@@ -1,7 +1,7 @@
 package io.hollowmark.benchmarks;
 
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.function.Consumer;
@@ -15,7 +15,7 @@ interface Benchmark {
   String name();
 
   /** Starts what it needs, adds that to the teardown, and reports its rows. */
-  void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception;
+  void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception;
 
   /**
    * One line of the table.

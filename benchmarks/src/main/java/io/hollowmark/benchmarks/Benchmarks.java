@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.reflect.ClassPath;
 import io.hollowmark.network.RealEnvironment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,9 +1,9 @@
 package io.hollowmark.benchmarks;
 
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.Consumer;
@@ -16,7 +16,7 @@ final class ControllersBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception {
     double small = onEmbeddedServer(500);
     rows.accept(
         Row.ratio(

@@ -1,8 +1,8 @@
 package io.hollowmark.benchmarks;
 
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.report.Report;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.scenario.run.Report;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -19,7 +19,7 @@ final class EnvelopeBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception {
     ScenarioRun large = load(5000);
     rows.accept(
         new Row(

@@ -6,11 +6,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.Maps;
 import com.google.common.io.Resources;
+import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ final class ExplainBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception {
     Path dump = teardown.add(ScratchFolder.create()).path().resolve("dump.json");
     Measured quarter = explain(dump, 1250);
     Measured whole = explain(dump, 5000);

@@ -2,9 +2,9 @@ package io.hollowmark.benchmarks;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.runtime.Teardown;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.ProcessMemory;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.ProcessMemory;
+import io.hollowmark.runtime.Teardown;
 import java.io.File;
 import java.util.HashMap;
 import java.util.Map;

@@ -3,27 +3,27 @@ package io.hollowmark.benchmarks;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.collect.Lists;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.config.Kubeconfig;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.config.Kubeconfig;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.node.ShardReport;
 import io.hollowmark.node.network.Window;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.upstream.UpstreamServer;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -62,21 +62,22 @@ final class NodesBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows)
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows)
       throws InterruptedException {
     try (Teardown parts = new Teardown()) {
-      onEmbedded(engine, parts, rows);
+      onEmbedded(environment, parts, rows);
     }
-    onUpstream(engine, teardown, rows);
+    onUpstream(environment, teardown, rows);
   }
 
-  private static void onEmbedded(Environment engine, Teardown parts, Consumer<Row> rows)
+  private static void onEmbedded(Environment environment, Teardown parts, Consumer<Row> rows)
       throws InterruptedException {
     Path kubeconfig = parts.add(ScratchFolder.create()).path().resolve("kubeconfig");
     Launcher.awaitOutput(
         Launcher.start(parts, "apiserver", "--write-kubeconfig", kubeconfig),
         "The API server is at");
-    ApiClient client = ApiClient.connect(engine, Kubeconfig.read(kubeconfig, null), "benchmark");
+    ApiClient client =
+        ApiClient.connect(environment, Kubeconfig.read(kubeconfig, null), "benchmark");
     // The window is too short for the 0.2 reports and 0.67 new watches that a node makes each
     // minute, so a report a minute stands in for both.
     ChildProcess nodes = startNodes(parts, kubeconfig, MANY_NODES, "1m");
@@ -107,10 +108,10 @@ final class NodesBenchmark implements Benchmark {
     reportLeases(client, burst, MANY_NODES, rows);
   }
 
-  private static void onUpstream(Environment engine, Teardown parts, Consumer<Row> rows)
+  private static void onUpstream(Environment environment, Teardown parts, Consumer<Row> rows)
       throws InterruptedException {
     UpstreamServer server =
-        parts.add(UpstreamServer.start(engine, CertificateAuthority.create(), List.of()));
+        parts.add(UpstreamServer.start(environment, CertificateAuthority.create(), List.of()));
     List<Double> unloaded = cpuMillisAMinute(server.processes(), BASELINE);
     ChildProcess nodes = startNodes(parts, server.kubeconfig(), UPSTREAM_NODES, "5m");
     Thread.sleep(SETTLING.toMillis());
@@ -132,7 +133,7 @@ final class NodesBenchmark implements Benchmark {
             Row.figure(ours, unit),
             "kube-apiserver " + Row.figure(apiserver, unit)));
     reportLeases(
-        ApiClient.connect(engine, server.admin(), "benchmark"), fleet, UPSTREAM_NODES, rows);
+        ApiClient.connect(environment, server.admin(), "benchmark"), fleet, UPSTREAM_NODES, rows);
   }
 
   private static ChildProcess startNodes(

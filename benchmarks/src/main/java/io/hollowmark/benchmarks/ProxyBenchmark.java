@@ -2,21 +2,21 @@ package io.hollowmark.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Retries;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Kubeconfig;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Kubeconfig;
+import io.hollowmark.client.config.Pem;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.KubeBin;
+import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.pki.Identity;
-import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.KubeBin;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.upstream.UpstreamServer;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.pki.Identity;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -39,9 +39,9 @@ final class ProxyBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception {
     UpstreamServer server =
-        teardown.add(UpstreamServer.start(engine, CertificateAuthority.create(), List.of()));
+        teardown.add(UpstreamServer.start(environment, CertificateAuthority.create(), List.of()));
     ScratchFolder folder = teardown.add(ScratchFolder.create());
     Path front = folder.path().resolve("front");
     Path authority = folder.write("ca.crt", Pem.of(server.authority().trust()));
@@ -54,7 +54,7 @@ final class ProxyBenchmark implements Benchmark {
                 server.admin(),
                 Kubeconfig.read(front, null),
                 haproxy(server, authority, folder, teardown))
-            .map(access -> ApiClient.connect(engine, access, "benchmark"))
+            .map(access -> ApiClient.connect(environment, access, "benchmark"))
             .toList();
 
     ChildProcess apiserver = server.processes().get(1);

@@ -2,10 +2,10 @@ package io.hollowmark.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.upstream.UpstreamServer;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -17,7 +17,7 @@ final class RolloutBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) throws Exception {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception {
     ScenarioRun embedded = ScenarioRun.of("daemonset-rollout");
     ScenarioRun upstream = ScenarioRun.of("daemonset-rollout", "--control-plane", "upstream");
     rows.accept(
@@ -30,7 +30,7 @@ final class RolloutBenchmark implements Benchmark {
             1 / 3.0));
 
     UpstreamServer server =
-        teardown.add(UpstreamServer.start(engine, CertificateAuthority.create(), List.of()));
+        teardown.add(UpstreamServer.start(environment, CertificateAuthority.create(), List.of()));
     rows.accept(
         Row.ratio(
             "The controllers' CPU a pod in it, on the real API server",

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Preconditions;
+import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scale.report.Report;
-import io.hollowmark.scale.report.ReportFolder;
-import io.hollowmark.scale.upstream.ScratchFolder;
+import io.hollowmark.report.ReportFolder;
+import io.hollowmark.scenario.run.Report;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;

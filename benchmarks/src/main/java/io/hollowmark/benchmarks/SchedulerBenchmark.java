@@ -3,28 +3,28 @@ package io.hollowmark.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.UpstreamComponent;
+import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.RateLimit;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.time.Cancellable;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.upstream.UpstreamComponent;
-import io.hollowmark.scale.upstream.UpstreamServer;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -66,10 +66,10 @@ final class SchedulerBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) {
     Result ours =
         measure(
-            engine,
+            environment,
             (server, parts) ->
                 Launcher.start(
                     parts,
@@ -82,7 +82,7 @@ final class SchedulerBenchmark implements Benchmark {
                     RATE.burst()));
     Result peer =
         measure(
-            engine,
+            environment,
             (server, parts) ->
                 parts.add(UpstreamComponent.scheduler(server.admin(), RATE, List.of())).process());
     for (SchedulerLoad load : SchedulerLoad.values()) {
@@ -110,16 +110,16 @@ final class SchedulerBenchmark implements Benchmark {
   }
 
   private static Result measure(
-      Environment engine, BiFunction<UpstreamServer, Teardown, ChildProcess> start) {
+      Environment environment, BiFunction<UpstreamServer, Teardown, ChildProcess> start) {
     try (Teardown parts = new Teardown()) {
       // No controller runs that would lift a new node's taint.
       UpstreamServer server =
           parts.add(
               UpstreamServer.start(
-                  engine,
+                  environment,
                   CertificateAuthority.create(),
                   List.of("--disable-admission-plugins=TaintNodesByCondition")));
-      ApiClient client = ApiClient.connect(engine, server.admin(), "benchmark");
+      ApiClient client = ApiClient.connect(environment, server.admin(), "benchmark");
       parts.add(() -> client.loop().run(client.transport()::close));
       client
           .loop()
@@ -174,8 +174,8 @@ final class SchedulerBenchmark implements Benchmark {
   private static Future<Void> bound(
       ApiClient client, ChildProcess scheduler, String namespace, int pods) {
     Promise<Void> all = Promise.promise();
-    Caches caches = new Caches(client, new SplittableRandom(1));
-    Cache<Pod> bound =
+    InformerFactory caches = new InformerFactory(client, new SplittableRandom(1));
+    Informer<Pod> bound =
         caches.add(
             Kinds.POD,
             Query.in(namespace).withFields("spec.nodeName!="),

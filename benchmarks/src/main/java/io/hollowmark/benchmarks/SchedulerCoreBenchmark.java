@@ -8,8 +8,8 @@ import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.simulation.ManualLoop;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.SchedulerSettings;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.dispatch.DryOutbox;
@@ -46,7 +46,7 @@ final class SchedulerCoreBenchmark implements Benchmark {
   }
 
   @Override
-  public void run(Environment engine, Teardown teardown, Consumer<Row> rows) {
+  public void run(Environment environment, Teardown teardown, Consumer<Row> rows) {
     Core empty = new Core();
     Core full = new Core();
     long heap = liveHeap();
@@ -105,7 +105,7 @@ final class SchedulerCoreBenchmark implements Benchmark {
 
   /** A dispatcher with its nodes, whose bindings all succeed. */
   private static final class Core extends DryOutbox {
-    private final ManualLoop loop = new ManualLoop();
+    private final SimulatedLoop loop = new SimulatedLoop();
     private final Dispatcher dispatcher =
         SchedulerSettings.DEFAULT.dispatcher(loop, this, new SplittableRandom(1));
     private final List<Pod> bound = new ArrayList<>();

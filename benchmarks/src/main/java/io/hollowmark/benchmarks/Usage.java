@@ -1,7 +1,7 @@
 package io.hollowmark.benchmarks;
 
-import io.hollowmark.scale.upstream.ChildProcess;
-import io.hollowmark.scale.upstream.ProcessMemory;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.ProcessMemory;
 import java.util.Collection;
 import java.util.List;
 

@@ -2,7 +2,7 @@ package io.hollowmark.cli;
 
 import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -16,14 +16,15 @@ final class ApiServerCommand extends EngineCommand {
   @Mixin private AuthorityFlag authority;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     output.check();
     ApiServer server =
         teardown.add(
             ApiServer.start(
-                engine, new ApiServer.Config(listen.listening(), authority.open(), etcd.config())));
+                environment,
+                new ApiServer.Config(listen.listening(), authority.open(), etcd.config())));
     output.publish(server.admin(), teardown, out(), err());
     err().println("The API server is at " + server.admin().server() + ". Ctrl-C stops it.");
-    return untilStopped(engine);
+    return untilStopped(environment);
   }
 }

@@ -1,7 +1,7 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.front.CertificateFolder;
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.apiserver.request.CertificateFolder;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -1,10 +1,10 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.failure.CannotRun;
+import io.hollowmark.client.ApiClient;
 import io.hollowmark.node.Cleanup;
+import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -23,8 +23,8 @@ final class CleanupCommand extends EngineCommand {
   private boolean force;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
-    ApiClient client = ApiClient.connect(engine, kubeconfig.required(), "hollow");
+  int run(Environment environment, Teardown teardown) {
+    ApiClient client = ApiClient.connect(environment, kubeconfig.required(), "hollow");
     Cleanup.Result result = client.loop().await(() -> Cleanup.run(client, force));
     result
         .removed()

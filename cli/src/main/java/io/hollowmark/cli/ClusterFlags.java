@@ -2,17 +2,17 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.cluster.ClusterPlan;
+import io.hollowmark.cluster.ClusterPlan.ControlPlane;
+import io.hollowmark.cluster.ClusterPlan.SchedulerChoice;
+import io.hollowmark.cluster.CopiedPools;
+import io.hollowmark.explain.snapshot.DumpReader;
+import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.k8s.core.v1.Node;
-import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.node.NodePool;
-import io.hollowmark.scale.cluster.ClusterPlan;
-import io.hollowmark.scale.cluster.ClusterPlan.ControlPlane;
-import io.hollowmark.scale.cluster.ClusterPlan.SchedulerChoice;
-import io.hollowmark.scale.cluster.CopiedPools;
-import io.hollowmark.scale.snapshot.DumpReader;
-import io.hollowmark.scale.snapshot.Snapshot;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Collection;

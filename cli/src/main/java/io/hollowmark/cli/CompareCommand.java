@@ -1,8 +1,8 @@
 package io.hollowmark.cli;
 
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.scale.compare.Comparison;
-import io.hollowmark.scale.compare.Runs;
+import io.hollowmark.report.compare.Comparison;
+import io.hollowmark.report.compare.Runs;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

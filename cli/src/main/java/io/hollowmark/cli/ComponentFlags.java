@@ -1,9 +1,9 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.RateLimit;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.guard.RealNodes;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.runtime.Environment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,9 +37,9 @@ final class ComponentFlags {
   }
 
   /** Reaches the cluster, and refuses one that has real nodes. */
-  ClusterAccess cluster(Environment engine) {
+  ClusterAccess cluster(Environment environment) {
     ClusterAccess access = kubeconfig.required();
-    ApiClient client = ApiClient.connect(engine, access, "hollow");
+    ApiClient client = ApiClient.connect(environment, access, "hollow");
     client
         .loop()
         .await(

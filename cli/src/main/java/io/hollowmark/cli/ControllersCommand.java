@@ -1,10 +1,10 @@
 package io.hollowmark.cli;
 
+import io.hollowmark.client.RateLimit;
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
-import io.hollowmark.kube.client.RateLimit;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -32,16 +32,16 @@ final class ControllersCommand extends EngineCommand {
   private Duration gracePeriod = ControllersConfig.DEFAULT_GRACE_PERIOD;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     Controllers.check(selection);
     RateLimit rate = flags.rate(new RateLimit(20, 30));
     Controllers controllers =
         teardown.add(
             Controllers.start(
-                engine,
+                environment,
                 new ControllersConfig(
-                    flags.cluster(engine), rate, selection, gracePeriod, false, 1)));
+                    flags.cluster(environment), rate, selection, gracePeriod, false, 1)));
     err().println("The controllers are running. Ctrl-C stops them.");
-    return untilStopped(engine, controllers.failed());
+    return untilStopped(environment, controllers.failed());
   }
 }

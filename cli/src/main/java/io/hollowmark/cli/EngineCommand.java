@@ -1,22 +1,22 @@
 package io.hollowmark.cli;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.front.Listening;
-import io.hollowmark.front.RequestMetrics;
-import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.time.Interrupted;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.apiserver.request.RequestMetrics;
 import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Interrupted;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.ResponseWriter;
-import io.hollowmark.scale.upstream.Teardown;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -47,16 +47,16 @@ abstract class EngineCommand implements Callable<Integer> {
   private volatile boolean ready;
 
   /** Returns the exit code. What it adds to the teardown is closed afterwards. */
-  abstract int run(Environment engine, Teardown teardown);
+  abstract int run(Environment environment, Teardown teardown);
 
   @Override
   public final Integer call() {
     try (Teardown teardown = new Teardown()) {
-      Environment engine = teardown.add(new RealEnvironment());
+      Environment environment = teardown.add(new RealEnvironment());
       if (metricsPort != null) {
-        serveMetrics(engine, new Listening(metricsAddress, metricsPort));
+        serveMetrics(environment, new Listening(metricsAddress, metricsPort));
       }
-      return run(engine, teardown);
+      return run(environment, teardown);
     }
   }
 
@@ -69,23 +69,23 @@ abstract class EngineCommand implements Callable<Integer> {
   }
 
   /** Blocks until Ctrl-C, which is a clean end, or until the component fails. */
-  int untilStopped(Environment engine, Future<Void> failed) {
+  int untilStopped(Environment environment, Future<Void> failed) {
     ready = true;
     try {
-      engine.newLoop().await(() -> failed);
+      environment.newLoop().await(() -> failed);
     } catch (Interrupted stop) {
       return Hollow.PASSED;
     }
     return Hollow.CANNOT_RUN;
   }
 
-  int untilStopped(Environment engine) {
-    return untilStopped(engine, Promise.<Void>promise().future());
+  int untilStopped(Environment environment) {
+    return untilStopped(environment, Promise.<Void>promise().future());
   }
 
-  private void serveMetrics(Environment engine, Listening where) {
+  private void serveMetrics(Environment environment, Listening where) {
     PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    engine.telemetry().meters().add(meters);
+    environment.telemetry().meters().add(meters);
     new io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics().bindTo(meters);
     new io.micrometer.core.instrument.binder.system.ProcessorMetrics().bindTo(meters);
     RequestHandler handler =
@@ -93,10 +93,10 @@ abstract class EngineCommand implements Callable<Integer> {
           answer(request.path(), response, meters);
           return Exchange.DONE;
         };
-    Loop loop = engine.newLoop();
+    Loop loop = environment.newLoop();
     loop.await(
         () ->
-            engine
+            environment
                 .listen(handler, loop, where.plain())
                 .recover(
                     failure ->

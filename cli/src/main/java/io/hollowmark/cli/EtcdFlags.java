@@ -1,9 +1,9 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.apiserver.etcd.EtcdConfig;
+import io.hollowmark.apiserver.storage.etcd.EtcdConfig;
+import io.hollowmark.client.config.Pem;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.pki.Identity;
-import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.runtime.pki.Identity;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -4,24 +4,26 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.explain.Explainer;
+import io.hollowmark.explain.Explanation;
+import io.hollowmark.explain.ProposedChange;
+import io.hollowmark.explain.WhatIf;
+import io.hollowmark.explain.snapshot.DumpReader;
+import io.hollowmark.explain.snapshot.LiveReader;
+import io.hollowmark.explain.snapshot.Snapshot;
+import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.explain.Explainer;
-import io.hollowmark.scale.explain.Explanation;
-import io.hollowmark.scale.explain.ProposedChange;
-import io.hollowmark.scale.explain.WhatIf;
-import io.hollowmark.scale.scenario.Manifests;
-import io.hollowmark.scale.snapshot.DumpReader;
-import io.hollowmark.scale.snapshot.LiveReader;
-import io.hollowmark.scale.snapshot.Snapshot;
-import io.hollowmark.scale.workload.Ref;
+import io.hollowmark.scenario.file.Manifests;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -51,7 +53,7 @@ final class ExplainCommand implements Callable<Integer> {
 
   private static final Path STANDARD_INPUT = Path.of("-");
   private static final Map<String, String> SHORT_NAMES =
-      Map.of(
+      ImmutableMap.of(
           "ds",
           "daemonset",
           "deploy",
@@ -180,7 +182,8 @@ final class ExplainCommand implements Callable<Integer> {
       throw new BadInput("\"" + workload + "\" is not KIND/NAME, such as daemonset/agent");
     }
     String word = Ascii.toLowerCase(parts.get(0)).replaceFirst("\\..*", "");
-    Set<String> kinds = Set.of(SHORT_NAMES.getOrDefault(word, word.replaceFirst("s$", "")));
+    Set<String> kinds =
+        ImmutableSet.of(SHORT_NAMES.getOrDefault(word, word.replaceFirst("s$", "")));
     return here.and(
         ref ->
             kinds.contains(Ascii.toLowerCase(ref.kind()))
@@ -196,8 +199,8 @@ final class ExplainCommand implements Callable<Integer> {
       return DumpReader.read(dump, Snapshot.KINDS);
     }
     ClusterAccess access = kubeconfig.asKubectlWould();
-    try (Environment engine = new RealEnvironment()) {
-      ApiClient client = ApiClient.connect(engine, access, "hollow");
+    try (Environment environment = new RealEnvironment()) {
+      ApiClient client = ApiClient.connect(environment, access, "hollow");
       return client.loop().await(() -> LiveReader.read(client, client, namespace));
     }
   }

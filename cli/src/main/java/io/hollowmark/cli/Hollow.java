@@ -1,12 +1,12 @@
 package io.hollowmark.cli;
 
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.quantity.Quantity;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.time.GoDuration;
-import io.hollowmark.kube.time.Interrupted;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Interrupted;
 import io.hollowmark.runtime.MainThread;
 import java.time.Duration;
 import java.util.Objects;

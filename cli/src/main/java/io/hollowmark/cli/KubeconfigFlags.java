@@ -1,8 +1,8 @@
 package io.hollowmark.cli;
 
 import com.google.common.base.Splitter;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Kubeconfig;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Kubeconfig;
 import io.hollowmark.kube.failure.BadInput;
 import java.io.File;
 import java.nio.file.Files;

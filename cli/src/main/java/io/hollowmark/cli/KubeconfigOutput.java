@@ -1,10 +1,10 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.KubeconfigWriter;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.KubeconfigWriter;
+import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.scale.upstream.ScratchFolder;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.front.Listening;
+import io.hollowmark.apiserver.request.Listening;
 import picocli.CommandLine.Option;
 
 /** Where a server listens. */

@@ -3,15 +3,13 @@ package io.hollowmark.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Splitter;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Kubeconfig;
+import io.hollowmark.client.config.Pem;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Kubeconfig;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.pki.Identity;
-import io.hollowmark.kube.pki.Pem;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.yaml.YamlFile;
@@ -23,10 +21,12 @@ import io.hollowmark.node.Traffic;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
 import io.hollowmark.node.identity.NodeIdentity;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.pki.Identity;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -242,7 +242,7 @@ final class NodeFlags {
   }
 
   private NodePool template() {
-    Map<String, Quantity> amounts = new HashMap<>();
+    Map<String, Quantity> amounts = new LinkedHashMap<>();
     amounts.put(Amounts.CPU, read("--cpu", () -> NodeSyntax.amount(Amounts.CPU, cpu)));
     amounts.put(Amounts.MEMORY, read("--memory", () -> NodeSyntax.amount(Amounts.MEMORY, memory)));
     amounts.put(Amounts.PODS, read("--max-pods", () -> NodeSyntax.amount(Amounts.PODS, maxPods)));
@@ -307,7 +307,7 @@ final class NodeFlags {
 
   private static List<Taint> taints(List<String> spelt) {
     List<Taint> all = items(spelt).map(NodeSyntax::taint).distinct().toList();
-    Set<String> seen = new HashSet<>();
+    Set<String> seen = new LinkedHashSet<>();
     for (Taint taint : all) {
       String name = taint.getKey() + ":" + taint.getEffect();
       if (!seen.add(name)) {
@@ -325,7 +325,7 @@ final class NodeFlags {
 
   private static <T> Map<String, T> pairs(
       List<String> values, BiFunction<String, String, T> parse) {
-    Map<String, T> pairs = new HashMap<>();
+    Map<String, T> pairs = new LinkedHashMap<>();
     items(values)
         .forEach(
             item -> {

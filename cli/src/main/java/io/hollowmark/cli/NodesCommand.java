@@ -3,13 +3,13 @@ package io.hollowmark.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.time.Interrupted;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.FleetConfig;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Interrupted;
+import io.hollowmark.runtime.Teardown;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,7 +34,7 @@ final class NodesCommand extends EngineCommand {
   @Mixin private NodeFlags nodes;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     if (nodes.configured() == (count != null)) {
       throw new BadInput(
           count == null
@@ -49,7 +49,7 @@ final class NodesCommand extends EngineCommand {
       fleet =
           teardown.add(
               Fleet.start(
-                  engine,
+                  environment,
                   new FleetConfig(kubeconfig.required(), null, pools, options, seed)
                       .withPodAccess(nodes.podAccess())));
     } catch (Interrupted stop) {
@@ -60,7 +60,7 @@ final class NodesCommand extends EngineCommand {
         .println(
             (fleet.size() == 1 ? "1 node is" : fleet.size() + " nodes are")
                 + " Ready. Ctrl-C stops them.");
-    return leave(untilStopped(engine));
+    return leave(untilStopped(environment));
   }
 
   private int leave(int code) {

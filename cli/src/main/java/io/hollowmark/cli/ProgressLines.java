@@ -1,9 +1,9 @@
 package io.hollowmark.cli;
 
 import com.google.common.base.Strings;
+import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.runtime.WallClock;
-import io.hollowmark.scale.steps.Progress;
-import io.hollowmark.scale.workload.Humanize;
+import io.hollowmark.scenario.steps.Progress;
 import java.io.PrintWriter;
 import java.util.Locale;
 

@@ -3,21 +3,21 @@ package io.hollowmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
-import io.hollowmark.kube.config.KubeconfigWriter;
+import io.hollowmark.client.config.KubeconfigWriter;
+import io.hollowmark.client.config.Pem;
+import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.pki.Pem;
-import io.hollowmark.kube.pki.Trust;
-import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
 import io.hollowmark.proxy.Traffic;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
-import io.hollowmark.scale.workload.Humanize;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.Trust;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -64,7 +64,7 @@ final class ProxyCommand extends EngineCommand {
   @Mixin private KubeconfigOutput output;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     if ((file == null) == (kubeconfig.file() == null)) {
       throw new BadInput("give either --kubeconfig or --config");
     }
@@ -80,23 +80,23 @@ final class ProxyCommand extends EngineCommand {
     Proxy proxy =
         teardown.add(
             Proxy.start(
-                engine,
+                environment,
                 config,
                 new Proxy.Front(
                     listen.listening(),
                     authority.open(),
                     clients,
                     seed,
-                    engine.telemetry().meters())));
+                    environment.telemetry().meters())));
     for (String user : config.users()) {
       KubeconfigWriter.merge(Path.of(output.place(teardown) + "." + user), proxy.access(user));
     }
     output.publish(proxy.admin(), teardown, out(), err());
     err().println("The proxy is at " + proxy.admin().server() + ". Ctrl-C stops it.");
     if (file != null) {
-      follow(file, read, proxy, engine.newLoop(), teardown);
+      follow(file, read, proxy, environment.newLoop(), teardown);
     }
-    int code = untilStopped(engine);
+    int code = untilStopped(environment);
     print(proxy.traffic());
     return code;
   }

@@ -2,19 +2,19 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.cluster.ClusterPlan;
+import io.hollowmark.cluster.Layout;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.NodePool;
+import io.hollowmark.report.ReportFolder;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.cluster.ClusterPlan;
-import io.hollowmark.scale.cluster.Layout;
-import io.hollowmark.scale.report.Report;
-import io.hollowmark.scale.report.ReportFolder;
-import io.hollowmark.scale.report.Summary;
-import io.hollowmark.scale.run.Run;
-import io.hollowmark.scale.run.RunOptions;
-import io.hollowmark.scale.scenario.Scenario;
-import io.hollowmark.scale.scenario.ScenarioFile;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.ScenarioFile;
+import io.hollowmark.scenario.run.Report;
+import io.hollowmark.scenario.run.Run;
+import io.hollowmark.scenario.run.RunOptions;
+import io.hollowmark.scenario.run.Summary;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -65,7 +65,7 @@ final class RunCommand extends EngineCommand {
   @Mixin private ClusterFlags flags;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     if (repeat != null && repeat < 1) {
       throw new BadInput("--repeat must be at least 1");
     }
@@ -78,7 +78,7 @@ final class RunCommand extends EngineCommand {
     }
     int code = Hollow.PASSED;
     for (int number = earlier + 1; number <= earlier + requireNonNullElse(repeat, 1); number++) {
-      Report report = once(engine, chosen, plan.withSeed(plan.seed() + number - 1));
+      Report report = once(environment, chosen, plan.withSeed(plan.seed() + number - 1));
       out().println(Summary.of(report));
       if (folder != null) {
         write(report, repeat == null ? folder : folder.forRun(number));
@@ -112,10 +112,11 @@ final class RunCommand extends EngineCommand {
     return file.read(values, template, given);
   }
 
-  private Report once(Environment engine, Scenario chosen, ClusterPlan plan) {
+  private Report once(Environment environment, Scenario chosen, ClusterPlan plan) {
     try (ProgressLines progress =
         new ProgressLines(err(), Boolean.getBoolean("hollowmark.terminal"))) {
-      return new Run(engine, chosen, plan, new RunOptions(keep, externalNodes), progress).execute();
+      return new Run(environment, chosen, plan, new RunOptions(keep, externalNodes), progress)
+          .execute();
     }
   }
 

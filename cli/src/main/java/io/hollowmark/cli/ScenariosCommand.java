@@ -3,7 +3,7 @@ package io.hollowmark.cli;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Strings;
-import io.hollowmark.scale.scenario.ScenarioFile;
+import io.hollowmark.scenario.file.ScenarioFile;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;

@@ -1,9 +1,9 @@
 package io.hollowmark.cli;
 
-import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.client.RateLimit;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import io.hollowmark.scheduler.PluginPath;
 import io.hollowmark.scheduler.Scheduler;
 import io.hollowmark.scheduler.SchedulerConfig;
@@ -41,7 +41,7 @@ final class SchedulerCommand extends EngineCommand {
   private long seed;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     List<PluginFactory> plugins = PluginPath.load(pluginPath);
     SchedulerSettings settings =
         config == null
@@ -51,8 +51,9 @@ final class SchedulerCommand extends EngineCommand {
     Scheduler scheduler =
         teardown.add(
             Scheduler.start(
-                engine, new SchedulerConfig(flags.cluster(engine), rate, seed, settings)));
+                environment,
+                new SchedulerConfig(flags.cluster(environment), rate, seed, settings)));
     err().println("The scheduler is running. Ctrl-C stops it.");
-    return untilStopped(engine, scheduler.failed());
+    return untilStopped(environment, scheduler.failed());
   }
 }

@@ -2,10 +2,10 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.cluster.Cluster;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.scale.cluster.Cluster;
-import io.hollowmark.scale.upstream.Teardown;
+import io.hollowmark.runtime.Teardown;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -26,15 +26,15 @@ final class UpCommand extends EngineCommand {
   @Mixin private ClusterFlags flags;
 
   @Override
-  int run(Environment engine, Teardown teardown) {
+  int run(Environment environment, Teardown teardown) {
     output.check();
     List<NodePool> given = flags.givenPools(count, err());
     List<NodePool> pools =
         given.isEmpty() ? flags.nodes.pools(requireNonNullElse(count, USUAL_NODES)) : given;
-    Cluster cluster = teardown.add(Cluster.start(engine, flags.plan(null, true)));
+    Cluster cluster = teardown.add(Cluster.start(environment, flags.plan(null, true)));
     cluster.startNodes(pools);
     output.publish(cluster.admin(), teardown, out(), err());
     err().println("The cluster is ready. Ctrl-C stops it.");
-    return untilStopped(engine, cluster.failed());
+    return untilStopped(environment, cluster.failed());
   }
 }

@@ -2,12 +2,12 @@ package io.hollowmark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.config.PrivateFiles;
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
+import io.hollowmark.client.config.PrivateFiles;
+import io.hollowmark.cluster.upstream.ChildProcess;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scale.upstream.ChildProcess;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
 import java.io.PrintWriter;

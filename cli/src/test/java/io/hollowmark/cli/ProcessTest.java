@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.apiserver.ApiServer;
-import io.hollowmark.front.Listening;
-import io.hollowmark.kube.config.PrivateFiles;
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.client.config.PrivateFiles;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
@@ -197,10 +197,11 @@ class ProcessTest {
                 "get",
                 "--raw",
                 "/api/v1/namespaces");
-    try (Environment engine = new RealEnvironment();
+    try (Environment environment = new RealEnvironment();
         ApiServer server =
             ApiServer.start(
-                engine, new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create()))) {
+                environment,
+                new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create()))) {
       PrivateFiles.writeKubeconfig(folder.resolve("backend"), server.admin());
       try (Program proxy =
           start("proxy", "--config", config, "--write-kubeconfig", folder.resolve("front"))) {

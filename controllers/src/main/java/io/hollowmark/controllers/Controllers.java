@@ -1,37 +1,38 @@
 package io.hollowmark.controllers;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.PacedPodWatch;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.client.leaderelection.LeaderElector;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.PacedPodWatch;
-import io.hollowmark.kube.guard.LeaderLease;
 import io.hollowmark.runtime.Environment;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.List;
 import java.util.SplittableRandom;
 
 /** The running controllers. They share one loop, one connection and one set of caches. */
 public final class Controllers implements AutoCloseable {
   private final ApiClient client;
-  private final Caches caches;
+  private final InformerFactory caches;
   private final WorkQueues queues;
-  private final LeaderLease lease;
+  private final LeaderElector lease;
 
   private Controllers(ApiClient client, ControllersConfig config) {
     this.client = client;
     caches =
-        new Caches(
+        new InformerFactory(
             new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop()),
             new SplittableRandom(config.seed()));
     queues = new WorkQueues(client.loop());
-    lease = new LeaderLease(client, "kube-controller-manager");
+    lease = new LeaderElector(client, "kube-controller-manager");
     new Roster(config, client, caches, queues).enlist();
   }
 
   /** Blocks until they lead and have seen the cluster. */
-  public static Controllers start(Environment engine, ControllersConfig config) {
+  public static Controllers start(Environment environment, ControllersConfig config) {
     Controllers controllers =
-        new Controllers(ApiClient.connect(engine, config.access(), "hollow-controllers"), config);
+        new Controllers(
+            ApiClient.connect(environment, config.access(), "hollow-controllers"), config);
     try {
       controllers
           .client

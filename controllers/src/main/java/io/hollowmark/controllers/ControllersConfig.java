@@ -1,7 +1,7 @@
 package io.hollowmark.controllers;
 
-import io.hollowmark.kube.client.RateLimit;
-import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.config.ClusterAccess;
 import java.time.Duration;
 import java.util.List;
 

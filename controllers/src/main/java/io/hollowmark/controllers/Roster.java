@@ -1,6 +1,10 @@
 package io.hollowmark.controllers;
 
 import com.google.common.base.Suppliers;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.config.Pem;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.daemonset.DaemonSetController;
 import io.hollowmark.controllers.deployment.DeploymentController;
 import io.hollowmark.controllers.disruption.DisruptionController;
@@ -19,14 +23,10 @@ import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.controllers.replicas.ReplicaController;
 import io.hollowmark.controllers.statefulset.StatefulSetController;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.pki.Pem;
-import io.hollowmark.kube.pki.Trust;
+import io.hollowmark.runtime.pki.Trust;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -138,11 +138,11 @@ final class Roster {
 
   private final ControllersConfig config;
   private final ApiClient client;
-  private final Caches caches;
+  private final InformerFactory caches;
   private final WorkQueues queues;
   private final Supplier<WatchedKinds> kinds;
 
-  Roster(ControllersConfig config, ApiClient client, Caches caches, WorkQueues queues) {
+  Roster(ControllersConfig config, ApiClient client, InformerFactory caches, WorkQueues queues) {
     this.config = config;
     this.client = client;
     this.caches = caches;

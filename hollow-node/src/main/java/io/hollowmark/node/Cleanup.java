@@ -1,27 +1,26 @@
 package io.hollowmark.node;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.guard.ForeignContents;
+import io.hollowmark.client.guard.Liveness;
+import io.hollowmark.client.guard.RealNodes;
+import io.hollowmark.client.guard.RunLease;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.Retries;
-import io.hollowmark.kube.guard.ForeignContents;
-import io.hollowmark.kube.guard.Holder;
-import io.hollowmark.kube.guard.Liveness;
-import io.hollowmark.kube.guard.RealNodes;
-import io.hollowmark.kube.guard.RunLease;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
@@ -30,11 +29,12 @@ import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.kubelet.Tenure;
 import io.hollowmark.node.network.Window;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Holder;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -67,7 +67,7 @@ public final class Cleanup {
   private final ApiClient client;
   private final Window window = new Window(AT_ONCE);
   private final Result result = new Result(new TreeMap<>(), new TreeSet<>(), new ArrayList<>());
-  private final Set<String> realNodes = new HashSet<>();
+  private final Set<String> realNodes = new LinkedHashSet<>();
 
   /** Whether to leave alone the run that has the cluster's Lease, unless it is {@link #deadRun}. */
   private final boolean careful;
@@ -99,10 +99,10 @@ public final class Cleanup {
 
   /** A Node that has appeared or changed hands since it was judged is a live process's. */
   private Future<Result> remove(List<Node> judged, Map<String, Holder> live) {
-    Map<String, Holder> dead = new HashMap<>();
+    Map<String, Holder> dead = new LinkedHashMap<>();
     judged.forEach(node -> dead.put(node.getMetadata().getName(), Liveness.holderOf(node)));
     dead.keySet().removeAll(live.keySet());
-    Multiset<Holder> holders = HashMultiset.create(live.values());
+    Multiset<Holder> holders = LinkedHashMultiset.create(live.values());
     holders.forEachEntry(
         (holder, count) ->
             result
@@ -182,7 +182,7 @@ public final class Cleanup {
 
   private Future<Result> removeNodes(String labels, Predicate<Node> abandoned) {
     Query ours = Query.ALL.withLabels(labels);
-    Set<String> staying = new HashSet<>();
+    Set<String> staying = new LinkedHashSet<>();
     return removeAll(
             Kinds.NODE,
             ours,

@@ -1,28 +1,27 @@
 package io.hollowmark.node;
 
 import static com.google.common.base.Preconditions.checkState;
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.address.Slots;
 import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.node.kubelet.Tenure;
@@ -30,13 +29,14 @@ import io.hollowmark.node.kubelet.Vitals;
 import io.hollowmark.node.network.Network;
 import io.hollowmark.node.network.Window;
 import io.hollowmark.node.numa.NumaZones;
+import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Promise;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,7 +70,7 @@ public final class Fleet implements AutoCloseable {
   private final Tenure tenure = new Tenure();
 
   /** The hollow Nodes that were there before the fleet. */
-  private final Map<String, Node> earlier = new HashMap<>();
+  private final Map<String, Node> earlier = new LinkedHashMap<>();
 
   private final Window starting = new Window(STARTING_AT_ONCE);
   private final Window deleting = new Window(DELETING_AT_ONCE);
@@ -79,7 +79,7 @@ public final class Fleet implements AutoCloseable {
   private final Map<String, Launcher.Member> members =
       Collections.synchronizedMap(new LinkedHashMap<>());
 
-  private final Multiset<String> numbered = HashMultiset.create();
+  private final Multiset<String> numbered = LinkedHashMultiset.create();
   private boolean closed;
 
   private Fleet(Network network, FleetConfig config, ApiClient operator, List<Node> existing) {
@@ -124,8 +124,8 @@ public final class Fleet implements AutoCloseable {
   }
 
   /** Blocks until every node is registered and Ready. */
-  public static Fleet start(Environment engine, FleetConfig config) {
-    Network network = Network.of(engine);
+  public static Fleet start(Environment environment, FleetConfig config) {
+    Network network = Network.of(environment);
     StartChecks.checkPlan(config, network.dials(config.access()));
     Loop loop = network.loops().get(0);
     Fleet fleet = loop.await(() -> plan(network, config));
@@ -136,10 +136,10 @@ public final class Fleet implements AutoCloseable {
       throw e;
     }
     io.micrometer.core.instrument.Gauge.builder("hollowmark.nodes", fleet, Fleet::size)
-        .register(engine.telemetry().meters());
+        .register(environment.telemetry().meters());
     io.micrometer.core.instrument.FunctionCounter.builder(
             "hollowmark.leases.late", fleet, Fleet::lateLeases)
-        .register(engine.telemetry().meters());
+        .register(environment.telemetry().meters());
     return fleet;
   }
 
@@ -191,7 +191,7 @@ public final class Fleet implements AutoCloseable {
 
   /** The labels that its Nodes have, and no others. */
   public Map<String, String> selector() {
-    return Map.of(Marks.HOLDER, tenure.holder().id());
+    return ImmutableMap.of(Marks.HOLDER, tenure.holder().id());
   }
 
   /** The nodes of the pool with this name, oldest first. */
@@ -395,7 +395,8 @@ public final class Fleet implements AutoCloseable {
 
   private static <T> Future<T> startOn(Loop where, Supplier<Future<T>> work) {
     Promise<T> result = Promise.promise();
-    where.execute(() -> Future.succeededFuture().compose(arrived -> work.get()).onComplete(result));
+    where.execute(
+        () -> Future.succeededFuture().compose(arrived -> work.get()).onComplete(result::handle));
     return result.future();
   }
 }

@@ -1,9 +1,10 @@
 package io.hollowmark.node;
 
-import io.hollowmark.kube.config.ClusterAccess;
+import com.google.common.collect.ImmutableMap;
+import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.node.behaviour.BehaviourRule;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ObjLongConsumer;
@@ -61,6 +62,6 @@ public record FleetConfig(
 
   /** The labels of everything that the fleet creates. */
   Map<String, String> marks() {
-    return runId.isEmpty() ? Map.of() : Map.of(Marks.RUN, runId);
+    return runId.isEmpty() ? Map.of() : ImmutableMap.of(Marks.RUN, runId);
   }
 }

@@ -1,12 +1,11 @@
 package io.hollowmark.node;
 
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.k8s.core.v1.Taint;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.identity.NodeCredentials;
 import io.hollowmark.node.kubelet.Kubelet;
 import io.hollowmark.node.kubelet.Tenure;
@@ -17,7 +16,8 @@ import io.hollowmark.node.traffic.KubeProxy;
 import io.hollowmark.node.traffic.KubeletUplink;
 import io.hollowmark.node.traffic.LeanUplinks;
 import io.hollowmark.node.traffic.Servers;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;

@@ -1,20 +1,21 @@
 package io.hollowmark.node;
 
-import com.google.common.collect.HashMultimap;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.net.InetAddresses;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Transport;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Transport;
-import io.hollowmark.kube.config.ClusterAccess;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.node.traffic.Servers;
+import io.hollowmark.runtime.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,8 +38,9 @@ final class LoopbackEndpoints {
   private final Servers servers;
   private final Loop loop;
   private final RandomGenerator random;
-  private final SetMultimap<String, Map<String, String>> labelsByNamespace = HashMultimap.create();
-  private final List<Cache<Service>> services = new ArrayList<>();
+  private final SetMultimap<String, Map<String, String>> labelsByNamespace =
+      LinkedHashMultimap.create();
+  private final List<Informer<Service>> services = new ArrayList<>();
   private final List<Runnable> closers = new ArrayList<>();
   private final Runnable selected;
   private boolean over;
@@ -64,7 +66,8 @@ final class LoopbackEndpoints {
   }
 
   private void note(ObjectMeta pod) {
-    if (over || !labelsByNamespace.put(pod.getNamespace(), Map.copyOf(pod.getLabelsMap()))) {
+    if (over
+        || !labelsByNamespace.put(pod.getNamespace(), ImmutableMap.copyOf(pod.getLabelsMap()))) {
       return;
     }
     if (labelsByNamespace.size() > MOST_LABEL_SETS) {
@@ -79,7 +82,7 @@ final class LoopbackEndpoints {
 
   private void watch(ClusterAccess access) {
     Transport transport = servers.network().connect(access, loop, Fleet.USER_AGENT);
-    Caches caches = new Caches(new ApiClient(transport, loop), random);
+    InformerFactory caches = new InformerFactory(new ApiClient(transport, loop), random);
     services.add(caches.of(Kinds.SERVICE));
     caches
         .of(Kinds.SERVICE)

@@ -2,6 +2,7 @@ package io.hollowmark.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeRuntimeHandlerFeatures;
@@ -16,7 +17,6 @@ import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.node.kubelet.Machine;
 import io.hollowmark.node.kubelet.Tenure;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -45,7 +45,7 @@ final class Machines {
         .setName(name)
         .putAnnotations("volumes.kubernetes.io/controller-managed-attach-detach", "true")
         .putAllLabels(
-            Map.of(
+            ImmutableMap.of(
                 "kubernetes.io/os",
                 os,
                 "beta.kubernetes.io/os",

@@ -1,5 +1,6 @@
 package io.hollowmark.node;
 
+import com.google.common.collect.ImmutableMap;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Quantities;
@@ -10,9 +11,8 @@ import io.hollowmark.node.behaviour.BehaviourRule;
 import io.hollowmark.node.numa.NumaLayout;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -52,7 +52,7 @@ public record NodePool(
 
   public static NodePool of(int count) {
     Map<String, Quantity> resources =
-        Map.of(
+        ImmutableMap.of(
             Amounts.CPU,
             Quantities.parse("32"),
             Amounts.MEMORY,
@@ -73,8 +73,8 @@ public record NodePool(
 
   /** Reads a pool whose keys the caller has checked. It adds to the template, and overrides it. */
   public static NodePool read(Value pool, NodePool template) {
-    Map<String, Quantity> capacity = new HashMap<>(template.capacity);
-    Map<String, Quantity> allocatable = new HashMap<>(template.allocatable);
+    Map<String, Quantity> capacity = new LinkedHashMap<>(template.capacity);
+    Map<String, Quantity> allocatable = new LinkedHashMap<>(template.allocatable);
     pool.get("capacity")
         .map()
         .forEach(
@@ -98,7 +98,7 @@ public record NodePool(
                 capacity.put(name, amount);
               }
             });
-    Map<String, String> labels = new HashMap<>(template.labels);
+    Map<String, String> labels = new LinkedHashMap<>(template.labels);
     pool.get("labels")
         .map()
         .forEach((key, value) -> labels.put(key, value.parse(text -> NodeSyntax.label(key, text))));
@@ -128,7 +128,7 @@ public record NodePool(
   /** Reads a file whose one key, {@code pools}, lists them. */
   public static List<NodePool> readAll(Value file, NodePool template) {
     List<NodePool> pools = new ArrayList<>();
-    Set<String> names = new HashSet<>();
+    Set<String> names = new LinkedHashSet<>();
     for (Value value : file.allowKeys("pools").get("pools").list()) {
       NodePool pool = read(FORM.check(value), template);
       if (!names.add(pool.prefix)) {

@@ -1,8 +1,9 @@
 package io.hollowmark.node;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import io.hollowmark.client.Query;
 import io.hollowmark.k8s.core.v1.ConfigMap;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Metas;
 import java.time.DateTimeException;
@@ -63,7 +64,7 @@ public record ShardReport(
 
   public ConfigMap toConfigMap() {
     Map<String, Object> data =
-        Map.of(
+        ImmutableMap.of(
             "shard",
             shard.index(),
             "shards",

@@ -1,16 +1,16 @@
 package io.hollowmark.node;
 
-import static io.vertx.core.Future.failedFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.ConfigMap;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.guard.Holder;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.node.kubelet.Vitals;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Holder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.IntSupplier;

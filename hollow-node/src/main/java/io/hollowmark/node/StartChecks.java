@@ -1,15 +1,15 @@
 package io.hollowmark.node;
 
 import com.google.common.math.LongMath;
+import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.guard.RealNodes;
 import io.hollowmark.node.address.Slots;
+import io.hollowmark.runtime.CannotRun;
 import java.lang.management.ManagementFactory;
 import java.math.RoundingMode;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -22,7 +22,7 @@ final class StartChecks {
 
   /** Those that need no server. */
   static void checkPlan(FleetConfig config, boolean sockets) {
-    Set<String> prefixes = new HashSet<>();
+    Set<String> prefixes = new LinkedHashSet<>();
     for (NodePool pool : config.pools()) {
       if (!prefixes.add(NodeSyntax.prefix(pool.prefix()))) {
         throw new BadInput("two pools are named \"" + pool.prefix() + "\": give each its own name");
@@ -69,7 +69,7 @@ final class StartChecks {
     if (!config.options().allowRealNodes()) {
       RealNodes.refuseUntainted(real);
     }
-    Set<String> wanted = new HashSet<>(names);
+    Set<String> wanted = new LinkedHashSet<>(names);
     real.stream()
         .map(node -> node.getMetadata().getName())
         .filter(wanted::contains)

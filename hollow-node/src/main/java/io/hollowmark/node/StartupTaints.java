@@ -1,20 +1,20 @@
 package io.hollowmark.node;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Taint;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
-import io.hollowmark.kube.time.Backoff;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
+import io.hollowmark.client.Call;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Event;
@@ -14,7 +15,6 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -25,8 +25,8 @@ import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
 import io.hollowmark.node.scripted.ScriptedServer;
 import io.hollowmark.node.scripted.Sent;
-import io.hollowmark.runtime.simulation.ManualLoop;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class Rig {
   static final String NAMESPACE = "default";
   private static final Duration STEP = Duration.ofMillis(100);
 
-  final ManualLoop loop = new ManualLoop();
+  final SimulatedLoop loop = new SimulatedLoop();
   final ScriptedServer server = furnished("server");
   private final List<ScriptedServer> servers = new ArrayList<>(List.of(server));
 

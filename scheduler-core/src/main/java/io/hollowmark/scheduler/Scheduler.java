@@ -1,17 +1,17 @@
 package io.hollowmark.scheduler;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.PacedPodWatch;
-import io.hollowmark.kube.guard.LeaderLease;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.PacedPodWatch;
+import io.hollowmark.client.leaderelection.LeaderElector;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.server.Feeds;
 import io.hollowmark.scheduler.server.ServerOutbox;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -24,14 +24,14 @@ public final class Scheduler implements AutoCloseable {
   private static final Duration LONGEST_DRAIN = Duration.ofSeconds(3);
 
   private final ApiClient client;
-  private final Optional<LeaderLease> lease;
+  private final Optional<LeaderElector> lease;
   private final ServerOutbox outbox;
   private final Dispatcher dispatcher;
   private final Feeds feeds;
 
   private Scheduler(ApiClient client, SchedulerConfig config, MeterRegistry metrics) {
     this.client = client;
-    lease = config.settings().lease().map(name -> new LeaderLease(client, name));
+    lease = config.settings().lease().map(name -> new LeaderElector(client, name));
     outbox = new ServerOutbox(client.transport(), client.loop(), config.rate(), metrics);
     SplittableRandom random = new SplittableRandom(config.seed());
     ApiClient reader =
@@ -48,11 +48,11 @@ public final class Scheduler implements AutoCloseable {
   }
 
   /** Blocks until it leads and has seen the cluster. */
-  public static Scheduler start(Environment engine, SchedulerConfig config) {
+  public static Scheduler start(Environment environment, SchedulerConfig config) {
     return start(
-        ApiClient.connect(engine, config.access(), "hollow-scheduler"),
+        ApiClient.connect(environment, config.access(), "hollow-scheduler"),
         config,
-        engine.telemetry().meters());
+        environment.telemetry().meters());
   }
 
   /** The same on a given client, which closes with the scheduler. */
@@ -70,7 +70,7 @@ public final class Scheduler implements AutoCloseable {
 
   /** Fails when the scheduler can no longer work. */
   public Future<Void> failed() {
-    return lease.map(LeaderLease::lost).orElseGet(() -> Promise.<Void>promise().future());
+    return lease.map(LeaderElector::lost).orElseGet(() -> Promise.<Void>promise().future());
   }
 
   /**
@@ -86,14 +86,14 @@ public final class Scheduler implements AutoCloseable {
                 Future.any(stop(), client.loop().sleep(LONGEST_DRAIN))
                     .compose(
                         drained ->
-                            lease.map(LeaderLease::release).orElse(Future.succeededFuture())));
+                            lease.map(LeaderElector::release).orElse(Future.succeededFuture())));
     client.loop().run(client.transport()::close);
   }
 
   private Future<Void> lead() {
     failed().onFailure(lost -> stop());
     return lease
-        .map(LeaderLease::acquire)
+        .map(LeaderElector::acquire)
         .orElse(Future.succeededFuture())
         .compose(leading -> feeds.start(dispatcher))
         .onSuccess(seen -> dispatcher.start());

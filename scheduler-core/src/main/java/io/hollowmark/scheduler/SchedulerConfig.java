@@ -1,7 +1,7 @@
 package io.hollowmark.scheduler;
 
-import io.hollowmark.kube.client.RateLimit;
-import io.hollowmark.kube.config.ClusterAccess;
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.config.ClusterAccess;
 
 /** How to run the scheduler. Ties between nodes are broken from the seed. */
 public record SchedulerConfig(

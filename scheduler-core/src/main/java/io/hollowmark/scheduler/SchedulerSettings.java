@@ -2,16 +2,18 @@ package io.hollowmark.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
-import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.client.RateLimit;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.runtime.simulation.ManualLoop;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.builtin.BuiltIns;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.dispatch.DryOutbox;
@@ -20,12 +22,10 @@ import io.hollowmark.scheduler.plugin.PluginFactory;
 import io.hollowmark.scheduler.profile.ProfileSettings;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
@@ -49,7 +49,7 @@ public final class SchedulerSettings {
    * --write-config-to} gives it.
    */
   private static final Map<String, String> FIXED =
-      Map.of(
+      ImmutableMap.of(
           "parallelism",
           "16",
           "enableProfiling",
@@ -60,7 +60,7 @@ public final class SchedulerSettings {
           "false");
 
   private static final Map<String, String> FIXED_ELECTION =
-      Map.of(
+      ImmutableMap.of(
           "leaseDuration",
           "15s",
           "renewDeadline",
@@ -72,7 +72,7 @@ public final class SchedulerSettings {
           "resourceNamespace",
           "kube-system");
   private static final Map<String, String> FIXED_CONNECTION =
-      Map.of("contentType", Envelope.CONTENT_TYPE, "acceptContentTypes", "");
+      ImmutableMap.of("contentType", Envelope.CONTENT_TYPE, "acceptContentTypes", "");
 
   public static final SchedulerSettings DEFAULT = enabling(List.of());
 
@@ -124,7 +124,9 @@ public final class SchedulerSettings {
             .optional()
             .map(stated -> stated.integer(0, Integer.MAX_VALUE))
             .filter(stated -> stated > 0);
-    if (dispatcher(new ManualLoop(), new DryOutbox(), new SplittableRandom(0)).profiles().stream()
+    if (dispatcher(new SimulatedLoop(), new DryOutbox(), new SplittableRandom(0))
+            .profiles()
+            .stream()
             .map(profile -> profile.queueSort().name())
             .distinct()
             .count()
@@ -232,7 +234,7 @@ public final class SchedulerSettings {
   }
 
   private static Map<String, PluginFactory> factories(List<PluginFactory> outside) {
-    Map<String, PluginFactory> factories = new HashMap<>();
+    Map<String, PluginFactory> factories = new LinkedHashMap<>();
     for (PluginFactory factory : Iterables.concat(BuiltIns.factories(), outside)) {
       if (factories.put(factory.name(), factory) != null) {
         throw new BadInput(
@@ -243,7 +245,7 @@ public final class SchedulerSettings {
   }
 
   private static void allow(Value section, Map<String, String> fixed, String... supported) {
-    section.allowKeys(Sets.union(fixed.keySet(), Set.of(supported)));
+    section.allowKeys(Sets.union(fixed.keySet(), ImmutableSet.copyOf(supported)));
     section
         .map()
         .forEach(

@@ -4,7 +4,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.runtime.simulation.ManualLoop;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.cycle.Filtering;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.dispatch.DryOutbox;
@@ -26,7 +26,7 @@ public final class WouldFit {
   public static List<String> reasons(Pod pod, Node node, List<Pod> podsOnNode) {
     Dispatcher dispatcher =
         SchedulerSettings.DEFAULT.dispatcher(
-            new ManualLoop(), new DryOutbox(), new SplittableRandom(0));
+            new SimulatedLoop(), new DryOutbox(), new SplittableRandom(0));
     ClusterState cluster = dispatcher.cluster();
     String name = node.getMetadata().getName().isEmpty() ? "unnamed" : node.getMetadata().getName();
     cluster.putNode(NodeState.trim(Metas.edit(node, metadata -> metadata.setName(name))));

@@ -4,9 +4,9 @@ import static io.hollowmark.scheduler.NodeDraft.node;
 import static io.hollowmark.scheduler.PodDraft.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hollowmark.kube.client.ApiException;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

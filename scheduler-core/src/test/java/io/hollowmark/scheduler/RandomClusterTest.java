@@ -2,13 +2,13 @@ package io.hollowmark.scheduler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.state.PlacedPod;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

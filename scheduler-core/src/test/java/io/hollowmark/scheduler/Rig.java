@@ -7,7 +7,8 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.runtime.simulation.ManualLoop;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.cycle.Cycle;
 import io.hollowmark.scheduler.cycle.Decision;
 import io.hollowmark.scheduler.cycle.Ranking;
@@ -20,7 +21,6 @@ import io.hollowmark.scheduler.state.NodeState;
 import io.hollowmark.scheduler.state.PlacedPod;
 import io.hollowmark.scheduler.state.WaitingPod;
 import io.hollowmark.scheduler.state.WatchedKind;
-import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,7 +41,7 @@ final class Rig extends DryOutbox {
   /** Enough for an idle scheduler to cut a few back-offs short, and less than any back-off. */
   private static final Duration MOMENT = Duration.ofMillis(100);
 
-  final ManualLoop loop = new ManualLoop();
+  final SimulatedLoop loop = new SimulatedLoop();
   final Dispatcher dispatcher;
 
   /** Nodes by pod name, in the order in which the bindings were sent. */

@@ -5,8 +5,8 @@ import static io.hollowmark.scheduler.PodDraft.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.RateLimit;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.RateLimit;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.scheduler.cycle.Decision;
@@ -172,7 +172,8 @@ class SettingsTest {
     rig.bindings =
         pod -> {
           seconds.add(Duration.ofNanos(rig.loop.nanos()).toSeconds());
-          return io.vertx.core.Future.failedFuture(new ApiException(403, "Forbidden", "no"));
+          return io.hollowmark.runtime.Future.failedFuture(
+              new ApiException(403, "Forbidden", "no"));
         };
     rig.put(pod("p")).loop.advance(Duration.ofSeconds(17));
     assertThat(seconds).containsExactly(0L, 2L, 6L, 11L, 16L);

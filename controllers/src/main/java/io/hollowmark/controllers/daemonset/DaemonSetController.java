@@ -3,6 +3,8 @@ package io.hollowmark.controllers.daemonset;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.Dependents;
 import io.hollowmark.controllers.ownership.PodWriter;
 import io.hollowmark.controllers.ownership.Revisions;
@@ -13,17 +15,15 @@ import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.select.Selector;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -39,22 +39,22 @@ public final class DaemonSetController {
   /** What is remembered of one DaemonSet between passes. */
   private static final class Tracked {
     final Set<String> changed = new LinkedHashSet<>();
-    final Map<String, Instant> rechecks = new HashMap<>();
+    final Map<String, Instant> rechecks = new LinkedHashMap<>();
     final FailureBackoff backoff = new FailureBackoff();
     @Nullable Census census;
   }
 
   private final Writer writer;
   private final PodWriter podWriter;
-  private final Cache<DaemonSet> sets;
-  private final Cache<Node> nodes;
+  private final Informer<DaemonSet> sets;
+  private final Informer<Node> nodes;
   private final Dependents<DaemonSet, Pod> pods;
-  private final Cache.Index<Pod> podsBySlot;
+  private final Informer.Index<Pod> podsBySlot;
   private final Revisions<DaemonSet> revisions;
   private final WorkQueue queue;
-  private final Map<String, Tracked> tracked = new HashMap<>();
+  private final Map<String, Tracked> tracked = new LinkedHashMap<>();
 
-  public DaemonSetController(Caches caches, WorkQueues queues, Writer writer) {
+  public DaemonSetController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     podWriter = new PodWriter(Kinds.DAEMON_SET, writer);
     sets = caches.of(Kinds.DAEMON_SET);

@@ -1,9 +1,9 @@
 package io.hollowmark.controllers.daemonset;
 
-import io.hollowmark.kube.time.Backoff;
+import io.hollowmark.runtime.Backoff;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
@@ -16,7 +16,7 @@ final class FailureBackoff {
 
   private record Streak(int failures, Instant last) {}
 
-  private final Map<String, Streak> streaks = new HashMap<>();
+  private final Map<String, Streak> streaks = new LinkedHashMap<>();
 
   /** When the node's failed pod may be deleted. */
   Instant allowedAt(String node) {

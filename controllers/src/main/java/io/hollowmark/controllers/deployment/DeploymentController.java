@@ -1,5 +1,7 @@
 package io.hollowmark.controllers.deployment;
 
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.Dependents;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
@@ -8,24 +10,22 @@ import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.DeploymentStatus;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.List;
 
 /** Makes the ReplicaSet of a Deployment's template, applies the next sizes, and reports. */
 public final class DeploymentController {
   private final Writer writer;
   private final Dependents<Deployment, ReplicaSet> replicaSets;
-  private final Cache<ReplicaSet> allSets;
+  private final Informer<ReplicaSet> allSets;
   private final Dependents<ReplicaSet, Pod> pods;
   private final WorkQueue queue;
 
-  public DeploymentController(Caches caches, WorkQueues queues, Writer writer) {
+  public DeploymentController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     allSets = caches.of(Kinds.REPLICA_SET);
     replicaSets =

@@ -1,6 +1,7 @@
 package io.hollowmark.controllers.deployment;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Longs;
 import io.hollowmark.controllers.ownership.Dependents;
@@ -37,7 +38,8 @@ record Generations(Deployment deployment, Optional<ReplicaSet> current, List<Rep
   static final String MAX = "deployment.kubernetes.io/max-replicas";
   private static final String HISTORY = "deployment.kubernetes.io/revision-history";
   private static final Set<String> NOT_COPIED =
-      Set.of(REVISION, DESIRED, MAX, HISTORY, "kubectl.kubernetes.io/last-applied-configuration");
+      ImmutableSet.of(
+          REVISION, DESIRED, MAX, HISTORY, "kubectl.kubernetes.io/last-applied-configuration");
 
   static Generations of(Deployment deployment, Collection<ReplicaSet> sets) {
     List<ReplicaSet> old = new ArrayList<>(sets);

@@ -1,5 +1,6 @@
 package io.hollowmark.controllers.deployment;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import io.hollowmark.controllers.queue.Conditions;
 import io.hollowmark.k8s.apps.v1.Deployment;
@@ -9,7 +10,6 @@ import io.hollowmark.k8s.apps.v1.ReplicaSetCondition;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.Set;
 
 /** Works out a Deployment's status from its ReplicaSets. */
 final class Progress {
@@ -63,7 +63,7 @@ final class Progress {
         .filter(
             each ->
                 each.getType().equals(PROGRESSING)
-                    && !Set.of(DONE, PAUSED, TIMED_OUT).contains(each.getReason()))
+                    && !ImmutableSet.of(DONE, PAUSED, TIMED_OUT).contains(each.getReason()))
         .findFirst()
         .map(
             each ->

@@ -1,5 +1,6 @@
 package io.hollowmark.controllers.deployment;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import java.util.Comparator;
@@ -56,7 +57,7 @@ final class Sizes {
   private static Map<ReplicaSet, Integer> roll(Generations sets, ReplicaSet current) {
     int grown = grown(sets, size(current));
     if (grown != size(current)) {
-      return Map.of(current, grown);
+      return ImmutableMap.of(current, grown);
     }
     int floor = sets.wanted() - sets.maxUnavailable();
     int spare = sets.sum(Sizes::size) - floor - (size(current) - available(current));

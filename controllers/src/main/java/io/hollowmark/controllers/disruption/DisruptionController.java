@@ -1,5 +1,7 @@
 package io.hollowmark.controllers.disruption;
 
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
@@ -12,13 +14,11 @@ import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetStatus;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -31,20 +31,20 @@ public final class DisruptionController {
   private record Scale(String uid, int replicas) {}
 
   private final Writer writer;
-  private final Cache<Deployment> deployments;
-  private final Cache<ReplicaSet> replicaSets;
-  private final Cache<StatefulSet> statefulSets;
-  private final Cache<ReplicationController> replicationControllers;
+  private final Informer<Deployment> deployments;
+  private final Informer<ReplicaSet> replicaSets;
+  private final Informer<StatefulSet> statefulSets;
+  private final Informer<ReplicationController> replicationControllers;
   private final SelectedPods<PodDisruptionBudget> pods;
   private final WorkQueue queue;
 
-  public DisruptionController(Caches caches, WorkQueues queues, Writer writer) {
+  public DisruptionController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     deployments = caches.of(Kinds.DEPLOYMENT);
     replicaSets = caches.of(Kinds.REPLICA_SET);
     statefulSets = caches.of(Kinds.STATEFUL_SET);
     replicationControllers = caches.of(Kinds.REPLICATION_CONTROLLER);
-    Cache<PodDisruptionBudget> budgets = caches.of(Kinds.POD_DISRUPTION_BUDGET);
+    Informer<PodDisruptionBudget> budgets = caches.of(Kinds.POD_DISRUPTION_BUDGET);
     queue = queues.forEach("disruption", budgets, this::pass);
     pods =
         new SelectedPods<>(

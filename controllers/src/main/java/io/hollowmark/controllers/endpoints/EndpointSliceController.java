@@ -2,6 +2,8 @@ package io.hollowmark.controllers.endpoints;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
@@ -10,23 +12,21 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.discovery.v1.EndpointSlice;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.List;
 import java.util.Optional;
 
 /** Carries out slice plans. The garbage collector removes the slices of a deleted Service. */
 public final class EndpointSliceController {
   private final Writer writer;
-  private final Cache<Node> nodes;
-  private final Cache.Index<EndpointSlice> slices;
+  private final Informer<Node> nodes;
+  private final Informer.Index<EndpointSlice> slices;
   private final SelectedPods<Service> pods;
 
-  public EndpointSliceController(Caches caches, WorkQueues queues, Writer writer) {
+  public EndpointSliceController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     nodes = caches.of(Kinds.NODE);
     slices = caches.of(Kinds.ENDPOINT_SLICE).index(EndpointSliceController::serviceKey);

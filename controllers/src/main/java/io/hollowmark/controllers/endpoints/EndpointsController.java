@@ -3,6 +3,8 @@ package io.hollowmark.controllers.endpoints;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
@@ -14,16 +16,14 @@ import io.hollowmark.k8s.core.v1.Endpoints;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.Canonical;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,12 +37,12 @@ public final class EndpointsController {
 
   private final Writer writer;
   private final boolean mergeEqualAddresses;
-  private final Cache<Service> services;
-  private final Cache<Endpoints> endpoints;
+  private final Informer<Service> services;
+  private final Informer<Endpoints> endpoints;
   private final SelectedPods<Service> pods;
 
   public EndpointsController(
-      boolean mergeEqualAddresses, Caches caches, WorkQueues queues, Writer writer) {
+      boolean mergeEqualAddresses, InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     this.mergeEqualAddresses = mergeEqualAddresses;
     services = caches.of(Kinds.SERVICE);
@@ -62,7 +62,7 @@ public final class EndpointsController {
   /** The object that a Service should have, made from the one that it has. */
   static Endpoints plan(
       Service service, List<Pod> pods, Endpoints existing, boolean mergeEqualAddresses) {
-    Set<List<Object>> seen = new HashSet<>();
+    Set<List<Object>> seen = new LinkedHashSet<>();
     List<Backend> backends =
         Backend.of(service, pods, Backend.families(service).get(0))
             .filter(

@@ -13,7 +13,6 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.Canonical;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,7 +58,7 @@ record SlicePlan(List<EndpointSlice> write, List<EndpointSlice> delete) {
                           backend.pod().getMetadata().getUid(), endpoint(service, backend, zones)));
       // A Service without pods keeps one empty slice, which tells readers that it has been seen.
       if (wanted.keySet().stream().noneMatch(group -> group.family().equals(family))) {
-        wanted.put(new Group(family, List.of()), new HashMap<>());
+        wanted.put(new Group(family, List.of()), new LinkedHashMap<>());
       }
     }
     SlicePlan plan = new SlicePlan(new ArrayList<>(), new ArrayList<>());

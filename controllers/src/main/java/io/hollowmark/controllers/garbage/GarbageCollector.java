@@ -2,21 +2,22 @@ package io.hollowmark.controllers.garbage;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.HashMultimap;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multimap;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -41,8 +42,8 @@ public final class GarbageCollector {
   private final Writer writer;
   private final WatchedKinds kinds;
   private final WorkQueue queue;
-  private final Map<String, Item> items = new HashMap<>();
-  private final Multimap<String, String> dependents = HashMultimap.create();
+  private final Map<String, Item> items = new LinkedHashMap<>();
+  private final Multimap<String, String> dependents = LinkedHashMultimap.create();
 
   /** The uids of owners that are known to be gone, and not just late in a cache. */
   private final Set<String> absent =
@@ -52,7 +53,8 @@ public final class GarbageCollector {
               .<String, Boolean>build()
               .asMap());
 
-  public GarbageCollector(Caches caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
+  public GarbageCollector(
+      InformerFactory caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
     this.writer = writer;
     this.kinds = kinds;
     queue = queues.create("garbage", this::pass);
@@ -119,7 +121,9 @@ public final class GarbageCollector {
     if (item.awaits(ORPHAN)) {
       return Writer.each(
               dependentsOf(uid).toList(),
-              each -> writer.relink(each.kind(), Metas.withoutOwners(each.metadata(), Set.of(uid))))
+              each ->
+                  writer.relink(
+                      each.kind(), Metas.withoutOwners(each.metadata(), ImmutableSet.of(uid))))
           .compose(released -> finish(item, ORPHAN));
     }
     if (item.awaits(FOREGROUND)) {

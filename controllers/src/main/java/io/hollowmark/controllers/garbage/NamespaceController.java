@@ -1,20 +1,20 @@
 package io.hollowmark.controllers.garbage;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Call.Verb;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Call.Verb;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Page;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,7 +28,8 @@ public final class NamespaceController {
   private final ApiClient client;
   private final WorkQueue queue;
 
-  public NamespaceController(Caches caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
+  public NamespaceController(
+      InformerFactory caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
     this.kinds = kinds;
     this.client = writer.client();
     queue = queues.forEach("namespace", caches.of(Kinds.NAMESPACE), this::pass);

@@ -2,6 +2,9 @@ package io.hollowmark.controllers.garbage;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.CachedParts;
 import io.hollowmark.controllers.queue.Conditions;
 import io.hollowmark.controllers.queue.WorkQueue;
@@ -10,13 +13,10 @@ import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.Comparator;
 
@@ -30,13 +30,13 @@ public final class PodCollector {
   private static final String ENDED = "ended";
 
   private final Writer writer;
-  private final Cache<Node> nodes;
-  private final Cache.Index<Pod> byNode;
-  private final Cache.Index<Pod> ended;
+  private final Informer<Node> nodes;
+  private final Informer.Index<Pod> byNode;
+  private final Informer.Index<Pod> ended;
   private final WorkQueue lostNodes;
   private final WorkQueue sweep;
 
-  public PodCollector(Caches caches, WorkQueues queues, Writer writer) {
+  public PodCollector(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     nodes = caches.of(Kinds.NODE);
     byNode = caches.of(Kinds.POD).index(CachedParts.POD_NODE);

@@ -2,11 +2,11 @@ package io.hollowmark.controllers.garbage;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.Message;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.CachedParts;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.meta.v1.Unstructured;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
@@ -20,7 +20,7 @@ import java.util.function.Consumer;
 
 /** Every kind that a server stores and that can own or be owned, each with a cache. */
 public final class WatchedKinds {
-  private final Caches caches;
+  private final InformerFactory caches;
   private final Map<String, Kind<?>> byName = new LinkedHashMap<>();
   private final List<Consumer<Kind<?>>> listeners = new ArrayList<>();
 
@@ -28,7 +28,7 @@ public final class WatchedKinds {
    * Make it after the controllers that need whole objects: for any other kind it caches metadata
    * alone.
    */
-  public WatchedKinds(Caches caches) {
+  public WatchedKinds(InformerFactory caches) {
     this.caches = caches;
     caches
         .of(Kinds.CUSTOM_RESOURCE_DEFINITION)

@@ -3,6 +3,9 @@ package io.hollowmark.controllers.job;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.Dependents;
 import io.hollowmark.controllers.ownership.PodWriter;
 import io.hollowmark.controllers.queue.WorkQueue;
@@ -12,14 +15,11 @@ import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -33,10 +33,10 @@ public final class JobController {
   private final Dependents<Job, Pod> pods;
   private final WorkQueue queue;
 
-  public JobController(Caches caches, WorkQueues queues, Writer writer) {
+  public JobController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     podWriter = new PodWriter(Kinds.JOB, writer);
-    Cache<Pod> allPods = caches.of(Kinds.POD);
+    Informer<Pod> allPods = caches.of(Kinds.POD);
     pods =
         new Dependents<>(
             Kinds.JOB, Kinds.POD, job -> Selector.of(job.getSpec().getSelector()), caches, writer);

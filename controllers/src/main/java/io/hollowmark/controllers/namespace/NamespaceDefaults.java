@@ -1,17 +1,17 @@
 package io.hollowmark.controllers.namespace;
 
 import com.google.protobuf.Message;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.CachedParts;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.function.UnaryOperator;
 
 /**
@@ -23,17 +23,18 @@ public final class NamespaceDefaults {
 
   private NamespaceDefaults() {}
 
-  public static void serviceAccounts(Caches caches, WorkQueues queues, Writer writer) {
+  public static void serviceAccounts(InformerFactory caches, WorkQueues queues, Writer writer) {
     keep(Kinds.SERVICE_ACCOUNT, ACCOUNT, UnaryOperator.identity(), caches, queues, writer);
   }
 
-  public static void rootCertificates(String pem, Caches caches, WorkQueues queues, Writer writer) {
+  public static void rootCertificates(
+      String pem, InformerFactory caches, WorkQueues queues, Writer writer) {
     caches.add(
         Kinds.CONFIG_MAP,
         Query.ALL,
         map ->
             map.getMetadata().getName().equals(CERTIFICATE)
-                ? Caches.withoutManagedFields(map)
+                ? InformerFactory.withoutManagedFields(map)
                 : CachedParts.metadata(Kinds.CONFIG_MAP, map));
     keep(
         Kinds.CONFIG_MAP,
@@ -48,10 +49,10 @@ public final class NamespaceDefaults {
       Kind<T> kind,
       String name,
       UnaryOperator<T> right,
-      Caches caches,
+      InformerFactory caches,
       WorkQueues queues,
       Writer writer) {
-    Cache<T> objects = caches.of(kind);
+    Informer<T> objects = caches.of(kind);
     WorkQueue queue =
         queues.forEach(
             kind.plural(),

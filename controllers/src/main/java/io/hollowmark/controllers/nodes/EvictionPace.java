@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -23,7 +23,7 @@ final class EvictionPace {
   private static final double UNHEALTHY_SHARE = 0.55;
   private static final int LARGE_ZONE = 50;
 
-  private final Map<String, Instant> lastByZone = new HashMap<>();
+  private final Map<String, Instant> lastByZone = new LinkedHashMap<>();
 
   static boolean allDown(Collection<Node> nodes) {
     return nodes.stream().noneMatch(Nodes::ready);

@@ -2,22 +2,22 @@ package io.hollowmark.controllers.nodes;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.CachedParts;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.Pods;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,19 +32,20 @@ public final class NodeLifecycleController {
 
   private final Duration grace;
   private final Writer writer;
-  private final Cache<Node> nodes;
-  private final Cache.Index<Pod> podsByNode;
+  private final Informer<Node> nodes;
+  private final Informer.Index<Pod> podsByNode;
   private final WorkQueue queue;
   private final WorkQueue monitor;
   private final EvictionPace pace = new EvictionPace();
 
   /** When each node last gave a sign of life, by our clock: its own may be wrong. */
-  private final Map<String, Long> heard = new HashMap<>();
+  private final Map<String, Long> heard = new LinkedHashMap<>();
 
-  private final Set<String> admitted = new HashSet<>();
+  private final Set<String> admitted = new LinkedHashSet<>();
   private boolean allDown;
 
-  public NodeLifecycleController(Duration grace, Caches caches, WorkQueues queues, Writer writer) {
+  public NodeLifecycleController(
+      Duration grace, InformerFactory caches, WorkQueues queues, Writer writer) {
     this.grace = grace;
     this.writer = writer;
     nodes = caches.of(Kinds.NODE);

@@ -1,6 +1,7 @@
 package io.hollowmark.controllers.nodes;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import io.hollowmark.controllers.queue.Conditions;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeCondition;
@@ -30,7 +31,7 @@ final class NodeVerdicts {
           PREFIX + "pid-pressure",
           "NetworkUnavailable",
           PREFIX + "network-unavailable");
-  private static final Set<String> HEALTH = Set.of(Taints.NOT_READY, Taints.UNREACHABLE);
+  private static final Set<String> HEALTH = ImmutableSet.of(Taints.NOT_READY, Taints.UNREACHABLE);
 
   private NodeVerdicts() {}
 

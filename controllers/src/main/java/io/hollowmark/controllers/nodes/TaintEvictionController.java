@@ -3,6 +3,8 @@ package io.hollowmark.controllers.nodes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Longs;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.CachedParts;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
@@ -11,17 +13,15 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.core.v1.Toleration;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Taints;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,18 +31,18 @@ import org.jspecify.annotations.Nullable;
 /** Deletes a pod once it has outstayed what it tolerates of its node's NoExecute taints. */
 public final class TaintEvictionController {
   private final Writer writer;
-  private final Cache<Node> nodes;
-  private final Cache<Pod> pods;
+  private final Informer<Node> nodes;
+  private final Informer<Pod> pods;
   private final WorkQueue queue;
 
   /** When each pod was first seen under such a taint. */
-  private final Map<String, Instant> since = new HashMap<>();
+  private final Map<String, Instant> since = new LinkedHashMap<>();
 
-  public TaintEvictionController(Caches caches, WorkQueues queues, Writer writer) {
+  public TaintEvictionController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     nodes = caches.of(Kinds.NODE);
     pods = caches.of(Kinds.POD);
-    Cache.Index<Pod> byNode = pods.index(CachedParts.POD_NODE);
+    Informer.Index<Pod> byNode = pods.index(CachedParts.POD_NODE);
     queue = queues.create("taint eviction", this::pass);
     nodes.listen(
         (before, after) -> {

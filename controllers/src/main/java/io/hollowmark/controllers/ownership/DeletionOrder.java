@@ -1,6 +1,6 @@
 package io.hollowmark.controllers.ownership;
 
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Ints;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
@@ -26,7 +26,7 @@ public final class DeletionOrder {
    * @param related the pods that make a node count as crowded
    */
   public static List<Pod> leastUseful(Collection<Pod> pods, int count, Collection<Pod> related) {
-    Multiset<String> crowd = HashMultiset.create();
+    Multiset<String> crowd = LinkedHashMultiset.create();
     related.stream()
         .filter(PodTally::active)
         .forEach(pod -> crowd.add(pod.getSpec().getNodeName()));

@@ -2,21 +2,22 @@ package io.hollowmark.controllers.ownership;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.select.Selector;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -36,14 +37,14 @@ public final class Dependents<O extends Message, D extends Message> {
   private final Kind<D> kind;
   private final Function<O, Selector> selector;
   private final Writer writer;
-  private final Cache<O> owners;
-  private final Cache<D> cache;
-  private final Cache.Index<O> ownersByNamespace;
-  private final Cache.Index<D> byOwner;
-  private final Cache.Index<D> orphans;
+  private final Informer<O> owners;
+  private final Informer<D> cache;
+  private final Informer.Index<O> ownersByNamespace;
+  private final Informer.Index<D> byOwner;
+  private final Informer.Index<D> orphans;
 
   /** The owners, by uid, whose claim may have changed. */
-  private final Set<String> unsettled = new HashSet<>();
+  private final Set<String> unsettled = new LinkedHashSet<>();
 
   private BiPredicate<O, D> adoptable = (owner, orphan) -> true;
 
@@ -51,7 +52,7 @@ public final class Dependents<O extends Message, D extends Message> {
       Kind<O> ownerKind,
       Kind<D> kind,
       Function<O, Selector> selector,
-      Caches caches,
+      InformerFactory caches,
       Writer writer) {
     this.ownerKind = ownerKind;
     this.kind = kind;
@@ -169,7 +170,8 @@ public final class Dependents<O extends Message, D extends Message> {
             .toList();
     return Writer.each(
             strays,
-            stray -> writer.relink(kind, Metas.withoutOwners(stray, Set.of(metadata.getUid()))))
+            stray ->
+                writer.relink(kind, Metas.withoutOwners(stray, ImmutableSet.of(metadata.getUid()))))
         .compose(released -> found.isEmpty() ? Future.succeededFuture() : adopt(metadata, found))
         .onFailure(failure -> unsettled.add(metadata.getUid()));
   }
@@ -193,7 +195,8 @@ public final class Dependents<O extends Message, D extends Message> {
                         orphan ->
                             writer.relink(
                                 kind,
-                                Metas.withoutOwners(orphan, Set.of(owner.getUid())).toBuilder()
+                                Metas.withoutOwners(orphan, ImmutableSet.of(owner.getUid()))
+                                    .toBuilder()
                                     .addOwnerReferences(controlledBy(ownerKind, owner))
                                     .build())));
   }

@@ -1,13 +1,13 @@
 package io.hollowmark.controllers.ownership;
 
+import io.hollowmark.client.ApiException;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Collection;
 import java.util.List;
 

@@ -2,14 +2,14 @@ package io.hollowmark.controllers.ownership;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Message;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.apps.v1.ControllerRevision;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.runtime.RawExtension;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -19,7 +19,7 @@ import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class Revisions<O extends Message> {
   private final Kind<O> ownerKind;
   private final String hashLabel;
   private final Dependents<O, ControllerRevision> revisions;
-  private final Cache<ControllerRevision> cache;
+  private final Informer<ControllerRevision> cache;
   private final Writer writer;
 
   /**
@@ -44,7 +44,7 @@ public final class Revisions<O extends Message> {
       Kind<O> ownerKind,
       Function<O, Selector> selector,
       String hashLabel,
-      Caches caches,
+      InformerFactory caches,
       Writer writer) {
     this.ownerKind = ownerKind;
     this.hashLabel = hashLabel;

@@ -1,9 +1,11 @@
 package io.hollowmark.controllers.queue;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.common.collect.Iterables;
 import com.google.protobuf.Message;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.DeploymentSpec;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
@@ -16,7 +18,6 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
@@ -28,7 +29,7 @@ import java.util.function.Function;
 public final class CachedParts {
   private static final Interner<Message> SHARED = Interners.newWeakInterner();
   private static final Interner<String> WORDS = Interners.newWeakInterner();
-  private static final Set<String> POD_CONDITIONS = Set.of("Ready", "DisruptionTarget");
+  private static final Set<String> POD_CONDITIONS = ImmutableSet.of("Ready", "DisruptionTarget");
 
   /** The property of the one index of pods by node. */
   public static final Function<Pod, String> POD_NODE = pod -> pod.getSpec().getNodeName();
@@ -91,7 +92,7 @@ public final class CachedParts {
   }
 
   public static Node node(Node node) {
-    return Caches.withoutManagedFields(node).toBuilder()
+    return InformerFactory.withoutManagedFields(node).toBuilder()
         .setStatus(NodeStatus.newBuilder().addAllConditions(node.getStatus().getConditionsList()))
         .build();
   }

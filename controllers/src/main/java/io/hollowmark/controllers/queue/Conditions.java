@@ -1,5 +1,6 @@
 package io.hollowmark.controllers.queue;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
@@ -8,7 +9,6 @@ import io.hollowmark.kube.time.Times;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** Edits the {@code conditions} list of any kind's status. */
 public final class Conditions {
@@ -34,7 +34,7 @@ public final class Conditions {
     if (!value.equals(condition.getField(field(condition, "status")))) {
       condition.setField(field(condition, "lastTransitionTime"), Times.of(now));
     }
-    Map.of("type", type, "status", value, "reason", reason, "message", message)
+    ImmutableMap.of("type", type, "status", value, "reason", reason, "message", message)
         .forEach((name, text) -> condition.setField(field(condition, name), text));
     if (at < 0) {
       status.addRepeatedField(list, condition.build());

@@ -1,14 +1,14 @@
 package io.hollowmark.controllers.queue;
 
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.Loop;
-import io.vertx.core.Future;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,10 +38,10 @@ public final class WorkQueue {
   private final Set<String> ready = new LinkedHashSet<>();
 
   /** The keys that are running or resting, and whether each was added again. */
-  private final Map<String, Boolean> busy = new HashMap<>();
+  private final Map<String, Boolean> busy = new LinkedHashMap<>();
 
-  private final Map<String, Integer> failures = new HashMap<>();
-  private final Map<String, Alarm> alarms = new HashMap<>();
+  private final Map<String, Integer> failures = new LinkedHashMap<>();
+  private final Map<String, Alarm> alarms = new LinkedHashMap<>();
   private int running;
   private boolean open;
   private boolean draining;
@@ -118,7 +118,7 @@ public final class WorkQueue {
       running++;
       Future.succeededFuture()
           .compose(start -> pass.apply(key).mapEmpty())
-          .onComplete(result -> finished(key, result.cause()));
+          .onComplete(result -> finished(key, result.failed() ? result.cause() : null));
     }
   }
 

@@ -3,10 +3,10 @@ package io.hollowmark.controllers.queue;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Message;
-import io.hollowmark.kube.cache.Cache;
+import io.hollowmark.client.informer.Informer;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Loop;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -30,7 +30,7 @@ public final class WorkQueues {
 
   /** A queue that runs a pass for each object of a cache whenever it changes, while it exists. */
   public <T extends Message> WorkQueue forEach(
-      String name, Cache<T> cache, Function<T, Future<?>> pass) {
+      String name, Informer<T> cache, Function<T, Future<?>> pass) {
     WorkQueue queue =
         create(
             name,

@@ -3,15 +3,15 @@ package io.hollowmark.controllers.queue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Call.Verb;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Call.Verb;
-import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -20,7 +20,7 @@ import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.kube.wire.Canonical;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -33,10 +33,10 @@ import java.util.function.Predicate;
  */
 public final class Writer {
   private final ApiClient client;
-  private final Caches caches;
+  private final InformerFactory caches;
   private final EventRecorder events;
 
-  public Writer(ApiClient client, Caches caches, String component) {
+  public Writer(ApiClient client, InformerFactory caches, String component) {
     this.client = client;
     this.caches = caches;
     this.events = new EventRecorder(client, component, "");

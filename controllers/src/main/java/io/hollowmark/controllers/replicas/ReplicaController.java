@@ -1,6 +1,8 @@
 package io.hollowmark.controllers.replicas;
 
 import com.google.protobuf.Message;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.Dependents;
 import io.hollowmark.controllers.ownership.PodTally;
 import io.hollowmark.controllers.ownership.PodWriter;
@@ -15,8 +17,6 @@ import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.core.v1.ReplicationControllerSpec;
 import io.hollowmark.k8s.core.v1.ReplicationControllerStatus;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -24,7 +24,7 @@ import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.ToJson;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -41,14 +41,14 @@ public final class ReplicaController<T extends Message> {
   private final Writer writer;
   private final PodWriter podWriter;
   private final Dependents<T, Pod> pods;
-  private final Cache.Index<T> byController;
+  private final Informer.Index<T> byController;
   private final WorkQueue queue;
 
   private ReplicaController(
       Kind<T> kind,
       Function<T, ReplicaSet> view,
       BiFunction<T, ReplicaSetStatus, T> withStatus,
-      Caches caches,
+      InformerFactory caches,
       WorkQueues queues,
       Writer writer) {
     this.kind = kind;
@@ -68,7 +68,7 @@ public final class ReplicaController<T extends Message> {
     pods.wake(queue);
   }
 
-  public static void replicaSets(Caches caches, WorkQueues queues, Writer writer) {
+  public static void replicaSets(InformerFactory caches, WorkQueues queues, Writer writer) {
     new ReplicaController<>(
         Kinds.REPLICA_SET,
         set -> set,
@@ -78,7 +78,8 @@ public final class ReplicaController<T extends Message> {
         writer);
   }
 
-  public static void replicationControllers(Caches caches, WorkQueues queues, Writer writer) {
+  public static void replicationControllers(
+      InformerFactory caches, WorkQueues queues, Writer writer) {
     new ReplicaController<>(
         Kinds.REPLICATION_CONTROLLER,
         ReplicaController::asReplicaSet,
@@ -129,7 +130,12 @@ public final class ReplicaController<T extends Message> {
                             owner,
                             withStatus.apply(
                                 owner,
-                                plan.status(set, active, tally, result.cause(), writer.now())));
+                                plan.status(
+                                    set,
+                                    active,
+                                    tally,
+                                    result.failed() ? result.cause() : null,
+                                    writer.now())));
                       })
                   .compose(written -> done);
             });

@@ -3,12 +3,12 @@ package io.hollowmark.controllers.selection;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Message;
+import io.hollowmark.client.informer.Informer;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.cache.Cache;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.select.Selector;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,20 +25,20 @@ import java.util.stream.Stream;
 public final class SelectedPods<S extends Message> {
   private record Watcher(String key, Selector selector, Set<String> pods) {}
 
-  private final Cache<Pod> pods;
-  private final Map<String, Watcher> byKey = new HashMap<>();
-  private final Map<String, Map<String, Watcher>> byAnchor = new HashMap<>();
+  private final Informer<Pod> pods;
+  private final Map<String, Watcher> byKey = new LinkedHashMap<>();
+  private final Map<String, Map<String, Watcher>> byAnchor = new LinkedHashMap<>();
 
   /**
    * @param selector empty for an object that selects nothing
    */
   public SelectedPods(
-      Cache<S> selecting,
+      Informer<S> selecting,
       Function<S, Optional<Selector>> selector,
-      Cache<Pod> pods,
+      Informer<Pod> pods,
       WorkQueue queue) {
     this.pods = pods;
-    Cache.Index<Pod> byNamespace = pods.index(pod -> pod.getMetadata().getNamespace());
+    Informer.Index<Pod> byNamespace = pods.index(pod -> pod.getMetadata().getNamespace());
     selecting.listen(
         (before, after) -> {
           Optional<Selector> wanted = Optional.ofNullable(after).flatMap(selector);
@@ -60,7 +60,7 @@ public final class SelectedPods<S extends Message> {
                             .collect(Collectors.toCollection(TreeSet::new)));
                 byKey.put(watcher.key(), watcher);
                 byAnchor
-                    .computeIfAbsent(anchor(namespace, labels), anchor -> new HashMap<>())
+                    .computeIfAbsent(anchor(namespace, labels), anchor -> new LinkedHashMap<>())
                     .put(watcher.key(), watcher);
               });
         });

@@ -1,7 +1,10 @@
 package io.hollowmark.controllers.statefulset;
 
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.Dependents;
 import io.hollowmark.controllers.ownership.PodTally;
 import io.hollowmark.controllers.ownership.PodWriter;
@@ -14,17 +17,14 @@ import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.cache.Cache;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Carries out ordinal plans, and reports which revision the pods have. */
@@ -33,10 +33,10 @@ public final class StatefulSetController {
   private final PodWriter podWriter;
   private final Dependents<StatefulSet, Pod> pods;
   private final Revisions<StatefulSet> revisions;
-  private final Cache<PersistentVolumeClaim> claims;
+  private final Informer<PersistentVolumeClaim> claims;
   private final WorkQueue queue;
 
-  public StatefulSetController(Caches caches, WorkQueues queues, Writer writer) {
+  public StatefulSetController(InformerFactory caches, WorkQueues queues, Writer writer) {
     this.writer = writer;
     podWriter = new PodWriter(Kinds.STATEFUL_SET, writer);
     Function<StatefulSet, Selector> selector = set -> Selector.of(set.getSpec().getSelector());
@@ -138,7 +138,7 @@ public final class StatefulSetController {
                 Kinds.PERSISTENT_VOLUME_CLAIM,
                 Metas.withoutOwners(
                         claim.getMetadata(),
-                        Set.of(set.getMetadata().getUid(), pod.getMetadata().getUid()))
+                        ImmutableSet.of(set.getMetadata().getUid(), pod.getMetadata().getUid()))
                     .toBuilder()
                     .addOwnerReferences(Dependents.controlledBy(Kinds.POD, pod.getMetadata()))
                     .build()));
@@ -149,7 +149,7 @@ public final class StatefulSetController {
     PodTally tally = PodTally.of(all, set.getSpec().getMinReadySeconds(), writer.now());
     tally.nextAvailable().ifPresent(time -> queue.addAt(Metas.key(set), time));
     Multiset<String> byRevision =
-        HashMultiset.create(
+        LinkedHashMultiset.create(
             all.stream().filter(pod -> !Pods.terminating(pod)).map(OrdinalPlan::revision).toList());
     int wanted = set.getSpec().getReplicas();
     boolean rolled =

@@ -4,7 +4,7 @@ import com.google.common.collect.Lists;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -14,7 +14,7 @@ import java.util.Set;
  */
 public final class PodAddresses {
   private final List<String> shared;
-  private final Set<String> held = new HashSet<>();
+  private final Set<String> held = new LinkedHashSet<>();
   private List<IpRange> ranges;
 
   /** Addresses are given in turn, so that a released one rests as long as possible. */

@@ -9,8 +9,8 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -24,9 +24,9 @@ import java.util.Set;
 public final class Slots {
   private final AddressPlan plan;
   private final RangeSet<Integer> foreign = TreeRangeSet.create();
-  private final Set<Integer> taken = new HashSet<>();
+  private final Set<Integer> taken = new LinkedHashSet<>();
   private final Queue<Integer> released = new ArrayDeque<>();
-  private final Map<String, Integer> byName = new HashMap<>();
+  private final Map<String, Integer> byName = new LinkedHashMap<>();
   private int next;
 
   /**
@@ -36,7 +36,7 @@ public final class Slots {
   public Slots(AddressPlan plan, List<String> names, List<Node> existing) {
     this.plan = plan;
     checkRoom(plan, names.size());
-    Set<String> ours = new HashSet<>(names);
+    Set<String> ours = new LinkedHashSet<>(names);
     for (Node node : existing) {
       List<String> addresses =
           node.getStatus().getAddressesList().stream()

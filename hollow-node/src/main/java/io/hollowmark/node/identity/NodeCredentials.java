@@ -1,16 +1,16 @@
 package io.hollowmark.node.identity;
 
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.google.common.base.Suppliers;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.pki.Identity;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
 import io.hollowmark.node.network.Network;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.pki.Identity;
 import java.security.KeyPair;
 import java.util.List;
 import java.util.function.Supplier;

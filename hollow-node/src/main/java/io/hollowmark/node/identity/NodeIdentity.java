@@ -1,7 +1,7 @@
 package io.hollowmark.node.identity;
 
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.pki.CertificateAuthority;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 
 /** How a node proves who it is. */
 public sealed interface NodeIdentity {

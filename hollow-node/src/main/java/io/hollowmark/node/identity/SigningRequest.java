@@ -1,30 +1,30 @@
 package io.hollowmark.node.identity;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.protobuf.ByteString;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.config.Pem;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.client.Retries;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.pki.Certificates;
-import io.hollowmark.kube.pki.Pem;
-import io.hollowmark.kube.pki.Subject;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.pki.Certificates;
+import io.hollowmark.runtime.pki.Subject;
 import java.io.IOException;
 import java.security.KeyPair;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
@@ -111,7 +111,7 @@ final class SigningRequest implements Reflector.Sink<CertificateSigningRequest> 
   public void put(CertificateSigningRequest request) {
     String named = "the certificate request " + request.getMetadata().getName();
     request.getStatus().getConditionsList().stream()
-        .filter(condition -> Set.of("Denied", "Failed").contains(condition.getType()))
+        .filter(condition -> ImmutableSet.of("Denied", "Failed").contains(condition.getType()))
         .forEach(
             condition ->
                 issued.tryFail(

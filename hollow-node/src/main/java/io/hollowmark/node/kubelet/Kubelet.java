@@ -1,21 +1,21 @@
 package io.hollowmark.node.kubelet;
 
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableSet;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.address.PodAddresses;
 import io.hollowmark.node.numa.NumaZones;
 import io.hollowmark.node.pod.NodePods;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.time.Duration;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -199,7 +199,7 @@ public final class Kubelet implements NodeReporter.Listener {
     if (!(failure instanceof ApiException)) {
       return failure;
     }
-    boolean refused = Set.of(401, 403).contains(ApiException.code(failure));
+    boolean refused = ImmutableSet.of(401, 403).contains(ApiException.code(failure));
     return new CannotRun(
         "the node "
             + machine.name()

@@ -1,7 +1,7 @@
 package io.hollowmark.node.kubelet;
 
+import io.hollowmark.client.event.EventRecorder;
 import io.hollowmark.k8s.core.v1.ObjectReference;
-import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kinds;
 
 /** The Events that are about a node itself. */

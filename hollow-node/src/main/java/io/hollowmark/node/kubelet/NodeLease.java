@@ -1,20 +1,20 @@
 package io.hollowmark.node.kubelet;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.coordination.v1.LeaseSpec;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Times;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.time.Duration;
 import java.util.Map;
 import java.util.random.RandomGenerator;
@@ -127,7 +127,7 @@ final class NodeLease {
                     "lease", "the Lease of " + name + " cannot be kept: " + failure.getMessage());
               }
               Promise<Found> again = Promise.promise();
-              after(BACKOFF.delay(failures), () -> find(failures + 1).onComplete(again));
+              after(BACKOFF.delay(failures), () -> find(failures + 1).onComplete(again::handle));
               return again.future();
             });
   }

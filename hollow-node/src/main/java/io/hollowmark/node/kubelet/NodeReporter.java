@@ -1,27 +1,27 @@
 package io.hollowmark.node.kubelet;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Comparators;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.meta.v1.Time;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.failure.CannotRun;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.node.pod.Images;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -134,7 +134,7 @@ final class NodeReporter implements Reflector.Sink<Node> {
     if (refusal.isPresent()) {
       listener.displaced(refusal.get());
     } else if (missing || Metas.version(node.getMetadata()) > Metas.version(latest.getMetadata())) {
-      latest = Caches.withoutManagedFields(node);
+      latest = InformerFactory.withoutManagedFields(node);
       missing = false;
       listener.changed(latest);
       checkSoon();

@@ -1,11 +1,14 @@
 package io.hollowmark.node.kubelet;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.NodeStatus;
@@ -14,19 +17,16 @@ import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.k8s.storage.v1.CSINode;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.Times;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -230,7 +230,7 @@ final class Registration {
                       .loop()
                       .after(
                           BACKOFF.delay(failures),
-                          () -> persist(work, failures + 1).onComplete(again));
+                          () -> persist(work, failures + 1).onComplete(again::handle));
               return again.future();
             });
   }

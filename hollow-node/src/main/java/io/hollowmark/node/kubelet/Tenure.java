@@ -1,16 +1,16 @@
 package io.hollowmark.node.kubelet;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.guard.Liveness;
 import io.hollowmark.k8s.core.v1.Node;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.failure.CannotRun;
-import io.hollowmark.kube.guard.Holder;
-import io.hollowmark.kube.guard.Liveness;
 import io.hollowmark.kube.object.Marks;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Holder;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.hollowmark.node.kubelet;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Node;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.node.pod.PodServer;
 import java.util.List;
 

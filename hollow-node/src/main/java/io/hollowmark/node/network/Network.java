@@ -1,10 +1,10 @@
 package io.hollowmark.node.network;
 
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Transport;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Transport;
+import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Loop;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +29,9 @@ public interface Network {
     return false;
   }
 
-  static Network of(Environment engine) {
-    List<Loop> loops = Stream.generate(engine::newLoop).limit(engine.parallelism()).toList();
+  static Network of(Environment environment) {
+    List<Loop> loops =
+        Stream.generate(environment::newLoop).limit(environment.parallelism()).toList();
 
     return new Network() {
       @Override
@@ -40,17 +41,17 @@ public interface Network {
 
       @Override
       public Transport connect(ClusterAccess access, Loop loop, String userAgent) {
-        return ApiClient.connect(engine, access, loop, userAgent).transport();
+        return ApiClient.connect(environment, access, loop, userAgent).transport();
       }
 
       @Override
       public @Nullable Loop currentLoop() {
-        return engine.currentLoop();
+        return environment.currentLoop();
       }
 
       @Override
       public boolean dials(ClusterAccess access) {
-        return engine.dials(access.server());
+        return environment.dials(access.server());
       }
     };
   }

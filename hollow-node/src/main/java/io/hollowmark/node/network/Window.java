@@ -1,7 +1,7 @@
 package io.hollowmark.node.network;
 
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Supplier;

@@ -1,5 +1,6 @@
 package io.hollowmark.node.numa;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Quantities;
@@ -49,7 +50,8 @@ public record NumaLayout(List<Map<String, Quantity>> zones, String policy, Strin
   }
 
   private static Map<String, Quantity> zone(Value zone) {
-    return Map.copyOf(Maps.transformValues(zone.map(), amount -> amount.parse(Quantities::parse)));
+    return ImmutableMap.copyOf(
+        Maps.transformValues(zone.map(), amount -> amount.parse(Quantities::parse)));
   }
 
   /** The first zones get what does not divide evenly. Pod slots and storage belong to no zone. */

@@ -1,17 +1,17 @@
 package io.hollowmark.node.numa;
 
-import static io.vertx.core.Future.failedFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Maps;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.Unstructured;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Metas;
@@ -19,12 +19,12 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NumaAlignment;
 import io.hollowmark.kube.placement.NumaTopology;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.wire.ToJson;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,7 +41,7 @@ public final class NumaZones {
 
   private final ApiClient client;
   private final NumaTopology empty;
-  private final Map<String, Map<Integer, Amounts>> shares = new HashMap<>();
+  private final Map<String, Map<Integer, Amounts>> shares = new LinkedHashMap<>();
   private ObjectMeta metadata = ObjectMeta.getDefaultInstance();
   private Cancellable timer = Cancellable.NOTHING;
   private boolean writing;

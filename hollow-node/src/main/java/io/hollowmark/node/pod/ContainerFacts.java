@@ -2,6 +2,7 @@ package io.hollowmark.node.pod;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.hash.Hashing;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerState;
@@ -36,7 +37,7 @@ record ContainerFacts(
     boolean over) {
   static final ContainerFacts NEW = new ContainerFacts(null, null, null, false, false, false);
   private static final Set<String> ORDINARY_WAITS =
-      Set.of("", "ContainerCreating", "PodInitializing");
+      ImmutableSet.of("", "ContainerCreating", "PodInitializing");
 
   /** One start of the container. Times are in seconds of the epoch; it has no end while it runs. */
   record Run(int restarts, String image, long startedAt, long finishedAt, int exitCode) {

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
 import com.google.common.math.LongMath;
+import io.hollowmark.client.event.EventRecorder;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.event.EventRecorder;
-import io.hollowmark.kube.time.Backoff;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.behaviour.Behaviour;
 import io.hollowmark.node.volume.Volumes;
+import io.hollowmark.runtime.Backoff;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

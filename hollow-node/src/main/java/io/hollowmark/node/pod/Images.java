@@ -8,7 +8,7 @@ import com.google.common.math.LongMath;
 import io.hollowmark.k8s.core.v1.ContainerImage;
 import io.hollowmark.k8s.core.v1.NodeStatus;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +23,7 @@ public final class Images {
   private static final int MOST_REPORTED = 50;
 
   private final Set<String> present = new LinkedHashSet<>();
-  private final Map<String, Long> underWay = new HashMap<>();
+  private final Map<String, Long> underWay = new LinkedHashMap<>();
   private final Runnable changed;
   private long busyUntil = Long.MIN_VALUE;
 

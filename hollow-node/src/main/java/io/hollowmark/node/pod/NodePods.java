@@ -5,23 +5,22 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.node.address.PodAddresses;
 import io.hollowmark.node.behaviour.Script;
 import io.hollowmark.node.numa.NumaZones;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -119,8 +118,8 @@ public final class NodePods {
 
   private final class Source implements Reflector.Sink<Pod> {
     private final PodServer server;
-    private final Map<String, Follower> followers = new HashMap<>();
-    private final Map<String, ObjectMeta> present = new HashMap<>();
+    private final Map<String, Follower> followers = new LinkedHashMap<>();
+    private final Map<String, ObjectMeta> present = new LinkedHashMap<>();
     private Map<String, Pod> early = new LinkedHashMap<>();
     private Cancellable watch = Cancellable.NOTHING;
     private boolean listedOnce;

@@ -2,6 +2,7 @@ package io.hollowmark.node.pod;
 
 import static java.util.Comparator.comparing;
 
+import com.google.common.collect.ImmutableSet;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerState;
 import io.hollowmark.k8s.core.v1.ContainerStateTerminated;
@@ -39,7 +40,7 @@ record PodFacts(
   private static final String SUCCEEDED = "Succeeded";
   private static final String FAILED = "Failed";
   private static final Set<String> OWN_CONDITIONS =
-      Set.of(
+      ImmutableSet.of(
           "PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled");
   private static final ContainerState LOST =
       ContainerState.newBuilder()

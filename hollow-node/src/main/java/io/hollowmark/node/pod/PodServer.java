@@ -1,14 +1,14 @@
 package io.hollowmark.node.pod;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Response;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Response;
-import io.hollowmark.kube.event.EventRecorder;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.node.volume.Volumes;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
 
 /** One server that holds pods, as one node uses it. Confined to the node's loop. */
 public interface PodServer {

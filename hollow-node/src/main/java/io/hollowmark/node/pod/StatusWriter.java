@@ -1,23 +1,23 @@
 package io.hollowmark.node.pod;
 
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Response;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.Time;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Response;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.wire.Json;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -1,14 +1,14 @@
 package io.hollowmark.node.traffic;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.event.EventRecorder;
 import io.hollowmark.k8s.core.v1.ObjectReference;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Query;
-import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.time.Times;
+import io.hollowmark.runtime.Loop;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

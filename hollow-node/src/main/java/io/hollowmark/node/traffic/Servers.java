@@ -1,9 +1,9 @@
 package io.hollowmark.node.traffic;
 
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.node.network.Network;
+import io.hollowmark.runtime.Loop;
 import java.util.List;
 
 /**

@@ -3,18 +3,19 @@ package io.hollowmark.node.traffic;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Table;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.cache.Reflector;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Loop;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,7 +40,7 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
   /** By node, then by uid. */
   private final Table<String, String, Stored> objects = HashBasedTable.create();
 
-  private final Map<String, Reflector.Sink<T>> sinks = new HashMap<>();
+  private final Map<String, Reflector.Sink<T>> sinks = new LinkedHashMap<>();
   private boolean listed;
   private @Nullable Throwable refusal;
 
@@ -88,7 +89,7 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
     objects.cellSet().removeIf(cell -> !uids.contains(cell.getColumnKey()));
     current.forEach(this::store);
     listed = true;
-    Map.copyOf(sinks).forEach(this::replay);
+    ImmutableMap.copyOf(sinks).forEach(this::replay);
   }
 
   @Override
@@ -117,7 +118,9 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
       objects.put(
           node,
           metadata.getUid(),
-          new Stored(Metas.version(metadata), Caches.withoutManagedFields(object).toByteString()));
+          new Stored(
+              Metas.version(metadata),
+              InformerFactory.withoutManagedFields(object).toByteString()));
     }
   }
 

@@ -1,10 +1,10 @@
 package io.hollowmark.node.traffic;
 
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Query;
 import io.hollowmark.kube.object.Kind;
 import java.util.ArrayList;
 import java.util.List;

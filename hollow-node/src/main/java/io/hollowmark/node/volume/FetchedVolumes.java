@@ -1,25 +1,25 @@
 package io.hollowmark.node.volume;
 
-import static io.vertx.core.Future.failedFuture;
-import static io.vertx.core.Future.succeededFuture;
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Response;
 import io.hollowmark.k8s.authentication.v1.TokenRequest;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Response;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,7 +49,7 @@ final class FetchedVolumes implements Volumes {
   private final List<ObjectWatches.Watch> environment;
 
   /** The next renewal of each token and claim that has been fetched. */
-  private final Map<Object, Cancellable> upkeep = new HashMap<>(2);
+  private final Map<Object, Cancellable> upkeep = new LinkedHashMap<>(2);
 
   private List<VolumeNeed> unmounted;
   private Cancellable timer = Cancellable.NOTHING;

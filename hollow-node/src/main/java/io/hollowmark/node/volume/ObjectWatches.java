@@ -2,19 +2,20 @@ package io.hollowmark.node.volume;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import com.google.protobuf.Message;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Query;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,7 +42,7 @@ final class ObjectWatches {
 
   private final ApiClient client;
   private final RandomGenerator random;
-  private final Map<Key, Watch> watches = new HashMap<>();
+  private final Map<Key, Watch> watches = new LinkedHashMap<>();
 
   ObjectWatches(ApiClient client, RandomGenerator random) {
     this.client = client;
@@ -162,7 +163,7 @@ final class ObjectWatches {
     }
 
     private void learn(Set<String> present, boolean fixed) {
-      keys = Set.copyOf(present);
+      keys = ImmutableSet.copyOf(present);
       immutable = fixed;
     }
 

@@ -12,7 +12,7 @@ import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.k8s.core.v1.VolumeProjection;
 import io.hollowmark.k8s.core.v1.VolumeSource;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -29,7 +29,7 @@ record VolumeNeed(String name, List<ObjectNeed> objects, List<Token> tokens, Str
 
   /** A kubelet leaves alone the volumes that no container uses. */
   static List<VolumeNeed> of(Pod pod) {
-    Set<String> used = new HashSet<>();
+    Set<String> used = new LinkedHashSet<>();
     for (Container container :
         Iterables.concat(
             pod.getSpec().getInitContainersList(), pod.getSpec().getContainersList())) {

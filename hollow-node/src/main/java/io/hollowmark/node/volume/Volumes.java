@@ -1,7 +1,7 @@
 package io.hollowmark.node.volume;
 
+import io.hollowmark.client.ApiClient;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.client.ApiClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -5,16 +5,16 @@ import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.config.ClusterAccess;
-import io.hollowmark.kube.config.Credentials;
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.pki.Identity;
-import io.hollowmark.kube.pki.Pem;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
+import io.hollowmark.client.config.Pem;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.scripted.Sent;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.pki.Identity;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
@@ -97,8 +97,8 @@ final class AuditedServer implements AutoCloseable {
     return admin;
   }
 
-  void awaitReady(Environment engine) {
-    ApiClient client = ApiClient.connect(engine, admin, "test");
+  void awaitReady(Environment environment) {
+    ApiClient client = ApiClient.connect(environment, admin, "test");
     await()
         .atMost(Duration.ofMinutes(3))
         .failFast(() -> assertThat(server.handle().isAlive()).as(server::err).isTrue())

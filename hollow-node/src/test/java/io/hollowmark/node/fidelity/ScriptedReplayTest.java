@@ -1,9 +1,9 @@
 package io.hollowmark.node.fidelity;
 
-import io.hollowmark.kube.pki.CertificateAuthority;
 import io.hollowmark.node.scripted.ScriptedServer;
-import io.hollowmark.runtime.simulation.ManualLoop;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +28,7 @@ class ScriptedReplayTest {
   }
 
   private static Tally play(Recording recording, long seed) {
-    ManualLoop loop = new ManualLoop();
+    SimulatedLoop loop = new SimulatedLoop();
     ScriptedServer server = new ScriptedServer(loop, "server");
     if (recording.name().equals("pod-authorizer-race")) {
       Set<String> unknown = new HashSet<>(List.of("LIST configmaps", "GET pods"));

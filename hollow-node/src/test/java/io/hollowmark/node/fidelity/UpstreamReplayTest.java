@@ -2,13 +2,13 @@ package io.hollowmark.node.fidelity;
 
 import static java.util.Comparator.comparing;
 
-import io.hollowmark.kube.pki.CertificateAuthority;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.network.Network;
 import io.hollowmark.node.scripted.Sent;
 import io.hollowmark.runtime.Environment;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,9 +39,9 @@ class UpstreamReplayTest {
     Map<Recording, Replay> replays = new LinkedHashMap<>();
     List<Sent> log;
     try (AuditedServer server = new AuditedServer(folder, authority);
-        Environment engine = new RealEnvironment()) {
-      server.awaitReady(engine);
-      Network network = Network.of(engine);
+        Environment environment = new RealEnvironment()) {
+      server.awaitReady(environment);
+      Network network = Network.of(environment);
       Loop loop = network.loops().get(0);
       Recording.all().stream()
           .filter(

@@ -1,13 +1,13 @@
 package io.hollowmark.node.scripted;
 
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.time.Times;
+import io.hollowmark.runtime.Loop;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;

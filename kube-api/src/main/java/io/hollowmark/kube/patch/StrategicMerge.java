@@ -11,7 +11,6 @@ import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Shape;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -55,7 +54,7 @@ public final class StrategicMerge {
       out.clear();
     }
     if (keys.remove(RETAIN)) {
-      Set<String> dropped = new HashSet<>(Shape.of(out.getDescriptorForType()).names());
+      Set<String> dropped = new LinkedHashSet<>(Shape.of(out.getDescriptorForType()).names());
       patch.get(RETAIN).forEach(kept -> dropped.remove(kept.asText()));
       dropped.forEach(key -> reader.set(out, key, NullNode.getInstance(), path));
     }

@@ -1,12 +1,13 @@
 package io.hollowmark.kube.placement;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.math.LongMath;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,7 +29,7 @@ public record Amounts(long milliCpu, long memory, Map<String, Long> others) {
     if (quantities.isEmpty()) {
       return NONE;
     }
-    Map<String, Long> amounts = new HashMap<>();
+    Map<String, Long> amounts = new LinkedHashMap<>();
     quantities.forEach(
         (name, quantity) ->
             amounts.put(
@@ -36,7 +37,7 @@ public record Amounts(long milliCpu, long memory, Map<String, Long> others) {
     return new Amounts(
         Objects.requireNonNullElse(amounts.remove(CPU), 0L),
         Objects.requireNonNullElse(amounts.remove(MEMORY), 0L),
-        Map.copyOf(amounts));
+        ImmutableMap.copyOf(amounts));
   }
 
   /**
@@ -65,7 +66,7 @@ public record Amounts(long milliCpu, long memory, Map<String, Long> others) {
     Map<String, Quantity> podLevel = pod.getResources().getRequestsMap();
     if (!podLevel.isEmpty()) {
       Amounts stated = of(podLevel);
-      Map<String, Long> others = new HashMap<>(total.others);
+      Map<String, Long> others = new LinkedHashMap<>(total.others);
       others.putAll(stated.others);
       total =
           new Amounts(
@@ -106,7 +107,7 @@ public record Amounts(long milliCpu, long memory, Map<String, Long> others) {
   private Amounts combine(Amounts other, java.util.function.LongBinaryOperator how) {
     Map<String, Long> combined = others;
     if (!other.others.isEmpty()) {
-      combined = new HashMap<>(others);
+      combined = new LinkedHashMap<>(others);
       for (Map.Entry<String, Long> each : other.others.entrySet()) {
         combined.put(each.getKey(), how.applyAsLong(get(each.getKey()), each.getValue()));
       }

@@ -2,12 +2,13 @@ package io.hollowmark.kube.placement;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.ResourceRequirements;
 import io.hollowmark.kube.object.Pods;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,7 +74,7 @@ public record NumaAlignment(Optional<String> refusal, Map<Integer, Amounts> shar
   /** The zones as one container after another takes from them. */
   private static final class Attempt {
     private final boolean guaranteed;
-    private final Map<Integer, Amounts> shares = new HashMap<>();
+    private final Map<Integer, Amounts> shares = new LinkedHashMap<>();
     private NumaTopology left;
 
     Attempt(NumaTopology topology, boolean guaranteed) {
@@ -99,20 +100,21 @@ public record NumaAlignment(Optional<String> refusal, Map<Integer, Amounts> shar
     }
 
     NumaAlignment aligned() {
-      return new NumaAlignment(Optional.empty(), Map.copyOf(shares));
+      return new NumaAlignment(Optional.empty(), ImmutableMap.copyOf(shares));
     }
 
     private void take(int zone, List<String> zoned, Amounts request) {
-      Map<String, Long> others = new HashMap<>(Maps.toMap(zoned, name -> held(name, request)));
+      Map<String, Long> others =
+          new LinkedHashMap<>(Maps.toMap(zoned, name -> held(name, request)));
       others.values().removeIf(amount -> amount == 0);
       Amounts share =
           new Amounts(
               requireNonNullElse(others.remove(Amounts.CPU), 0L),
               requireNonNullElse(others.remove(Amounts.MEMORY), 0L),
-              Map.copyOf(others));
+              ImmutableMap.copyOf(others));
       if (!share.equals(Amounts.NONE)) {
         shares.merge(zone, share, Amounts::plus);
-        left = left.less(Map.of(zone, share));
+        left = left.less(ImmutableMap.of(zone, share));
       }
     }
 

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import io.hollowmark.k8s.meta.v1.Unstructured;
 import io.hollowmark.k8s.quantity.Quantity;
@@ -16,7 +18,7 @@ import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -112,7 +114,7 @@ public record NumaTopology(
   }
 
   public NumaTopology counting(Set<String> podUids) {
-    return new NumaTopology(node, policy, scope, zones, Optional.of(Set.copyOf(podUids)));
+    return new NumaTopology(node, policy, scope, zones, Optional.of(ImmutableSet.copyOf(podUids)));
   }
 
   /**
@@ -123,7 +125,7 @@ public record NumaTopology(
    */
   public static NumaTopology read(Unstructured object) {
     JsonNode tree = ToJson.message(object);
-    Map<String, String> attributes = new HashMap<>();
+    Map<String, String> attributes = new LinkedHashMap<>();
     tree.path("attributes")
         .forEach(each -> attributes.put(each.path("name").asText(), each.path("value").asText()));
     String legacy = tree.path("topologyPolicies").path(0).asText();
@@ -150,7 +152,9 @@ public record NumaTopology(
         scope.equals("pod") ? Scope.POD : Scope.CONTAINER,
         List.copyOf(zones),
         Optional.ofNullable(attributes.get(COUNTED_PODS))
-            .map(uids -> Set.copyOf(Splitter.on(',').omitEmptyStrings().splitToList(uids))));
+            .map(
+                uids ->
+                    ImmutableSet.copyOf(Splitter.on(',').omitEmptyStrings().splitToList(uids))));
   }
 
   /** The object, with no metadata but its name. */
@@ -206,16 +210,19 @@ public record NumaTopology(
   }
 
   private static Zone readZone(int number, JsonNode zone) {
-    Map<Integer, Integer> distances = new HashMap<>();
+    Map<Integer, Integer> distances = new LinkedHashMap<>();
     for (JsonNode cost : zone.path("costs")) {
       number(cost).ifPresent(other -> distances.put(other, cost.path("value").asInt()));
     }
     return new Zone(
-        number, amounts(zone, "capacity"), amounts(zone, "available"), Map.copyOf(distances));
+        number,
+        amounts(zone, "capacity"),
+        amounts(zone, "available"),
+        ImmutableMap.copyOf(distances));
   }
 
   private static Map<String, Long> amounts(JsonNode zone, String field) {
-    Map<String, Quantity> quantities = new HashMap<>();
+    Map<String, Quantity> quantities = new LinkedHashMap<>();
     for (JsonNode resource : zone.path("resources")) {
       quantities.put(
           resource.path("name").asText(), Quantities.parse(resource.path(field).asText("0")));

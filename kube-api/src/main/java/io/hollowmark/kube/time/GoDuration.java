@@ -2,6 +2,7 @@ package io.hollowmark.kube.time;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableMap;
 import io.hollowmark.kube.failure.BadInput;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -14,7 +15,7 @@ public final class GoDuration {
   private static final Pattern PART =
       Pattern.compile("(\\d{1,19}(?:\\.\\d{0,19})?|\\.\\d{1,19})(ns|us|µs|ms|s|m|h)");
   private static final Map<String, Long> NANOS =
-      Map.of(
+      ImmutableMap.of(
           "ns",
           1L,
           "us",

@@ -1,2 +1,2 @@
-/** Event loops, clocks, back-off and rate limits. Time is injected everywhere. Internal. */
+/** Durations and timestamps, as the API writes them. Internal. */
 package io.hollowmark.kube.time;

@@ -1,9 +1,9 @@
 package io.hollowmark.kube.wire;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import java.util.List;
-import java.util.Set;
 
 /**
  * Compares messages as Go compares structs. Go cannot tell an absent struct field from an empty one
@@ -43,7 +43,7 @@ public final class Canonical {
         return false;
       }
       if (field.isMapField()) {
-        return ones.equals(others) || Set.copyOf(ones).equals(Set.copyOf(others));
+        return ones.equals(others) || ImmutableSet.copyOf(ones).equals(ImmutableSet.copyOf(others));
       }
       for (int i = 0; i < ones.size(); i++) {
         if (!sameValue(field, ones.get(i), others.get(i))) {

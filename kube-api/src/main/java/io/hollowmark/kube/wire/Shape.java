@@ -3,6 +3,7 @@ package io.hollowmark.kube.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.io.Resources;
 import com.google.protobuf.Descriptors.Descriptor;
 import java.io.IOException;
@@ -32,7 +33,7 @@ public final class Shape {
   }
 
   private static final Map<String, Form> SPECIAL =
-      Map.of(
+      ImmutableMap.of(
           "Time",
           Form.TIME,
           "MicroTime",

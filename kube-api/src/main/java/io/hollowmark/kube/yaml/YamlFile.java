@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.io.CharStreams;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.wire.Json;
@@ -213,7 +214,7 @@ public final class YamlFile {
 
   /** Numbers, booleans and null. Dates and base-60 numbers stay text, as in Kubernetes. */
   private static final class Scalars extends SafeConstructor {
-    private static final Set<Tag> TYPED = Set.of(Tag.INT, Tag.FLOAT, Tag.BOOL, Tag.NULL);
+    private static final Set<Tag> TYPED = ImmutableSet.of(Tag.INT, Tag.FLOAT, Tag.BOOL, Tag.NULL);
     private static final int LONGEST_NUMBER = 100;
 
     Scalars() {

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
+import com.google.common.collect.ImmutableSet;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -12,7 +13,7 @@ record Budget(String name, Selector selector, int allowed, Set<String> alreadyDi
         budget.getMetadata().getName(),
         Selector.of(budget.getSpec().getSelector()),
         budget.getStatus().getDisruptionsAllowed(),
-        Set.copyOf(budget.getStatus().getDisruptedPodsMap().keySet()));
+        ImmutableSet.copyOf(budget.getStatus().getDisruptedPodsMap().keySet()));
   }
 
   /**

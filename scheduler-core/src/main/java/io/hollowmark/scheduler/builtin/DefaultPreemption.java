@@ -14,8 +14,8 @@ import io.hollowmark.scheduler.plugin.Verdict;
 import io.hollowmark.scheduler.plugin.Watched;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,7 +35,7 @@ final class DefaultPreemption implements PostFilter, Observer {
   private final int fewestCandidates;
 
   /** Victims whose eviction the watch does not show yet. */
-  private final Set<String> doomed = new HashSet<>();
+  private final Set<String> doomed = new LinkedHashSet<>();
 
   DefaultPreemption(Value arguments, ClusterHandle cluster) {
     PluginArguments.allow(
@@ -69,7 +69,7 @@ final class DefaultPreemption implements PostFilter, Observer {
       return new NoRemedy(
           PREFIX + "not eligible due to a terminating pod on the nominated node.", false);
     }
-    Map<String, Integer> obstacles = new HashMap<>();
+    Map<String, Integer> obstacles = new LinkedHashMap<>();
     Optional<Victims> chosen =
         candidates(pod, nodes, rejections, obstacles).stream().min(Victims.BY_HARM);
     if (chosen.isPresent()) {

@@ -2,16 +2,16 @@ package io.hollowmark.scheduler.builtin;
 
 import io.hollowmark.scheduler.plugin.Cohort;
 import io.hollowmark.scheduler.plugin.NodeView;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Sums by topology domain. A domain is the nodes that have one value of one label. */
 final class DomainCounts {
-  private final Map<String, Map<String, long[]>> byKey = new HashMap<>();
+  private final Map<String, Map<String, long[]>> byKey = new LinkedHashMap<>();
 
   /** Adds so much for each pod of the cohort, in the domain of its node. */
   void add(String key, Cohort cohort, long each) {
-    Map<String, long[]> domains = byKey.computeIfAbsent(key, unused -> new HashMap<>());
+    Map<String, long[]> domains = byKey.computeIfAbsent(key, unused -> new LinkedHashMap<>());
     cohort.forEachNode(
         (node, pods) -> {
           String value = node.labels().get(key);

@@ -10,7 +10,7 @@ import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.placement.NumaTopology.Zone;
 import io.hollowmark.scheduler.plugin.Score;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -103,7 +103,7 @@ final class FewestZones {
 
   /** Each zone gives all it has of what is still needed. */
   private static Map<Integer, Amounts> shares(Amounts request, List<Zone> zones) {
-    Map<Integer, Amounts> shares = new HashMap<>();
+    Map<Integer, Amounts> shares = new LinkedHashMap<>();
     Amounts needed = request;
     for (Zone zone : zones) {
       shares.put(zone.number(), needed);

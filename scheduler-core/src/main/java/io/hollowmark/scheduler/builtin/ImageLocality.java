@@ -12,8 +12,8 @@ import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.Observer;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,7 +31,7 @@ final class ImageLocality implements Score, Observer {
   private record Image(long bytes, Set<String> nodes) {}
 
   private final ClusterHandle cluster;
-  private final Map<String, Image> images = new HashMap<>();
+  private final Map<String, Image> images = new LinkedHashMap<>();
 
   ImageLocality(ClusterHandle cluster) {
     this.cluster = cluster;
@@ -80,7 +80,7 @@ final class ImageLocality implements Score, Observer {
                 name ->
                     images
                         .computeIfAbsent(
-                            name, unused -> new Image(image.getSizeBytes(), new HashSet<>()))
+                            name, unused -> new Image(image.getSizeBytes(), new LinkedHashSet<>()))
                         .nodes()
                         .add(changed.node().name()));
       }

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.MapMaker;
 import com.google.common.primitives.Longs;
@@ -52,7 +53,8 @@ final class InterPodAffinity implements Filter, Score {
     this.cluster = cluster;
     namespaces =
         cluster.watch(
-            Kinds.NAMESPACE, namespace -> Map.copyOf(namespace.getMetadata().getLabelsMap()));
+            Kinds.NAMESPACE,
+            namespace -> ImmutableMap.copyOf(namespace.getMetadata().getLabelsMap()));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
+import com.google.common.collect.ImmutableSet;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NodeFit;
 import io.hollowmark.kube.yaml.Value;
@@ -9,7 +10,7 @@ import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
 import io.hollowmark.scheduler.plugin.Verdict;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,8 +30,8 @@ final class NodeResourcesFit implements Filter, Score {
         "ignoredResources",
         "ignoredResourceGroups",
         "scoringStrategy");
-    ignored = Set.copyOf(arguments.get("ignoredResources").texts());
-    ignoredGroups = Set.copyOf(arguments.get("ignoredResourceGroups").texts());
+    ignored = ImmutableSet.copyOf(arguments.get("ignoredResources").texts());
+    ignoredGroups = ImmutableSet.copyOf(arguments.get("ignoredResourceGroups").texts());
     if (ignoredGroups.stream().anyMatch(group -> group.contains("/"))) {
       throw arguments
           .get("ignoredResourceGroups")
@@ -87,7 +88,7 @@ final class NodeResourcesFit implements Filter, Score {
   private final class FitCheck implements Check {
     private final Amounts wanted;
     private final NodeFit fit;
-    private final Map<List<String>, Verdict> crowded = new HashMap<>();
+    private final Map<List<String>, Verdict> crowded = new LinkedHashMap<>();
 
     FitCheck(PodView pod) {
       wanted = pod.requests();

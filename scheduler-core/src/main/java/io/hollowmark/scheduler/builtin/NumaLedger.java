@@ -7,7 +7,7 @@ import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Watched;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,8 +22,8 @@ import java.util.stream.Stream;
  */
 final class NumaLedger {
   private final Watched<NumaTopology> published;
-  private final Map<String, NumaTopology> previous = new HashMap<>();
-  private final Map<String, NumaTopology> left = new HashMap<>();
+  private final Map<String, NumaTopology> previous = new LinkedHashMap<>();
+  private final Map<String, NumaTopology> left = new LinkedHashMap<>();
 
   /** By node, for objects that do not name their pods. */
   private final SetMultimap<String, PodView> unseen = LinkedHashMultimap.create();

@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.k8s.core.v1.TopologySpreadConstraint;
 import io.hollowmark.kube.yaml.Value;
@@ -11,7 +11,7 @@ import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
 import io.hollowmark.scheduler.plugin.Verdict;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -108,7 +108,7 @@ final class PodTopologySpread implements Filter, Score {
     private final SpreadRule rule;
     private final Predicate<NodeView> included;
     private final Predicate<PodView> counted;
-    private final Multiset<String> pods = HashMultiset.create();
+    private final Multiset<String> pods = LinkedHashMultiset.create();
     private final int self;
     private long lowest = Integer.MAX_VALUE;
     private long secondLowest = Integer.MAX_VALUE;
@@ -125,7 +125,7 @@ final class PodTopologySpread implements Filter, Score {
               pods.add(node.labels().getOrDefault(rule.key(), ""), count);
             }
           });
-      Set<String> domains = new HashSet<>();
+      Set<String> domains = new LinkedHashSet<>();
       for (NodeView node : cluster.nodes()) {
         String domain = node.labels().get(rule.key());
         if (domain != null && !domains.contains(domain) && included.test(node)) {

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
+import com.google.common.collect.ImmutableMap;
 import io.hollowmark.k8s.core.v1.TopologySpreadConstraint;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
@@ -42,7 +43,7 @@ final class SpreadDefaults {
     services =
         cluster.watch(Kinds.SERVICE, service -> Selector.of(service.getSpec().getSelectorMap()));
     controllers =
-        Map.of(
+        ImmutableMap.of(
             "v1/ReplicationController",
                 cluster.watch(
                     Kinds.REPLICATION_CONTROLLER,

@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Longs;
 import io.hollowmark.kube.select.Selector;
@@ -9,8 +9,8 @@ import io.hollowmark.scheduler.plugin.Cohort;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.Score;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,10 +44,10 @@ final class SpreadScorer implements Score.Scorer {
     List<NodeView> ranked =
         needsAllKeys ? feasible.stream().filter(this::ranked).toList() : feasible;
     // The default rules share one selector.
-    Map<@Nullable Selector, List<Cohort>> siblings = new HashMap<>(2);
+    Map<@Nullable Selector, List<Cohort>> siblings = new LinkedHashMap<>(2);
     for (SpreadRule rule : rules) {
       boolean perNode = rule.key().equals(HOSTNAME);
-      Multiset<Object> pods = HashMultiset.create();
+      Multiset<Object> pods = LinkedHashMultiset.create();
       for (Cohort cohort :
           siblings.computeIfAbsent(rule.selector(), same -> rule.counted(cluster))) {
         cohort.forEachNode(
@@ -105,7 +105,7 @@ final class SpreadScorer implements Score.Scorer {
   }
 
   private static int domains(List<NodeView> nodes, String key) {
-    Set<String> values = new HashSet<>();
+    Set<String> values = new LinkedHashSet<>();
     nodes.forEach(node -> values.add(node.labels().getOrDefault(key, "")));
     return values.size();
   }

@@ -2,8 +2,8 @@ package io.hollowmark.scheduler.builtin;
 
 import static java.util.Comparator.comparingInt;
 
-import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.kube.object.Metas;
@@ -63,7 +63,7 @@ record Victims(NodeView node, List<Ranked> pods, int overBudget) {
       NodeView emptied, Predicate<NodeView> fits, Watched<Budget> budgets, Instant now) {
     List<Ranked> guarded = new ArrayList<>();
     List<Ranked> unguarded = new ArrayList<>();
-    Multiset<String> drawn = HashMultiset.create();
+    Multiset<String> drawn = LinkedHashMultiset.create();
     for (Ranked each :
         emptied.removed().stream().map(pod -> Ranked.of(pod, now)).sorted(BY_IMPORTANCE).toList()) {
       boolean over = false;

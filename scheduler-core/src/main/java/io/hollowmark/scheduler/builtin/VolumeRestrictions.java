@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
-import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
@@ -41,7 +41,7 @@ final class VolumeRestrictions implements Filter {
         other ->
             other.namespace().equals(pod.namespace())
                 && !Collections.disjoint(exclusive, Claims.namedBy(other));
-    Multiset<String> usersByNode = HashMultiset.create();
+    Multiset<String> usersByNode = LinkedHashMultiset.create();
     for (Cohort cohort : cluster.cohortsIn(pod.namespace())) {
       if (user.test(cohort.sample())) {
         cohort.forEachNode((node, count) -> usersByNode.add(node.name(), count));

@@ -15,7 +15,7 @@ import io.hollowmark.scheduler.state.ClusterState;
 import io.hollowmark.scheduler.state.NodeState;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -116,7 +116,7 @@ public final class Filtering implements PostFilter.Rejections {
     if (!preFilterVerdict.passed()) {
       return headline(String.join(", ", preFilterVerdict.reasons()));
     }
-    Map<String, Integer> counts = new HashMap<>();
+    Map<String, Integer> counts = new LinkedHashMap<>();
     rejections.forEach(
         verdict -> verdict.reasons().forEach(reason -> counts.merge(reason, 1, Integer::sum)));
     int leftOut = cluster.nodes().size() - rejections.size();

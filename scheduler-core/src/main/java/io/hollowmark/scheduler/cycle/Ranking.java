@@ -4,7 +4,7 @@ import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Score;
 import io.hollowmark.scheduler.profile.Enabled;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.random.RandomGenerator;
@@ -16,7 +16,7 @@ import java.util.random.RandomGenerator;
  */
 public record Ranking(List<NodeView> nodes, Map<String, long[]> scores) {
   static Ranking of(PodView pod, List<NodeView> nodes, List<Enabled<Score>> plugins) {
-    Map<String, long[]> scores = new HashMap<>();
+    Map<String, long[]> scores = new LinkedHashMap<>();
     if (nodes.size() > 1) {
       NodeView[] all = nodes.toArray(NodeView[]::new);
       for (Enabled<Score> plugin : plugins) {

@@ -1,7 +1,7 @@
 package io.hollowmark.scheduler.dispatch;
 
-import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Loop;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -4,16 +4,18 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
 import com.google.protobuf.Message;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.client.ApiException;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.kube.time.Backoff;
-import io.hollowmark.kube.time.Cancellable;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
 import io.hollowmark.scheduler.cycle.Cycle;
 import io.hollowmark.scheduler.cycle.Decision;
 import io.hollowmark.scheduler.dispatch.Outbox.Setback;
@@ -31,12 +33,10 @@ import io.hollowmark.scheduler.state.ClusterState;
 import io.hollowmark.scheduler.state.NodeState;
 import io.hollowmark.scheduler.state.WaitingPod;
 import io.hollowmark.scheduler.state.WatchedKind;
-import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -79,10 +79,10 @@ public final class Dispatcher {
   private final Outbox outbox;
   private final ClusterState cluster = new ClusterState(this::changed);
   private final Map<Kind<?>, WatchedKind<?>> watched = new LinkedHashMap<>();
-  private final Map<String, ProfileHandle> handles = new HashMap<>();
+  private final Map<String, ProfileHandle> handles = new LinkedHashMap<>();
   private final Map<String, Profile> profiles = new LinkedHashMap<>();
   private final Map<String, Ticket> tickets = new LinkedHashMap<>();
-  private final Map<String, Future<Void>> lastOrderedBinding = new HashMap<>();
+  private final Map<String, Future<Void>> lastOrderedBinding = new LinkedHashMap<>();
   private final Hint roomOnNominatedNode = this::helpedOnNominatedNode;
   private final SchedulingQueue queue;
   private final Cycle cycle;
@@ -136,7 +136,7 @@ public final class Dispatcher {
    * stale, from any thread.
    */
   public Map<String, IntSupplier> pending() {
-    return Map.of(
+    return ImmutableMap.of(
         "active",
         queue::activeCount,
         "backoff",

@@ -1,7 +1,7 @@
 package io.hollowmark.scheduler.dispatch;
 
+import io.hollowmark.runtime.Future;
 import io.hollowmark.scheduler.plugin.PodView;
-import io.vertx.core.Future;
 
 /**
  * Writes nothing, and takes every binding and eviction as done: for asking the scheduler without a

@@ -1,7 +1,7 @@
 package io.hollowmark.scheduler.dispatch;
 
+import io.hollowmark.runtime.Future;
 import io.hollowmark.scheduler.plugin.PodView;
-import io.vertx.core.Future;
 
 /** Where the scheduler's writes go. Futures complete on the scheduler's loop. */
 public interface Outbox {

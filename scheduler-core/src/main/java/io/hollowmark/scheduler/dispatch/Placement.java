@@ -2,9 +2,11 @@ package io.hollowmark.scheduler.dispatch;
 
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.time.GoDuration;
-import io.hollowmark.kube.time.Loop;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Promise;
 import io.hollowmark.scheduler.plugin.Bind;
 import io.hollowmark.scheduler.plugin.Permit;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -14,8 +16,6 @@ import io.hollowmark.scheduler.plugin.Verdict;
 import io.hollowmark.scheduler.profile.Enabled;
 import io.hollowmark.scheduler.profile.PluginFailure;
 import io.hollowmark.scheduler.profile.Profile;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -152,7 +152,11 @@ final class Placement {
     stage.whenComplete(
         (value, failure) ->
             loop.execute(
-                () -> result.complete(value, failure == null ? null : plugin.failure(failure))));
+                () ->
+                    result.handle(
+                        failure == null
+                            ? Future.succeededFuture(value)
+                            : Future.failedFuture(plugin.failure(failure)))));
     return result.future();
   }
 }

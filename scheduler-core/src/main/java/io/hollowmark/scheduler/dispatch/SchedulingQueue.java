@@ -2,7 +2,7 @@ package io.hollowmark.scheduler.dispatch;
 
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
-import io.hollowmark.kube.time.Backoff;
+import io.hollowmark.runtime.Backoff;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.PodView;
 import java.time.Duration;

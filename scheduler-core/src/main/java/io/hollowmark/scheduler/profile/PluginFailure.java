@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.profile;
 
-import io.hollowmark.kube.client.ApiException;
+import io.hollowmark.client.ApiException;
 
 /** A plugin threw or broke its contract. It costs one pod's attempt. */
 public final class PluginFailure extends RuntimeException {

@@ -3,8 +3,8 @@ package io.hollowmark.scheduler.profile;
 import com.google.common.collect.Maps;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.yaml.Value;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,7 +33,7 @@ record PluginSet(Map<String, Choice> enabled, Set<String> disabled) {
         throw entry.error("the plugin " + name + " is enabled twice");
       }
     }
-    Set<String> disabled = new HashSet<>();
+    Set<String> disabled = new LinkedHashSet<>();
     for (Value entry : set.get("disabled").list()) {
       disabled.add(
           entry.allowKeys("name", "weight").get("name").text().equals(ALL)

@@ -1,16 +1,16 @@
 package io.hollowmark.scheduler.server;
 
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Binding;
 import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Retries;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.time.Backoff;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Predicate;

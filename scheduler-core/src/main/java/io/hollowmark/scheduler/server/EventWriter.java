@@ -3,14 +3,14 @@ package io.hollowmark.scheduler.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Utf8;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.event.EventNames;
+import io.hollowmark.client.event.EventRecorder;
 import io.hollowmark.k8s.events.v1.Event;
 import io.hollowmark.k8s.events.v1.EventSeries;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Retries;
-import io.hollowmark.kube.event.EventNames;
-import io.hollowmark.kube.event.EventRecorder;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.patch.PatchType;
@@ -22,7 +22,7 @@ import java.nio.CharBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Queue;
 
@@ -42,7 +42,7 @@ final class EventWriter {
   private static final Duration GATHERING = Duration.ofMillis(100);
 
   private final ApiClient client;
-  private final Map<String, Event> lastFailures = new HashMap<>();
+  private final Map<String, Event> lastFailures = new LinkedHashMap<>();
   private final Queue<Call> backlog = new ArrayDeque<>();
   private final EventNames names = new EventNames();
   private int writes;

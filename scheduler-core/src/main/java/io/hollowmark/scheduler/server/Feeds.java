@@ -3,19 +3,19 @@ package io.hollowmark.scheduler.server;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Message;
-import io.hollowmark.kube.cache.Caches;
-import io.hollowmark.kube.cache.Reflector;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Query;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.state.NodeState;
 import io.hollowmark.scheduler.state.PlacedPod;
 import io.hollowmark.scheduler.state.WatchedKind;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,7 +79,7 @@ public final class Feeds {
     return new Feed<>(
         watched.kind(),
         Query.ALL,
-        Caches::withoutManagedFields,
+        InformerFactory::withoutManagedFields,
         watched::replace,
         watched::put,
         watched::remove);

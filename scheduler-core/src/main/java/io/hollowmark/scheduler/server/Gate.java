@@ -1,11 +1,11 @@
 package io.hollowmark.scheduler.server;
 
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Response;
-import io.hollowmark.kube.client.Transport;
-import io.hollowmark.kube.time.Cancellable;
-import io.vertx.core.Future;
-import io.vertx.core.Promise;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Response;
+import io.hollowmark.client.Transport;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 
 /**
  * Lets requests through until it is shut. Later ones are never answered, which ends every retry.

@@ -2,25 +2,25 @@ package io.hollowmark.scheduler.server;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.Transport;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.RateLimit;
-import io.hollowmark.kube.client.Retries;
-import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
-import io.hollowmark.kube.time.Loop;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
 import io.hollowmark.scheduler.dispatch.Outbox;
 import io.hollowmark.scheduler.dispatch.Outbox.Setback;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.vertx.core.Future;
 import java.time.temporal.ChronoUnit;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Sends the scheduler's writes as kube-scheduler does. Confined to its client's loop. */
@@ -30,7 +30,7 @@ public final class ServerOutbox implements Outbox {
   private final Binder binder;
   private final StatusWriter statuses;
   private final EventWriter events;
-  private final Map<String, Counter> attempts = new HashMap<>();
+  private final Map<String, Counter> attempts = new LinkedHashMap<>();
   private final MeterRegistry metrics;
 
   /** As upstream, Events get an allowance of their own, so that they never hold up a binding. */

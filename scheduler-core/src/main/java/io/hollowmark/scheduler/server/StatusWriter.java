@@ -2,22 +2,22 @@ package io.hollowmark.scheduler.server;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodCondition;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.Call;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
-import io.hollowmark.kube.time.Backoff;
 import io.hollowmark.kube.time.Times;
+import io.hollowmark.runtime.Backoff;
 import io.hollowmark.scheduler.dispatch.Outbox.Setback;
 import io.hollowmark.scheduler.plugin.PodView;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -53,7 +53,7 @@ final class StatusWriter {
   }
 
   private final ApiClient client;
-  private final Map<String, Wish> wishes = new HashMap<>();
+  private final Map<String, Wish> wishes = new LinkedHashMap<>();
   private final Set<Wish> due = new LinkedHashSet<>();
   private int writes;
 

@@ -8,7 +8,6 @@ import io.hollowmark.scheduler.plugin.PodView;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterState {
   private final Consumer<Change> changes;
   private final Map<String, NodeState> nodes = new LinkedHashMap<>();
-  private final Map<String, PlacedPod> placed = new HashMap<>();
-  private final Map<String, NodeState> nominations = new HashMap<>();
+  private final Map<String, PlacedPod> placed = new LinkedHashMap<>();
+  private final Map<String, NodeState> nominations = new LinkedHashMap<>();
   private final Cohorts cohorts = new Cohorts();
   private @Nullable List<NodeState> order;
 

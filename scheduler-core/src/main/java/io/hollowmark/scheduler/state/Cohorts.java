@@ -2,14 +2,13 @@ package io.hollowmark.scheduler.state;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.scheduler.plugin.Cohort;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -20,7 +19,7 @@ import java.util.function.ObjIntConsumer;
 public final class Cohorts {
   private static final class Group implements Cohort {
     private final PodView sample;
-    private final Multiset<NodeState> nodes = HashMultiset.create(1);
+    private final Multiset<NodeState> nodes = LinkedHashMultiset.create(1);
 
     Group(PodView sample) {
       this.sample = sample;
@@ -42,7 +41,7 @@ public final class Cohorts {
     }
   }
 
-  private final Map<String, Map<Traits, Group>> byNamespace = new HashMap<>();
+  private final Map<String, Map<Traits, Group>> byNamespace = new LinkedHashMap<>();
   private final Set<Cohort> withAffinity = new LinkedHashSet<>();
 
   Cohorts() {}

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.state;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import io.hollowmark.k8s.core.v1.Node;
@@ -11,7 +12,7 @@ import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -100,12 +101,12 @@ public final class NodeState implements NodeView {
     node = current;
     spec = current.getSpec();
     // Interned keys are shared by all nodes, so a look-up finds them in the processor's cache.
-    Map<String, String> shared = new HashMap<>();
+    Map<String, String> shared = new LinkedHashMap<>();
     current
         .getMetadata()
         .getLabelsMap()
         .forEach((key, value) -> shared.put(key.intern(), value.intern()));
-    labels = Map.copyOf(shared);
+    labels = ImmutableMap.copyOf(shared);
     allocatable = SIZES.intern(Amounts.of(current.getStatus().getAllocatableMap()));
   }
 

@@ -1,11 +1,11 @@
 package io.hollowmark.scheduler.state;
 
+import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodCondition;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.cache.Caches;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Amounts;
@@ -31,7 +31,7 @@ public final class PlacedPod extends KnownPod {
    */
   public static Pod trim(Pod pod) {
     if (pod.getSpec().getNodeName().isEmpty()) {
-      return Caches.withoutManagedFields(pod);
+      return InformerFactory.withoutManagedFields(pod);
     }
     ObjectMeta whole = pod.getMetadata();
     ObjectMeta.Builder metadata =

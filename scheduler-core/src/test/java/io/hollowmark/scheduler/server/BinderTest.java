@@ -3,20 +3,20 @@ package io.hollowmark.scheduler.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Response;
+import io.hollowmark.client.Transport;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.client.ApiClient;
-import io.hollowmark.kube.client.ApiException;
-import io.hollowmark.kube.client.Call;
-import io.hollowmark.kube.client.Response;
-import io.hollowmark.kube.client.Transport;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.time.Cancellable;
 import io.hollowmark.kube.wire.Envelope;
-import io.hollowmark.runtime.simulation.ManualLoop;
-import io.vertx.core.Future;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -30,7 +30,7 @@ class BinderTest {
   private static final ObjectMeta POD =
       Metas.named("default", "p").toBuilder().setUid("uid").build();
 
-  private final ManualLoop loop = new ManualLoop();
+  private final SimulatedLoop loop = new SimulatedLoop();
   private final Queue<Future<Response>> posts = new ArrayDeque<>();
   private Future<Response> laterPosts = status(201);
   private String shownNode = "";

@@ -1,2 +1,0 @@
-/** Internal. The store that keeps objects in etcd. */
-package io.hollowmark.apiserver.etcd;

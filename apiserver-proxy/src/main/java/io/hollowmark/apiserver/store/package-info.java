@@ -1,2 +1,0 @@
-/** Where objects are kept, and who hears of their changes. Internal. */
-package io.hollowmark.apiserver.store;

@@ -1,5 +1,0 @@
-/**
- * What the embedded server and the proxy share: TLS, authentication, request parsing and metrics.
- * Internal.
- */
-package io.hollowmark.front;

@@ -1,0 +1,138 @@
+package io.hollowmark.apiserver;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import io.hollowmark.apiserver.admission.AdmissionChain;
+import io.hollowmark.apiserver.authentication.Authenticator;
+import io.hollowmark.apiserver.authorization.Authorizer;
+import io.hollowmark.apiserver.identity.Tokens;
+import io.hollowmark.apiserver.registry.Registry;
+import io.hollowmark.apiserver.registry.ServiceAllocator;
+import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.apiserver.request.User;
+import io.hollowmark.apiserver.storage.MemoryStore;
+import io.hollowmark.apiserver.storage.Store;
+import io.hollowmark.apiserver.storage.etcd.EtcdConfig;
+import io.hollowmark.apiserver.storage.etcd.EtcdStore;
+import io.hollowmark.apiserver.upkeep.BootstrapObjects;
+import io.hollowmark.apiserver.upkeep.DefinitionCleanup;
+import io.hollowmark.apiserver.upkeep.EventExpiry;
+import io.hollowmark.apiserver.upkeep.PeriodicTasks;
+import io.hollowmark.apiserver.write.Writes;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import java.time.Duration;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** An API server inside this process. All its state belongs to one loop. */
+public final class ApiServer implements AutoCloseable {
+  /**
+   * How to run one. Servers that share an authority accept each other's clients and tokens.
+   *
+   * @param listening null if only components of this process call it
+   */
+  public record Config(
+      @Nullable Listening listening, CertificateAuthority authority, EtcdConfig etcd) {
+    /** Keeps its objects in memory. */
+    public Config(@Nullable Listening listening, CertificateAuthority authority) {
+      this(listening, authority, EtcdConfig.of(List.of()));
+    }
+  }
+
+  private final Loop loop;
+  private final Store store;
+  private final PeriodicTasks chores;
+  private final Server server;
+  private final ClusterAccess admin;
+
+  private ApiServer(Environment environment, Config config, Loop loop, Store store) {
+    this.loop = loop;
+    this.store = store;
+    CertificateAuthority authority = config.authority();
+    RandomGenerator random = environment.random("apiserver");
+    ServiceAllocator addresses = new ServiceAllocator(store, loop, random);
+    Writes writes =
+        new Writes(
+            AdmissionChain.standard(store.shelves(), loop, random),
+            new Registry(store, addresses),
+            loop,
+            random);
+    Tokens tokens = new Tokens(store.shelves(), loop, authority.secret());
+    ApiHandler handler =
+        new ApiHandler(
+            Authenticator.union(
+                List.of(Authenticator.CERTIFICATES, Authenticator.bearerTokens(tokens::bearer))),
+            Authorizer.union(
+                List.of(Authorizer.PRIVILEGED_GROUP, Authorizer.ALL_BUT_IMPERSONATION)),
+            new Router(store, writes, tokens, loop));
+    server =
+        loop.await(
+            () ->
+                BootstrapObjects.plant(writes, store.shelves())
+                    .compose(planted -> open(environment, config, handler, loop)));
+    chores = new PeriodicTasks(loop);
+    loop.run(
+        () -> {
+          chores.repeat(Duration.ofMillis(500), new EventExpiry(store, loop)::sweep);
+          chores.repeat(
+              Duration.ofMillis(500), () -> DefinitionCleanup.sweep(writes, store.shelves()));
+          chores.repeat(
+              Duration.ofMinutes(1),
+              () ->
+                  store
+                      .catchUp()
+                      .compose(current -> addresses.repair())
+                      .compose(repaired -> BootstrapObjects.plant(writes, store.shelves())));
+        });
+    admin =
+        ClusterAccess.of(
+            server.address(),
+            config.listening() == null ? null : authority.trust(),
+            Credentials.of(authority.client("admin", List.of(User.ADMINISTRATORS))));
+  }
+
+  /** Blocks until the server answers. */
+  public static ApiServer start(Environment environment, Config config) {
+    Loop loop = environment.newServerLoop();
+    Store store =
+        config.etcd().servers().isEmpty() ? new MemoryStore() : EtcdStore.open(config.etcd(), loop);
+    try {
+      return new ApiServer(environment, config, loop, store);
+    } catch (RuntimeException e) {
+      store.close();
+      throw e;
+    }
+  }
+
+  private static Future<Server> open(
+      Environment environment, Config config, RequestHandler handler, Loop loop) {
+    CertificateAuthority authority = config.authority();
+    return config.listening() == null
+        ? succeededFuture(environment.serve(handler, loop, authority.trust()))
+        : environment.listen(
+            handler, loop, config.listening().secure(authority, authority.trust()));
+  }
+
+  /** An administrator's way in. */
+  public ClusterAccess admin() {
+    return admin;
+  }
+
+  @Override
+  public void close() {
+    loop.await(
+        () -> {
+          chores.stop();
+          return server.stop();
+        });
+    store.close();
+  }
+}

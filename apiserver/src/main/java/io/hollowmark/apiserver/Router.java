@@ -1,0 +1,178 @@
+package io.hollowmark.apiserver;
+
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import com.google.common.collect.ImmutableSet;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.catalog.Catalog;
+import io.hollowmark.apiserver.identity.Reviews;
+import io.hollowmark.apiserver.identity.Tokens;
+import io.hollowmark.apiserver.read.Reads;
+import io.hollowmark.apiserver.read.Watches;
+import io.hollowmark.apiserver.request.Reply;
+import io.hollowmark.apiserver.request.RequestInfo;
+import io.hollowmark.apiserver.request.RequestMetrics;
+import io.hollowmark.apiserver.request.RequestMetrics.Labels;
+import io.hollowmark.apiserver.request.User;
+import io.hollowmark.apiserver.resource.Resource;
+import io.hollowmark.apiserver.resource.StatusErrors;
+import io.hollowmark.apiserver.storage.Store;
+import io.hollowmark.apiserver.storage.WatchCaches;
+import io.hollowmark.apiserver.write.PodRequests;
+import io.hollowmark.apiserver.write.Scales;
+import io.hollowmark.apiserver.write.WriteRequest;
+import io.hollowmark.apiserver.write.WriteRequests;
+import io.hollowmark.apiserver.write.Writes;
+import io.hollowmark.client.Call.Verb;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.Request;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Hands each request to the code for its resource and verb, and counts it. */
+final class Router {
+  private static final int MAX_BODY_BYTES = 3 << 20;
+  private static final Labels OTHER = Labels.ofPath("GET", "");
+  private static final Set<String> CREATE_ONLY = ImmutableSet.of("binding", "eviction", "token");
+  private final Store store;
+  private final Loop loop;
+  private final Catalog catalog;
+  private final Tokens tokens;
+
+  private final RequestMetrics metrics;
+  private final Documents documents;
+  private final Reads reads;
+  private final Watches watches;
+  private final WriteRequests objects;
+  private final PodRequests pods;
+  private final Scales scales;
+
+  Router(Store store, Writes writes, Tokens tokens, Loop loop) {
+    this.store = store;
+    this.tokens = tokens;
+    this.loop = loop;
+    WatchCaches shelves = store.shelves();
+    catalog = new Catalog(shelves);
+
+    metrics = new RequestMetrics(loop.now());
+    documents = new Documents(store, catalog, metrics);
+    reads = new Reads(shelves, loop);
+    watches = new Watches(shelves, loop);
+    objects = new WriteRequests(writes, shelves, loop);
+    pods = new PodRequests(writes, shelves, loop);
+    scales = new Scales(writes, loop);
+  }
+
+  void routePublic(RequestInfo request, Reply reply) {
+    documents.servePublic(request, reply);
+  }
+
+  /** Call it before the request's handler returns. */
+  void route(Request http, RequestInfo request, User caller, Reply reply) {
+    long arrived = loop.nanos();
+    Future<ByteString> body =
+        request.reads() ? succeededFuture(ByteString.EMPTY) : http.body().read(MAX_BODY_BYTES);
+    // Version 0 asks for whatever is at hand. Everything else sees all acknowledged writes.
+    Future<Void> current =
+        request.reads() && request.param("resourceVersion").equals("0")
+            ? succeededFuture()
+            : store.catchUp();
+    current.onComplete(
+        caughtUp -> {
+          Resource<?> resource = resource(request);
+          Labels labels =
+              resource == null
+                  ? OTHER
+                  : Labels.of(
+                      request, PatchType.APPLY.contentType().equals(http.header("content-type")));
+          metrics.started(labels);
+          current
+              .compose(ready -> body)
+              .compose(
+                  bytes ->
+                      request.reads()
+                          ? read(resource, request, reply)
+                          : write(resource, new WriteRequest(request, caller, http, bytes, reply)))
+              .onFailure(reply::failure)
+              .onComplete(
+                  done ->
+                      metrics.finished(
+                          labels,
+                          body.succeeded() ? body.result().size() : 0,
+                          reply,
+                          loop.nanos() - arrived));
+        });
+  }
+
+  /** Null if the path names nothing that is stored. */
+  private @Nullable Resource<?> resource(RequestInfo request) {
+    Resource<?> resource = catalog.find(request.group(), request.version(), request.resource());
+    if (resource == null
+        || (!request.subresource().isEmpty()
+            && !resource.subresources().contains(request.subresource()))) {
+      return null;
+    }
+    boolean placed =
+        resource.kind().namespaced()
+            ? !request.namespace().isEmpty() || request.name().isEmpty()
+            : request.namespace().isEmpty();
+    return placed ? resource : null;
+  }
+
+  private Future<Void> read(@Nullable Resource<?> resource, RequestInfo request, Reply reply) {
+    if (resource == null) {
+      documents.serve(request, reply);
+    } else if (request.verb() == Verb.LIST) {
+      return reads.list(resource, request, reply);
+    } else if (request.verb() == Verb.WATCH) {
+      return watches.open(resource, request, reply);
+    } else if (CREATE_ONLY.contains(request.subresource())) {
+      throw RequestInfo.wrongMethod();
+    } else if (request.subresource().equals("scale")) {
+      Scales.send(resource, reads.find(resource, request), reply);
+    } else {
+      reads.get(resource, request, reply);
+    }
+    return succeededFuture();
+  }
+
+  private Future<Void> write(@Nullable Resource<?> resource, WriteRequest request) {
+    RequestInfo target = request.target();
+    if (resource == null) {
+      Kind<?> review = Reviews.at(target).orElseThrow(StatusErrors::noSuchPath);
+      return target.verb() == Verb.POST
+          ? created(
+              request, review, Reviews.answer(request.object(review), request.caller(), tokens))
+          : failedFuture(RequestInfo.wrongMethod());
+    }
+    if ((resource.kind().namespaced() && target.namespace().isEmpty())
+        || (CREATE_ONLY.contains(target.subresource()) && target.verb() != Verb.POST)) {
+      throw RequestInfo.wrongMethod();
+    }
+    return switch (target.subresource()) {
+      case "binding" -> pods.bind(request);
+      case "eviction" -> pods.evict(request);
+      case "token" ->
+          created(
+              request,
+              Kinds.TOKEN_REQUEST,
+              tokens.issue(
+                  target.namespace(),
+                  target.name(),
+                  request.object(Kinds.TOKEN_REQUEST).getSpec()));
+      case "scale" -> scales.serve(resource, request);
+      default -> objects.serve(resource, request);
+    };
+  }
+
+  private static Future<Void> created(WriteRequest request, Kind<?> kind, Message answer) {
+    request.reply().object(201, kind, answer.toByteString());
+    return succeededFuture();
+  }
+}

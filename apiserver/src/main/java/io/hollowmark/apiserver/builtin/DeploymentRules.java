@@ -1,0 +1,111 @@
+package io.hollowmark.apiserver.builtin;
+
+import io.hollowmark.apiserver.resource.FieldErrors;
+import io.hollowmark.apiserver.resource.Strategy;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.apps.v1.DeploymentSpec;
+import io.hollowmark.k8s.apps.v1.DeploymentStatus;
+import io.hollowmark.k8s.apps.v1.DeploymentStrategy;
+import io.hollowmark.k8s.apps.v1.RollingUpdateDeployment;
+import io.hollowmark.kube.object.IntOrPercent;
+import io.hollowmark.kube.object.Metas;
+
+/**
+ * A Deployment rolls a quarter at a time by default. Its annotations count as its spec, since its
+ * ReplicaSets copy them.
+ */
+final class DeploymentRules implements Strategy<Deployment> {
+  @Override
+  public Deployment defaults(Deployment deployment) {
+    Deployment.Builder out = deployment.toBuilder();
+    DeploymentSpec.Builder spec = out.getSpecBuilder();
+    PodDefaults.fill(spec.getTemplateBuilder().getSpecBuilder());
+    if (!spec.hasReplicas()) {
+      spec.setReplicas(1);
+    }
+    if (!spec.hasRevisionHistoryLimit()) {
+      spec.setRevisionHistoryLimit(10);
+    }
+    if (!spec.hasProgressDeadlineSeconds()) {
+      spec.setProgressDeadlineSeconds(600);
+    }
+    DeploymentStrategy.Builder strategy = spec.getStrategyBuilder();
+    if (strategy.getType().isEmpty()) {
+      strategy.setType("RollingUpdate");
+    }
+    if (strategy.getType().equals("RollingUpdate")) {
+      RollingUpdateDeployment.Builder rolling = strategy.getRollingUpdateBuilder();
+      if (!rolling.hasMaxUnavailable()) {
+        rolling.setMaxUnavailable(IntOrPercent.of("25%"));
+      }
+      if (!rolling.hasMaxSurge()) {
+        rolling.setMaxSurge(IntOrPercent.of("25%"));
+      }
+    }
+    return out.build();
+  }
+
+  @Override
+  public Deployment statusUpdated(Deployment before, Deployment after) {
+    return Metas.edit(
+        after,
+        metadata -> metadata.clearLabels().putAllLabels(before.getMetadata().getLabelsMap()));
+  }
+
+  @Override
+  public boolean newGeneration(Deployment before, Deployment after) {
+    return Strategy.super.newGeneration(before, after)
+        || !before
+            .getMetadata()
+            .getAnnotationsMap()
+            .equals(after.getMetadata().getAnnotationsMap());
+  }
+
+  @Override
+  public void validate(Deployment deployment, FieldErrors problems) {
+    DeploymentSpec spec = deployment.getSpec();
+    problems.at("spec.replicas").notNegative(spec.getReplicas());
+    PodChecks.workload(
+        spec.hasSelector() ? spec.getSelector() : null,
+        spec.getTemplate(),
+        problems.at("spec"),
+        "Always");
+    problems.at("spec.minReadySeconds").notNegative(spec.getMinReadySeconds());
+    problems.at("spec.revisionHistoryLimit").notNegative(spec.getRevisionHistoryLimit());
+    if (spec.getProgressDeadlineSeconds() <= spec.getMinReadySeconds()) {
+      problems
+          .at("spec.progressDeadlineSeconds")
+          .invalid(spec.getProgressDeadlineSeconds(), "must be greater than minReadySeconds");
+    }
+    DeploymentStrategy strategy = spec.getStrategy();
+    problems.at("spec.strategy").oneOf(strategy.getType(), "Recreate", "RollingUpdate");
+    FieldErrors here = problems.at("spec.strategy.rollingUpdate");
+    if (strategy.getType().equals("RollingUpdate")) {
+      boolean noneUnavailable =
+          PodChecks.countOrPercent(
+              strategy.getRollingUpdate().getMaxUnavailable(), true, here.at("maxUnavailable"));
+      boolean noSurge =
+          PodChecks.countOrPercent(
+              strategy.getRollingUpdate().getMaxSurge(), false, here.at("maxSurge"));
+      if (noneUnavailable && noSurge) {
+        here.at("maxUnavailable").invalid(0, "may not be 0 when `maxSurge` is 0");
+      }
+    } else if (strategy.getType().equals("Recreate") && strategy.hasRollingUpdate()) {
+      here.forbidden("may not be specified when strategy `type` is 'Recreate'");
+    }
+  }
+
+  @Override
+  public void validateStatus(Deployment object, FieldErrors problems) {
+    DeploymentStatus status = object.getStatus();
+    StatusChecks.counts(status, problems.at("status"));
+    StatusChecks.replicas(status, problems.at("status"));
+  }
+
+  @Override
+  public void validateChange(Deployment before, Deployment after, FieldErrors problems) {
+    problems
+        .at("spec.selector")
+        .immutable(before.getSpec().getSelector(), after.getSpec().getSelector());
+  }
+}

@@ -1,0 +1,130 @@
+package io.hollowmark.apiserver.builtin;
+
+import io.hollowmark.apiserver.resource.FieldErrors;
+import io.hollowmark.apiserver.resource.Strategy;
+import io.hollowmark.k8s.apps.v1.StatefulSet;
+import io.hollowmark.k8s.apps.v1.StatefulSetPersistentVolumeClaimRetentionPolicy;
+import io.hollowmark.k8s.apps.v1.StatefulSetSpec;
+import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
+import io.hollowmark.k8s.apps.v1.StatefulSetUpdateStrategy;
+import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
+import io.hollowmark.k8s.core.v1.PodTemplateSpec;
+import io.hollowmark.k8s.core.v1.Volume;
+import io.hollowmark.kube.wire.Canonical;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A StatefulSet goes in order by default, and keeps what its pods' identities depend on. */
+final class StatefulSetRules implements Strategy<StatefulSet> {
+  @Override
+  public StatefulSet defaults(StatefulSet set) {
+    StatefulSet.Builder out = set.toBuilder();
+    StatefulSetSpec.Builder spec = out.getSpecBuilder();
+    PodDefaults.fill(spec.getTemplateBuilder().getSpecBuilder());
+    if (!spec.hasReplicas()) {
+      spec.setReplicas(1);
+    }
+    if (!spec.hasRevisionHistoryLimit()) {
+      spec.setRevisionHistoryLimit(10);
+    }
+    if (spec.getPodManagementPolicy().isEmpty()) {
+      spec.setPodManagementPolicy("OrderedReady");
+    }
+    StatefulSetUpdateStrategy.Builder strategy = spec.getUpdateStrategyBuilder();
+    if (strategy.getType().isEmpty()
+        || (strategy.getType().equals("RollingUpdate") && strategy.hasRollingUpdate())) {
+      strategy
+          .setType("RollingUpdate")
+          .getRollingUpdateBuilder()
+          .setPartition(strategy.getRollingUpdate().getPartition());
+    }
+    StatefulSetPersistentVolumeClaimRetentionPolicy.Builder retention =
+        spec.getPersistentVolumeClaimRetentionPolicyBuilder();
+    if (retention.getWhenDeleted().isEmpty()) {
+      retention.setWhenDeleted("Retain");
+    }
+    if (retention.getWhenScaled().isEmpty()) {
+      retention.setWhenScaled("Retain");
+    }
+    for (PersistentVolumeClaim.Builder claim : spec.getVolumeClaimTemplatesBuilderList()) {
+      StorageRules.fill(claim.getSpecBuilder());
+      if (claim.getStatus().getPhase().isEmpty()) {
+        claim.getStatusBuilder().setPhase("Pending");
+      }
+    }
+    return out.build();
+  }
+
+  @Override
+  public void validate(StatefulSet set, FieldErrors problems) {
+    StatefulSetSpec spec = set.getSpec();
+    problems.at("spec.replicas").notNegative(spec.getReplicas());
+    problems.at("spec.minReadySeconds").notNegative(spec.getMinReadySeconds());
+    problems.at("spec.ordinals.start").notNegative(spec.getOrdinals().getStart());
+    problems
+        .at("spec.podManagementPolicy")
+        .oneOf(spec.getPodManagementPolicy(), "OrderedReady", "Parallel");
+    problems
+        .at("spec.updateStrategy")
+        .oneOf(spec.getUpdateStrategy().getType(), "RollingUpdate", "OnDelete");
+    problems
+        .at("spec.updateStrategy.rollingUpdate.partition")
+        .notNegative(spec.getUpdateStrategy().getRollingUpdate().getPartition());
+    if (spec.getUpdateStrategy().getType().equals("OnDelete")
+        && spec.getUpdateStrategy().hasRollingUpdate()) {
+      problems
+          .at("spec.updateStrategy.rollingUpdate")
+          .invalid(
+              spec.getUpdateStrategy().getRollingUpdate(),
+              "only allowed for updateStrategy 'RollingUpdate'");
+    }
+    // A container may mount a claim, which stands in for any volume of the same name.
+    Map<String, Volume> volumes = new LinkedHashMap<>();
+    spec.getTemplate()
+        .getSpec()
+        .getVolumesList()
+        .forEach(volume -> volumes.put(volume.getName(), volume));
+    spec.getVolumeClaimTemplatesList()
+        .forEach(
+            claim ->
+                volumes.put(
+                    claim.getMetadata().getName(),
+                    Volume.newBuilder().setName(claim.getMetadata().getName()).build()));
+    PodTemplateSpec.Builder template = spec.getTemplate().toBuilder();
+    template.getSpecBuilder().clearVolumes().addAllVolumes(volumes.values());
+    PodChecks.workload(
+        spec.hasSelector() ? spec.getSelector() : null,
+        template.build(),
+        problems.at("spec"),
+        "Always");
+  }
+
+  @Override
+  public void validateStatus(StatefulSet object, FieldErrors problems) {
+    StatefulSetStatus status = object.getStatus();
+    StatusChecks.counts(status, problems.at("status"));
+    StatusChecks.replicas(status, problems.at("status"));
+  }
+
+  @Override
+  public void validateChange(StatefulSet before, StatefulSet after, FieldErrors problems) {
+    if (!Canonical.same(fixedPart(before), fixedPart(after))) {
+      problems
+          .at("spec")
+          .forbidden(
+              "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden");
+    }
+  }
+
+  private static StatefulSetSpec fixedPart(StatefulSet set) {
+    return set.getSpec().toBuilder()
+        .clearReplicas()
+        .clearOrdinals()
+        .clearTemplate()
+        .clearUpdateStrategy()
+        .clearRevisionHistoryLimit()
+        .clearPersistentVolumeClaimRetentionPolicy()
+        .clearMinReadySeconds()
+        .build();
+  }
+}

@@ -1,0 +1,249 @@
+package io.hollowmark.apiserver.read;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterators;
+import com.google.protobuf.ByteString;
+import io.hollowmark.apiserver.request.Reply;
+import io.hollowmark.apiserver.resource.StatusErrors;
+import io.hollowmark.apiserver.storage.Entry;
+import io.hollowmark.apiserver.storage.SelectionPredicate;
+import io.hollowmark.apiserver.storage.StorageEvent;
+import io.hollowmark.apiserver.storage.WatchCache;
+import io.hollowmark.apiserver.storage.WatchCaches;
+import io.hollowmark.apiserver.storage.Watcher;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Promise;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.Executor;
+
+/**
+ * One open watch. It queues nothing for a caller that reads slowly: it notes the revision that it
+ * has reached, and catches up from the shelf's history when there is room again. If the history has
+ * moved on by then, the watch ends with a 410; a caller that reads nothing between two ticks is cut
+ * off.
+ */
+final class WatchStream implements Watcher {
+  static final Duration TICK = Duration.ofMinutes(1);
+
+  /** How long before its end a watch gets its last bookmark, as upstream's do. */
+  private static final Duration LAST_BOOKMARK = Duration.ofSeconds(2);
+
+  static final int BATCH_BYTES = 64 << 10;
+
+  /** What comes first. */
+  enum Start {
+    CHANGES,
+    STATE,
+    STATE_AND_BOOKMARK
+  }
+
+  record Terms(
+      SelectionPredicate selection, Rendering rendering, boolean bookmarks, Duration length) {}
+
+  private record FrameKey(Rendering rendering, String type, boolean departure) {}
+
+  private final Terms terms;
+  private final WatchCaches shelves;
+  private final WatchCache shelf;
+  private final Reply reply;
+  private final Loop loop;
+  private final Executor flusher;
+  private final long deadline;
+  private final Promise<Void> ended = Promise.promise();
+  private final List<ByteString> batch = new ArrayList<>(0);
+  private int batchBytes;
+  private Iterator<ByteString> initial = Collections.emptyIterator();
+
+  /** No change up to this revision is still to be sent. */
+  private long reached;
+
+  private long bookmarked;
+  private boolean behind = true;
+  private boolean stalled;
+  private Cancellable subscription = Cancellable.NOTHING;
+  private Cancellable timer = Cancellable.NOTHING;
+
+  WatchStream(Terms terms, WatchCaches shelves, Reply reply, Loop loop, Executor flusher) {
+    this.terms = terms;
+    this.shelves = shelves;
+    this.reply = reply;
+    this.loop = loop;
+    this.flusher = flusher;
+    shelf = shelves.of(terms.rendering.resource().shelf());
+    deadline = loop.nanos() + terms.length.toNanos();
+  }
+
+  /** Completes when the watch ends. The revision is that of a start with changes. */
+  Future<Void> start(Start start, long revision) {
+    reached = start == Start.CHANGES ? revision : shelves.revision();
+    bookmarked = reached;
+    if (start != Start.CHANGES) {
+      initial =
+          Iterators.transform(
+              shelf.select(terms.selection).iterator(), entry -> event("ADDED", entry));
+    }
+    if (start == Start.STATE_AND_BOOKMARK && terms.bookmarks) {
+      initial =
+          Iterators.concat(
+              initial,
+              Iterators.singletonIterator(
+                  terms.rendering.bookmark(
+                      version(reached)
+                          .putAnnotations("k8s.io/initial-events-end", "true")
+                          .build())));
+    }
+    subscription = shelf.watch(terms.selection, this);
+    schedule();
+    reply.begin(
+        terms.rendering.watchContentType(), () -> flusher.execute(this::catchUp), this::release);
+    catchUp();
+    return ended.future();
+  }
+
+  @Override
+  public void changed(StorageEvent change) {
+    if (behind || !open()) {
+      return;
+    }
+    boolean first = batch.isEmpty();
+    offer(change);
+    if (first && !batch.isEmpty()) {
+      flusher.execute(this::flush);
+    }
+  }
+
+  @Override
+  public void missedChanges() {
+    expire();
+  }
+
+  private void catchUp() {
+    stalled = false;
+    if (!behind || !open() || reply.writer().full()) {
+      return;
+    }
+    behind = false;
+    while (!behind && initial.hasNext()) {
+      add(initial.next());
+    }
+    if (behind) {
+      return;
+    }
+    initial = Collections.emptyIterator();
+    if (!shelf.remembers(reached)) {
+      expire();
+      return;
+    }
+    for (Iterator<StorageEvent> missed = shelf.changesAfter(reached).iterator();
+        !behind && missed.hasNext(); ) {
+      offer(missed.next());
+    }
+    flush();
+  }
+
+  private void offer(StorageEvent change) {
+    reached = change.after().revision();
+    Entry before = change.before();
+    boolean was = terms.selection.matches(before);
+    boolean is = !change.removal() && terms.selection.matches(change.after());
+    if (was || is) {
+      String type = !is ? "DELETED" : was ? "MODIFIED" : "ADDED";
+      // An object that stops matching is shown as it last matched, under the new revision.
+      boolean departure = !is && !change.removal();
+      add(
+          change.frame(
+              new FrameKey(terms.rendering, type, departure),
+              () -> event(type, departure ? requireNonNull(before).at(reached) : change.after())));
+    }
+  }
+
+  private ByteString event(String type, Entry entry) {
+    return terms.rendering.event(type, terms.rendering.resource().bytes(entry), loop.now());
+  }
+
+  private void add(ByteString frame) {
+    batch.add(frame);
+    batchBytes += frame.size();
+    if (batchBytes >= BATCH_BYTES) {
+      flush();
+    }
+  }
+
+  private void flush() {
+    if (open() && !batch.isEmpty()) {
+      reply.writer().write(batch);
+      if (!behind && open() && reply.writer().full()) {
+        behind = true;
+      }
+    }
+    batch.clear();
+    batchBytes = 0;
+  }
+
+  private void schedule() {
+    long left = deadline - loop.nanos();
+    long untilLastBookmark = left - LAST_BOOKMARK.toNanos();
+    timer =
+        untilLastBookmark <= 0
+            ? loop.after(Duration.ofNanos(Math.max(0, left)), this::end)
+            : loop.after(Duration.ofNanos(Math.min(untilLastBookmark, TICK.toNanos())), this::tick);
+  }
+
+  private void tick() {
+    if (behind && stalled) {
+      end();
+      return;
+    }
+    stalled = behind;
+    schedule();
+    // A quiet shelf forgets nothing, so its watchers need no bookmark until they end.
+    boolean last = deadline - loop.nanos() <= LAST_BOOKMARK.toNanos();
+    if (terms.bookmarks && !behind && (last || !shelf.changesAfter(bookmarked).isEmpty())) {
+      reached = shelves.revision();
+      bookmarked = reached;
+      add(terms.rendering.bookmark(version(reached).build()));
+      flush();
+    }
+  }
+
+  private void expire() {
+    add(terms.rendering.error(StatusErrors.expired(reached)));
+    end();
+  }
+
+  private void end() {
+    flush();
+    if (open()) {
+      boolean unread = stalled && behind;
+      if (unread) {
+        reply.writer().abort(new IOException("the caller reads nothing"));
+      } else {
+        reply.writer().end();
+      }
+      release();
+    }
+  }
+
+  private void release() {
+    subscription.cancel();
+    timer.cancel();
+    ended.tryComplete();
+  }
+
+  private boolean open() {
+    return !ended.future().isComplete();
+  }
+
+  private static ObjectMeta.Builder version(long revision) {
+    return ObjectMeta.newBuilder().setResourceVersion(Long.toString(revision));
+  }
+}

@@ -1,0 +1,222 @@
+package io.hollowmark.apiserver.request;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Ascii;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.k8s.meta.v1.Status;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.wire.Envelope;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.http.Body;
+import io.hollowmark.runtime.http.CountingResponseWriter;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.Yaml;
+
+/** Answers one request, in the encoding that its caller accepts. */
+public final class Reply implements Exchange {
+  public static final String JSON = "application/json";
+  public static final String YAML = "application/yaml";
+  private static final Logger LOG = LoggerFactory.getLogger(Reply.class);
+  private static final int CHUNK_BYTES = 64 << 10;
+  private static final int MAX_WARNINGS = 16;
+  private static final int MAX_WARNING_LENGTH = 256;
+
+  private static final Runnable NOTHING = () -> {};
+
+  private final CountingResponseWriter response;
+  private final Optional<Format> format;
+  private Headers headers = Headers.NONE;
+  private int warnings;
+  private Runnable onResume = NOTHING;
+  private Runnable onCancel = NOTHING;
+  private boolean cancelled;
+
+  public Reply(Request request, ResponseWriter response) {
+    this.response = new CountingResponseWriter(response);
+    format = Format.negotiate(request.header("accept"));
+  }
+
+  /** 0 until the answer has begun. */
+  public int code() {
+    return response.code();
+  }
+
+  public long bytesWritten() {
+    return response.bytes();
+  }
+
+  @Override
+  public void cancel() {
+    cancelled = true;
+    onCancel.run();
+  }
+
+  @Override
+  public void resume() {
+    onResume.run();
+  }
+
+  /**
+   * Begins a streamed answer.
+   *
+   * @param resumed runs whenever the writer has room again
+   * @param left runs if the caller goes away, or at once if it has gone
+   */
+  public void begin(String contentType, Runnable resumed, Runnable left) {
+    onResume = resumed;
+    onCancel = left;
+    if (cancelled) {
+      left.run();
+    } else {
+      response.begin(200, headers.with("content-type", contentType));
+    }
+  }
+
+  /** Where the parts of a streamed answer go. */
+  public ResponseWriter writer() {
+    return response;
+  }
+
+  /** Refuses a caller that accepts nothing on offer. */
+  @CanIgnoreReturnValue
+  public Format format(Kind<?> kind) {
+    return format
+        .orElseThrow(
+            () ->
+                new ApiException(
+                    406,
+                    "NotAcceptable",
+                    "only the following media types are accepted: "
+                        + String.join(", ", JSON, YAML, Envelope.CONTENT_TYPE)))
+        .of(kind);
+  }
+
+  /** Adds a line that kubectl and client-go show to their user. */
+  public void warn(String text) {
+    if (++warnings <= MAX_WARNINGS) {
+      String printable = Ascii.truncate(text, MAX_WARNING_LENGTH, "...").replaceAll("[^ -~]", "?");
+      headers =
+          headers.with(
+              "warning", "299 - \"" + printable.replace("\\", "\\\\").replace("\"", "\\\"") + "\"");
+    }
+  }
+
+  /** Sends an object from its protobuf bytes. */
+  public void object(int code, Kind<?> kind, ByteString bytes) {
+    if (format.orElse(Format.JSON).protobuf() && kind.typed()) {
+      send(code, Envelope.CONTENT_TYPE, Envelope.wrap(kind.apiVersion(), kind.name(), bytes));
+    } else {
+      document(code, ToJson.object(kind, kind.parse(bytes)));
+    }
+  }
+
+  /** Sends a tree as YAML to a caller that asked for that, and else as JSON. */
+  public void document(int code, JsonNode tree) {
+    if (format.orElse(Format.JSON).encoding() == Format.Encoding.YAML) {
+      DumperOptions options = new DumperOptions();
+      options.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+      send(
+          code,
+          YAML,
+          ByteString.copyFromUtf8(
+              new Yaml(options).dump(Json.MAPPER.convertValue(tree, Object.class))));
+    } else {
+      send(code, JSON, Json.bytes(tree));
+    }
+  }
+
+  public void send(int code, String contentType, ByteString body) {
+    if (!cancelled && code() == 0) {
+      response.send(code, headers.with("content-type", contentType), body);
+    }
+  }
+
+  /** Sends a body of any size, taking its parts no faster than the caller reads. */
+  public Future<Void> stream(String contentType, Iterator<ByteString> parts) {
+    List<ByteString> first = nextChunk(parts);
+    if (!parts.hasNext()) {
+      send(
+          200,
+          contentType,
+          UnsafeByteOperations.unsafeWrap(ByteString.copyFrom(first).toByteArray()));
+      return Future.succeededFuture();
+    }
+    Promise<Void> done = Promise.promise();
+    begin(contentType, () -> pump(parts, done), done::tryComplete);
+    if (!cancelled) {
+      response.write(first);
+    }
+    pump(parts, done);
+    return done.future();
+  }
+
+  /** Sends the Status that a failure stands for. */
+  public void failure(Throwable cause) {
+    Status status = status(cause);
+    if (code() != 0) {
+      response.abort(cause);
+      return;
+    }
+    if (status.getDetails().getRetryAfterSeconds() > 0) {
+      headers =
+          headers.with("retry-after", Integer.toString(status.getDetails().getRetryAfterSeconds()));
+    }
+    object(status.getCode(), Kinds.STATUS, status.toByteString());
+  }
+
+  private void pump(Iterator<ByteString> parts, Promise<Void> done) {
+    while (!done.future().isComplete() && !response.full()) {
+      response.write(nextChunk(parts));
+      if (!parts.hasNext()) {
+        response.end();
+        done.tryComplete();
+      }
+    }
+  }
+
+  private static List<ByteString> nextChunk(Iterator<ByteString> parts) {
+    List<ByteString> chunk = new ArrayList<>();
+    int size = 0;
+    while (size < CHUNK_BYTES && parts.hasNext()) {
+      ByteString part = parts.next();
+      chunk.add(part);
+      size += part.size();
+    }
+    return chunk;
+  }
+
+  private static Status status(Throwable cause) {
+    if (cause instanceof ApiException known) {
+      return known.status();
+    }
+    if (cause instanceof Body.TooLarge) {
+      return new ApiException(413, "RequestEntityTooLarge", String.valueOf(cause.getMessage()))
+          .status();
+    }
+    if (cause instanceof BadInput || cause instanceof IOException) {
+      return new ApiException(400, "BadRequest", String.valueOf(cause.getMessage())).status();
+    }
+    LOG.error("a request failed", cause);
+    return new ApiException(500, "InternalError", "Internal error occurred: " + cause.getMessage())
+        .status();
+  }
+}

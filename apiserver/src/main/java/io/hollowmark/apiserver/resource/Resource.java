@@ -1,0 +1,275 @@
+package io.hollowmark.apiserver.resource;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.storage.Entry;
+import io.hollowmark.apiserver.storage.SelectableFields;
+import io.hollowmark.apiserver.storage.SelectionPredicate;
+import io.hollowmark.apiserver.storage.Write;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.select.Requirement;
+import io.hollowmark.kube.select.Selector;
+import io.hollowmark.kube.wire.Json;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** One served resource. It is described by chained calls, and not changed once it is served. */
+public final class Resource<T extends Message> {
+  private final Kind<T> kind;
+  private final Set<Option> options = EnumSet.noneOf(Option.class);
+  private final Map<String, Function<T, String>> fields = new LinkedHashMap<>();
+  private final Map<String, Function<T, String>> keptFields = new LinkedHashMap<>();
+  private final List<String> shortNames = new ArrayList<>();
+  private final List<String> categories = new ArrayList<>();
+  private final List<String> subresources = new ArrayList<>();
+  private Strategy<T> rules = new Strategy<>() {};
+  private Syntax names = Syntax.SUBDOMAIN;
+  private String singular;
+  private String shelf;
+  private UnaryOperator<ByteString> fromShelf = UnaryOperator.identity();
+  private UnaryOperator<ByteString> toShelf = UnaryOperator.identity();
+  private @Nullable Scaling scaling;
+  private @Nullable Function<ByteString, T> outline;
+  private Function<Entry, Optional<String>> missingActor = entry -> Optional.empty();
+  private JsonNode definition = Json.object();
+
+  public Resource(Kind<T> kind, Option... chosen) {
+    this.kind = kind;
+    this.shelf = kind.resource();
+    this.singular = Ascii.toLowerCase(kind.name());
+    options.addAll(List.of(chosen));
+    if (has(Option.STATUS)) {
+      subresources.add("status");
+    }
+    if (has(Option.ALL)) {
+      categories.add("all");
+    }
+  }
+
+  @CanIgnoreReturnValue
+  public Resource<T> ruledBy(Strategy<T> own) {
+    rules = own;
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  public Resource<T> namedAs(Syntax syntax) {
+    names = syntax;
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  public Resource<T> alias(String shortName) {
+    shortNames.add(shortName);
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  public Resource<T> inCategory(String category) {
+    categories.add(category);
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  public Resource<T> with(String subresource) {
+    subresources.add(subresource);
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  public Resource<T> scaled(Scaling paths) {
+    scaling = paths;
+    return with("scale");
+  }
+
+  /** Says what would act on such an object in a real cluster, and is missing here. */
+  @CanIgnoreReturnValue
+  public Resource<T> unheededWithout(String actor) {
+    return unheededWithout(actor, object -> true);
+  }
+
+  /** The same, for only some objects. */
+  @CanIgnoreReturnValue
+  public Resource<T> unheededWithout(String actor, Predicate<T> needsIt) {
+    missingActor = entry -> needsIt.test(read(entry)) ? Optional.of(actor) : Optional.empty();
+    return this;
+  }
+
+  /** Offers a field to selectors, which decode each object to read it. */
+  @CanIgnoreReturnValue
+  public Resource<T> field(String name, Function<T, String> read) {
+    fields.put(name, read);
+    return this;
+  }
+
+  /** Offers a field that many watches select by, and which is therefore kept beside each object. */
+  @CanIgnoreReturnValue
+  public Resource<T> keptField(String name, Function<T, String> read) {
+    keptFields.put(name, read);
+    return field(name, read);
+  }
+
+  /** Gives it a decoder for {@link Depth#OUTLINE}. */
+  @CanIgnoreReturnValue
+  public Resource<T> outlinedBy(Function<ByteString, T> decoder) {
+    outline = decoder;
+    return this;
+  }
+
+  /** Makes it another form of the objects of a resource. */
+  @CanIgnoreReturnValue
+  public Resource<T> storedAs(
+      Kind<?> other, UnaryOperator<ByteString> from, UnaryOperator<ByteString> to) {
+    shelf = other.resource();
+    fromShelf = from;
+    toShelf = to;
+    return this;
+  }
+
+  /** For a custom resource: its entry among the versions of its definition. */
+  @CanIgnoreReturnValue
+  public Resource<T> definedBy(JsonNode version, String singularName) {
+    definition = version;
+    singular = singularName;
+    return this;
+  }
+
+  public Kind<T> kind() {
+    return kind;
+  }
+
+  public boolean has(Option option) {
+    return options.contains(option);
+  }
+
+  public Strategy<T> rules() {
+    return rules;
+  }
+
+  public Syntax names() {
+    return names;
+  }
+
+  public String singular() {
+    return singular;
+  }
+
+  public List<String> shortNames() {
+    return shortNames;
+  }
+
+  public List<String> categories() {
+    return categories;
+  }
+
+  public List<String> subresources() {
+    return subresources;
+  }
+
+  public Scaling scaling() {
+    return requireNonNull(scaling);
+  }
+
+  public Optional<String> missingActor(Entry entry) {
+    return missingActor.apply(entry);
+  }
+
+  public boolean custom() {
+    return !definition.isEmpty();
+  }
+
+  /** Empty for a built-in resource. */
+  public JsonNode definition() {
+    return definition;
+  }
+
+  /** The OpenAPI schema of a custom resource; a missing node for a built-in one. */
+  public JsonNode schema() {
+    return definition.path("schema").path("openAPIV3Schema");
+  }
+
+  /** The name under which the store keeps it. */
+  public String shelf() {
+    return shelf;
+  }
+
+  public ByteString bytes(Entry entry) {
+    return fromShelf.apply(entry.bytes());
+  }
+
+  public T read(Entry entry) {
+    return kind.parse(bytes(entry));
+  }
+
+  public T read(Entry entry, Depth depth) {
+    return depth == Depth.OUTLINE && outline != null ? outline.apply(bytes(entry)) : read(entry);
+  }
+
+  public SelectableFields traits(ByteString object) {
+    return traits(kind.parse(object), SelectableFields.NONE);
+  }
+
+  /** The bytes that the store keeps. */
+  public ByteString stored(T object) {
+    return toShelf.apply(object.toByteString());
+  }
+
+  private SelectableFields traits(T object, SelectableFields earlier) {
+    return earlier.changedTo(
+        Metas.of(object).getLabelsMap(),
+        keptFields.isEmpty()
+            ? Map.of()
+            : ImmutableMap.copyOf(Maps.transformValues(keptFields, read -> read.apply(object))));
+  }
+
+  /** The write that puts this object in the place of the one that was read, or removes that one. */
+  public Write write(@Nullable Entry read, T object, boolean removal) {
+    ObjectMeta metadata = Metas.of(object);
+    T bare =
+        metadata.getResourceVersion().isEmpty()
+            ? object
+            : Metas.with(object, metadata.toBuilder().clearResourceVersion().build());
+    return new Write(
+        shelf,
+        read == null ? Metas.key(metadata.getNamespace(), metadata.getName()) : read.key(),
+        read == null ? 0 : read.revision(),
+        stored(bare),
+        traits(object, read == null ? SelectableFields.NONE : read.traits()),
+        removal);
+  }
+
+  /** Refuses a field that the resource does not offer. */
+  public SelectionPredicate select(String namespace, Selector labels, Selector byFields) {
+    for (Requirement each : byFields.requirements()) {
+      if (!fields.containsKey(each.key())
+          && !each.key().equals(SelectionPredicate.NAME)
+          && !each.key().equals(SelectionPredicate.NAMESPACE)) {
+        throw new BadInput("field label not supported: " + each.key());
+      }
+    }
+    return new SelectionPredicate(
+        namespace,
+        labels,
+        byFields,
+        (entry, field) -> requireNonNull(fields.get(field)).apply(read(entry)));
+  }
+}

@@ -1,0 +1,58 @@
+package io.hollowmark.apiserver.resource;
+
+import com.google.protobuf.Message;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.kube.object.Metas;
+import java.util.OptionalLong;
+
+/** The part of a resource's behaviour that is its own. Every method is a pure function. */
+public interface Strategy<T extends Message> {
+  /** Fills in defaults, on every write. */
+  default T defaults(T object) {
+    return object;
+  }
+
+  /** Sets what the server decides when an object is created. Its metadata is complete by then. */
+  default T created(T object) {
+    return object;
+  }
+
+  /** Sets what the server decides when an object is replaced. */
+  default T updated(T before, T after) {
+    return after;
+  }
+
+  /** Sets what the server decides when an object's status is replaced. */
+  default T statusUpdated(T before, T after) {
+    return after;
+  }
+
+  /** Checks everything but the metadata and the status. */
+  default void validate(T object, FieldErrors problems) {}
+
+  /** Checks a new status. */
+  default void validateStatus(T object, FieldErrors problems) {}
+
+  /** Checks what may not change. */
+  default void validateChange(T before, T after, FieldErrors problems) {}
+
+  /** Whether the change starts a new generation. */
+  default boolean newGeneration(T before, T after) {
+    return !Parts.sameIntent(before, after);
+  }
+
+  /** Seconds that a deleted object stays for its agent; empty for a kind that has none. */
+  default OptionalLong gracePeriod(T object, DeleteOptions options) {
+    return OptionalLong.empty();
+  }
+
+  /** Marks an object whose deletion has begun, or refuses the deletion. */
+  default T terminating(T object) {
+    return object;
+  }
+
+  /** Whether something keeps a deleted object in the store. */
+  default boolean held(T object) {
+    return Metas.of(object).getFinalizersCount() > 0;
+  }
+}

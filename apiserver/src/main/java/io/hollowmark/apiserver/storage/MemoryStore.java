@@ -1,0 +1,38 @@
+package io.hollowmark.apiserver.storage;
+
+import io.hollowmark.runtime.Future;
+import java.util.Map;
+import java.util.Optional;
+
+/** A store that lasts as long as the process. */
+public final class MemoryStore implements Store {
+  private final WatchCaches shelves = new WatchCaches();
+
+  public MemoryStore() {
+    shelves.replace(1, Map.of());
+  }
+
+  @Override
+  public WatchCaches shelves() {
+    return shelves;
+  }
+
+  @Override
+  public Future<Void> catchUp() {
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public Future<Optional<Entry>> write(Write write) {
+    Entry current = shelves.of(write.resource()).get(write.key());
+    if ((current == null ? 0 : current.revision()) != write.expected()) {
+      return Future.succeededFuture(Optional.empty());
+    }
+    Entry next = write.at(shelves.revision() + 1);
+    shelves.apply(write.resource(), next, write.removal());
+    return Future.succeededFuture(Optional.of(next));
+  }
+
+  @Override
+  public void close() {}
+}

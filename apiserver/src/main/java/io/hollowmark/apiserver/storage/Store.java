@@ -1,0 +1,27 @@
+package io.hollowmark.apiserver.storage;
+
+import io.hollowmark.runtime.Future;
+import java.util.Optional;
+
+/**
+ * Keeps objects under one rising revision, and shows them on shelves. Confined to the server's
+ * loop.
+ */
+public interface Store extends AutoCloseable {
+  /** The shelves, which may lag behind other servers' writes. */
+  WatchCaches shelves();
+
+  /**
+   * Completes once the shelves show every write that any server had acknowledged before the call.
+   */
+  Future<Void> catchUp();
+
+  /**
+   * Empty if another write came first. Either way the shelves show the winner by the time it
+   * completes.
+   */
+  Future<Optional<Entry>> write(Write write);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,2 @@
+/** Internal. The store that keeps objects in etcd. */
+package io.hollowmark.apiserver.storage.etcd;

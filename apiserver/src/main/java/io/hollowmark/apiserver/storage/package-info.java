@@ -1,0 +1,2 @@
+/** Where objects are kept, and who hears of their changes. Internal. */
+package io.hollowmark.apiserver.storage;

@@ -1,0 +1,91 @@
+package io.hollowmark.apiserver.upkeep;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.registry.ServiceAllocator;
+import io.hollowmark.apiserver.resource.Resource;
+import io.hollowmark.apiserver.storage.WatchCaches;
+import io.hollowmark.apiserver.write.WriteOptions;
+import io.hollowmark.apiserver.write.Writes;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.k8s.core.v1.Namespace;
+import io.hollowmark.k8s.core.v1.Service;
+import io.hollowmark.k8s.networking.v1.ServiceCIDR;
+import io.hollowmark.k8s.scheduling.v1.PriorityClass;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.runtime.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The objects that every cluster starts with. */
+public final class BootstrapObjects {
+  private BootstrapObjects() {}
+
+  /** Makes those that are missing. */
+  public static Future<Void> plant(Writes writes, WatchCaches shelves) {
+    List<Supplier<Future<Void>>> steps = new ArrayList<>();
+    for (String name : List.of("default", "kube-node-lease", "kube-public", "kube-system")) {
+      steps.add(
+          () ->
+              ensure(
+                  writes,
+                  shelves,
+                  BuiltIn.NAMESPACES,
+                  Namespace.newBuilder().setMetadata(Metas.named("", name)).build()));
+    }
+    steps.add(
+        () ->
+            ensure(
+                writes,
+                shelves,
+                BuiltIn.PRIORITY_CLASSES,
+                PriorityClass.newBuilder()
+                    .setMetadata(Metas.named("", "system-cluster-critical"))
+                    .setValue(2_000_000_000)
+                    .build()));
+    steps.add(
+        () ->
+            ensure(
+                writes,
+                shelves,
+                BuiltIn.PRIORITY_CLASSES,
+                PriorityClass.newBuilder()
+                    .setMetadata(Metas.named("", "system-node-critical"))
+                    .setValue(2_000_001_000)
+                    .build()));
+    ServiceCIDR.Builder range = ServiceCIDR.newBuilder().setMetadata(Metas.named("", "kubernetes"));
+    range.getSpecBuilder().addCidrs(ServiceAllocator.RANGE);
+    steps.add(() -> ensure(writes, shelves, BuiltIn.SERVICE_CIDRS, range.build()));
+    Service.Builder api =
+        Service.newBuilder()
+            .setMetadata(
+                Metas.named("default", "kubernetes").toBuilder()
+                    .putLabels("component", "apiserver")
+                    .putLabels("provider", "kubernetes"));
+    api.getSpecBuilder()
+        .setClusterIP(ServiceAllocator.FIRST)
+        .addPortsBuilder()
+        .setName("https")
+        .setPort(443);
+    steps.add(() -> ensure(writes, shelves, BuiltIn.SERVICES, api.build()));
+    Future<Void> done = succeededFuture();
+    for (Supplier<Future<Void>> step : steps) {
+      done = done.compose(next -> step.get());
+    }
+    return done;
+  }
+
+  /** Another server may be doing the same: it then has the name (409) or the address (422). */
+  private static <T extends Message> Future<Void> ensure(
+      Writes writes, WatchCaches shelves, Resource<T> resource, T object) {
+    return shelves.of(resource.shelf()).get(Metas.key(object)) != null
+        ? succeededFuture()
+        : writes
+            .create(resource, resource.rules().defaults(object), WriteOptions.INTERNAL)
+            .<Void>mapEmpty()
+            .recover(ApiException.ignoring(409, 422));
+  }
+}

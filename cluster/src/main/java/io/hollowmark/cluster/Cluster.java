@@ -1,0 +1,279 @@
+package io.hollowmark.cluster;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.cluster.upstream.HostPathGuard;
+import io.hollowmark.cluster.upstream.UpstreamComponent;
+import io.hollowmark.cluster.upstream.UpstreamServer;
+import io.hollowmark.controllers.Controllers;
+import io.hollowmark.controllers.ControllersConfig;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.time.GoDuration;
+import io.hollowmark.node.Fleet;
+import io.hollowmark.node.FleetConfig;
+import io.hollowmark.node.FleetOptions;
+import io.hollowmark.node.NodePool;
+import io.hollowmark.node.address.AddressPlan;
+import io.hollowmark.node.identity.NodeIdentity;
+import io.hollowmark.proxy.Fault;
+import io.hollowmark.proxy.Proxy;
+import io.hollowmark.proxy.ProxyConfig;
+import io.hollowmark.proxy.Traffic;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.scheduler.Scheduler;
+import io.hollowmark.scheduler.SchedulerConfig;
+import io.hollowmark.scheduler.SchedulerSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A running cluster. Closing stops everything that starting it started. */
+public final class Cluster implements AutoCloseable {
+  private static final Duration TAINT_PATIENCE = Duration.ofMinutes(2);
+
+  /**
+   * Upstream's components take their Leases, which keeps a second scheduler or set of controllers
+   * from working beside them. The deadline is long, so that load or faults do not end them.
+   */
+  private static final List<String> LEADING =
+      List.of(
+          "--leader-elect=true",
+          "--leader-elect-lease-duration=2h",
+          "--leader-elect-renew-deadline=1h");
+
+  private final Environment environment;
+  private final ClusterPlan plan;
+  private final Layout layout;
+  private final Teardown teardown;
+  private final List<Future<Void>> failures = new ArrayList<>();
+  private final CertificateAuthority authority = CertificateAuthority.create();
+  private final Wiring wiring;
+
+  private Cluster(Environment environment, ClusterPlan plan, Layout layout, Teardown teardown) {
+    this.environment = environment;
+    this.plan = plan;
+    this.layout = layout;
+    this.teardown = teardown;
+    Wiring plain =
+        plan.given() != null
+            ? Wiring.direct(plan.given(), plan.givenPodServers())
+            : layout.tenants().isEmpty()
+                ? Wiring.direct(startServer(), List.of())
+                : Wiring.partitioned(layout.tenants(), this::startServer, this::startProxy);
+    wiring = layout.faults() ? plain.proxied(this::startProxy) : plain;
+    if (plan.given() == null) {
+      wiring.controlDoors().forEach(this::startControllers);
+    }
+  }
+
+  /** Blocks until the control plane and the scheduler work. */
+  public static Cluster start(Environment environment, ClusterPlan plan) {
+    Cluster cluster = startWithoutScheduler(environment, plan, Layout.of(List.of()));
+    return cluster.teardown.unlessItFails(
+        () -> {
+          cluster.startScheduler();
+          return cluster;
+        });
+  }
+
+  /**
+   * For a caller that starts the nodes first, so that the scheduler's first list holds all that
+   * they publish.
+   */
+  public static Cluster startWithoutScheduler(
+      Environment environment, ClusterPlan plan, Layout layout) {
+    if (layout.scheduler() != null && plan.scheduler() != ClusterPlan.SchedulerChoice.HOLLOW) {
+      throw new BadInput("this scenario configures the scheduler, so it needs --scheduler hollow");
+    }
+    if (layout.faults() && !(plan.nodes().identity() instanceof NodeIdentity.Plain)) {
+      throw new BadInput(
+          "this scenario sends the nodes through a proxy, which does not know their certificates: use --node-identity impersonate");
+    }
+    Teardown teardown = new Teardown();
+    return teardown.unlessItFails(() -> new Cluster(environment, plan, layout, teardown));
+  }
+
+  /** The cluster's front door. */
+  public ClusterAccess admin() {
+    return wiring.front();
+  }
+
+  /** The server that holds the Nodes. */
+  public Partition nodePartition() {
+    return wiring.nodes();
+  }
+
+  /** The servers that hold workloads and pods. */
+  public List<Partition> podPartitions() {
+    return wiring.pods();
+  }
+
+  /** Replaces the faults of every proxy. */
+  public void setFaults(List<Fault> faults) {
+    wiring.proxies().forEach(proxy -> proxy.setFaults(faults));
+  }
+
+  /** What has gone through its proxies; nothing if it has none. Blocks. */
+  public List<Traffic.Row> proxiedTraffic() {
+    return wiring.proxies().stream().flatMap(proxy -> proxy.traffic().stream()).toList();
+  }
+
+  /**
+   * Blocks until the nodes are registered and, on a control plane of our own, take pods. They stop
+   * with the cluster.
+   */
+  @CanIgnoreReturnValue
+  public Fleet startNodes(List<NodePool> pools) {
+    return startFleet(fleet(pools, plan.nodes()));
+  }
+
+  /** Starts the layout's nodes, which carry this run's label. */
+  public Fleet startNodes(String runId, ObjLongConsumer<String> started) {
+    AddressPlan addresses = plan.nodes().addresses();
+    FleetOptions options =
+        plan.nodes()
+            .withAddresses(
+                new AddressPlan(
+                    addresses.podRanges(),
+                    addresses.maskSize(),
+                    addresses.stated(),
+                    addresses.nodeRange(),
+                    addresses.sharedPodIp() || layout.sharedPodIp()));
+    return startFleet(
+        fleet(layout.pools(), options)
+            .withBehaviours(layout.behaviours())
+            .withRunId(runId)
+            .withStarted(started));
+  }
+
+  /** Starts one for each partition that holds pods. */
+  public void startScheduler() {
+    RateLimit rate = new RateLimit(plan.schedulerQps(), plan.schedulerQps());
+    SchedulerSettings settings = requireNonNullElse(layout.scheduler(), SchedulerSettings.DEFAULT);
+    for (ClusterAccess door : wiring.controlDoors()) {
+      switch (plan.scheduler()) {
+        case HOLLOW ->
+            failures.add(
+                teardown
+                    .add(
+                        Scheduler.start(
+                            environment,
+                            new SchedulerConfig(door, rate, plan.seed()).withSettings(settings)))
+                    .failed());
+        case UPSTREAM ->
+            failures.add(
+                teardown
+                    .add(
+                        UpstreamComponent.scheduler(
+                            door, rate, plan.given() == null ? LEADING : List.of()))
+                    .process()
+                    .failed());
+        case NONE -> {}
+      }
+    }
+  }
+
+  /** Fails when a component has died. It never succeeds. */
+  public Future<Void> failed() {
+    return failures.isEmpty() ? Promise.<Void>promise().future() : Future.all(failures).mapEmpty();
+  }
+
+  @Override
+  public void close() {
+    teardown.close();
+  }
+
+  private Fleet startFleet(FleetConfig config) {
+    Fleet fleet = teardown.add(Fleet.start(environment, config));
+    // A cluster that the user names need not run the controller that lifts the taint.
+    if (plan.given() == null) {
+      ApiClient client = ApiClient.connect(environment, wiring.nodes().access(), "hollow");
+      try {
+        UsableNodes.await(client, node -> true, fleet.size(), TAINT_PATIENCE)
+            .ifPresent(
+                shortfall -> {
+                  throw new CannotRun(
+                      shortfall + "; the machine may be too busy for the controllers");
+                });
+      } finally {
+        client.loop().run(client.transport()::close);
+      }
+    }
+    return fleet;
+  }
+
+  private FleetConfig fleet(List<NodePool> pools, FleetOptions options) {
+    return new FleetConfig(
+            wiring.front(), plan.given() == null ? authority : null, pools, options, plan.seed())
+        .withPodAccess(wiring.podDoors());
+  }
+
+  private ClusterAccess startServer() {
+    if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
+      return teardown
+          .add(ApiServer.start(environment, new ApiServer.Config(listening(), authority)))
+          .admin();
+    }
+    UpstreamServer server = teardown.add(UpstreamServer.start(environment, authority, List.of()));
+    failures.add(server.failed());
+    HostPathGuard.install(environment, server.admin());
+    return server.admin();
+  }
+
+  /** Our servers open a socket only if a program outside this process is to call them. */
+  private @Nullable Listening listening() {
+    return plan.outsideClients() || !plan.inProcess() ? Listening.LOOPBACK : null;
+  }
+
+  private Proxy startProxy(ProxyConfig config) {
+    return teardown.add(
+        Proxy.start(environment, config, Proxy.Front.local(listening(), authority, plan.seed())));
+  }
+
+  private void startControllers(ClusterAccess door) {
+    RateLimit rate = new RateLimit(plan.controllerQps(), plan.controllerQps());
+    Duration grace =
+        requireNonNullElse(layout.gracePeriod(), ControllersConfig.DEFAULT_GRACE_PERIOD);
+    failures.add(
+        plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED
+            ? teardown
+                .add(
+                    Controllers.start(
+                        environment,
+                        new ControllersConfig(
+                            door,
+                            rate,
+                            List.of("*"),
+                            grace,
+                            layout.mergeEqualAddresses(),
+                            plan.seed())))
+                .failed()
+            : teardown
+                .add(
+                    UpstreamComponent.controllers(
+                        door,
+                        authority,
+                        rate,
+                        Stream.concat(
+                                LEADING.stream(),
+                                Stream.of(
+                                    "--node-monitor-grace-period=" + GoDuration.format(grace)))
+                            .toList()))
+                .process()
+                .failed());
+  }
+}

@@ -1,0 +1,150 @@
+package io.hollowmark.cluster;
+
+import com.google.common.collect.Comparators;
+import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.Value;
+import io.hollowmark.node.NodePool;
+import io.hollowmark.node.behaviour.BehaviourRule;
+import io.hollowmark.scheduler.SchedulerSettings;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a scenario says about its cluster.
+ *
+ * @param autoscaling by the name of the pool
+ * @param scheduler null for the default profile
+ * @param gracePeriod how long a node may be silent; null for the usual time
+ * @param tenants empty if one server holds everything
+ * @param faults whether a step injects faults, for which the traffic must pass a proxy
+ */
+public record Layout(
+    List<NodePool> pools,
+    Map<String, Autoscaling> autoscaling,
+    List<BehaviourRule> behaviours,
+    boolean sharedPodIp,
+    @Nullable SchedulerSettings scheduler,
+    @Nullable Duration gracePeriod,
+    boolean mergeEqualAddresses,
+    List<Tenant> tenants,
+    boolean faults) {
+  /** The bounds of a pool that grows for pending pods and shrinks when nodes are idle. */
+  public record Autoscaling(
+      int min, int max, Duration provisioningDelay, Duration scanInterval, Duration idleTime) {}
+
+  private static final Form AUTOSCALE =
+      new Form()
+          .key("min", Form.Type.INTEGER, "Default: the pool's count")
+          .key("max", Form.Type.INTEGER, "The most nodes")
+          .key("delay", Form.Type.DURATION, "How long a new node takes to arrive. Default: 1m")
+          .key("scanInterval", Form.Type.DURATION, "Default: 10s")
+          .key(
+              "idleTime",
+              Form.Type.DURATION,
+              "How long a node holds only daemon pods before it is removed. Default: 10m");
+  private static final Form POOL =
+      new Form().and(NodePool.FORM).key("autoscale", AUTOSCALE, "Lets the pool grow and shrink");
+  private static final Form CONTROLLERS =
+      new Form()
+          .key(
+              "nodeMonitorGracePeriod",
+              Form.Type.DURATION,
+              "How long a node may be silent. Default: 50s")
+          .key(
+              "mergeEqualAddresses",
+              Form.Type.BOOLEAN,
+              "Pods that share an address make one entry in Endpoints");
+  public static final Form FORM =
+      new Form()
+          .list("pools", POOL, "The nodes")
+          .list(
+              "partitions",
+              Tenant.FORM,
+              "Servers for workloads, each with controllers and a scheduler; the Nodes get one more")
+          .list("pods", BehaviourRule.FORM, "How pods behave, by selector")
+          .key("sharedPodIp", Form.Type.BOOLEAN, "All pods have one address")
+          .key("scheduler", Form.Type.ANY, "A KubeSchedulerConfiguration")
+          .key("controllers", CONTROLLERS, "Settings of the controllers");
+
+  public static Layout of(List<NodePool> pools) {
+    return new Layout(pools, Map.of(), List.of(), false, null, null, false, List.of(), false);
+  }
+
+  public Layout withFaults() {
+    return new Layout(
+        pools,
+        autoscaling,
+        behaviours,
+        sharedPodIp,
+        scheduler,
+        gracePeriod,
+        mergeEqualAddresses,
+        tenants,
+        true);
+  }
+
+  /**
+   * Reads the keys that describe the cluster.
+   *
+   * @param keys gives the value of each key of {@link #FORM}
+   * @param given pools from the command line which, if there are any, take the place of the
+   *     scenario's
+   */
+  public static Layout read(Function<String, Value> keys, NodePool template, List<NodePool> given) {
+    Map<String, NodePool> pools = new LinkedHashMap<>();
+    Map<String, Autoscaling> autoscaling = new LinkedHashMap<>();
+    for (Value entry : keys.apply("pools").list()) {
+      NodePool pool = NodePool.read(POOL.check(entry), template);
+      if (pools.put(pool.prefix(), pool) != null) {
+        throw entry.error("two pools are named \"" + pool.prefix() + "\"");
+      }
+      entry
+          .get("autoscale")
+          .optional()
+          .ifPresent(
+              bounds ->
+                  autoscaling.put(
+                      pool.prefix(), autoscaling(AUTOSCALE.check(bounds), pool.count())));
+    }
+    Value controllers = CONTROLLERS.check(keys.apply("controllers"));
+    return new Layout(
+        given.isEmpty() ? List.copyOf(pools.values()) : given,
+        given.isEmpty() ? autoscaling : Map.of(),
+        keys.apply("pods").list().stream().map(BehaviourRule::read).toList(),
+        keys.apply("sharedPodIp").bool(false),
+        keys.apply("scheduler").optional().map(SchedulerSettings::read).orElse(null),
+        controllers.get("nodeMonitorGracePeriod").optional().map(Value::duration).orElse(null),
+        controllers.get("mergeEqualAddresses").bool(false),
+        Tenant.readAll(keys.apply("partitions")),
+        false);
+  }
+
+  public List<String> poolNames() {
+    return pools.stream().map(NodePool::prefix).toList();
+  }
+
+  public int nodeCount() {
+    return pools.stream().mapToInt(NodePool::count).sum();
+  }
+
+  private static Autoscaling autoscaling(Value keys, int count) {
+    if (count == 0) {
+      throw keys.error(
+          "autoscale: the pool must start with a node, since a new one is judged by a sample");
+    }
+    BiFunction<String, Integer, Duration> time =
+        (key, usualSeconds) ->
+            keys.get(key).optional().map(Value::duration).orElse(Duration.ofSeconds(usualSeconds));
+    return new Autoscaling(
+        keys.get("min").optional().map(min -> min.integer(1, count)).orElse(count),
+        keys.get("max").integer(count, Integer.MAX_VALUE),
+        time.apply("delay", 60),
+        Comparators.max(time.apply("scanInterval", 10), Duration.ofMillis(100)),
+        time.apply("idleTime", 600));
+  }
+}

@@ -1,0 +1,66 @@
+package io.hollowmark.cluster;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.placement.NodeHealth;
+import io.hollowmark.kube.placement.Taints;
+import io.hollowmark.runtime.Loop;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+
+/**
+ * A node is created with the not-ready taint, and takes pods only once the controllers have lifted
+ * it. kube-controller-manager may do that many seconds after the node is Ready.
+ */
+public final class UsableNodes {
+  private static final Duration POLL = Duration.ofMillis(100);
+
+  private UsableNodes() {}
+
+  /**
+   * Blocks until so many of the chosen nodes are usable, or their number has not grown for {@code
+   * patience}.
+   *
+   * @return in the latter case, how far they came
+   */
+  public static Optional<String> await(
+      ApiClient client, Predicate<Node> chosen, int count, Duration patience) {
+    Loop loop = client.loop();
+    InformerFactory caches = new InformerFactory(client, new SplittableRandom());
+    Informer<Node> nodes = caches.add(Kinds.NODE, Query.ALL, InformerFactory::withoutManagedFields);
+    try {
+      loop.await(caches::start);
+      long most = -1;
+      long grew = loop.nanos();
+      while (true) {
+        long usable =
+            loop.await(
+                () ->
+                    succeededFuture(
+                        nodes.all().stream().filter(chosen).filter(NodeHealth::usable).count()));
+        if (usable >= count) {
+          return Optional.empty();
+        }
+        if (usable > most) {
+          most = usable;
+          grew = loop.nanos();
+        } else if (loop.nanos() - grew > patience.toNanos()) {
+          return Optional.of(
+              "only %d of %d nodes are Ready and free of the taint %s"
+                  .formatted(usable, count, Taints.NOT_READY));
+        }
+        loop.await(() -> loop.sleep(POLL));
+      }
+    } finally {
+      loop.run(caches::stop);
+    }
+  }
+}

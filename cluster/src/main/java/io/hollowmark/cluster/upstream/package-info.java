@@ -1,0 +1,2 @@
+/** Runs upstream's own binaries on loopback. Internal. */
+package io.hollowmark.cluster.upstream;

@@ -1,0 +1,50 @@
+package io.hollowmark.explain;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.protobuf.Message;
+import io.hollowmark.explain.workload.RolloutStatus;
+import io.hollowmark.k8s.batch.v1.Job;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.wire.ToJson;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The workload's controller has not looked at its present spec. */
+final class ControllerIdle {
+  private ControllerIdle() {}
+
+  static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
+    Message object = workload.object();
+    if (object == null || !cluster.overdue(IndexedSnapshot.createdAt(object))) {
+      return Optional.empty();
+    }
+    return Stream.concat(Stream.of(object), cluster.replicaSets(workload.ref()).stream())
+        .filter(each -> !RolloutStatus.of(each).orElseThrow().observed())
+        .findFirst()
+        .map(
+            unseen ->
+                new Finding(
+                    "controller-idle",
+                    workload.ref().toString(),
+                    workload.rollout().wanted(),
+                    List.of(),
+                    evidence(unseen),
+                    "Check that kube-controller-manager is running, holds its Lease, has this controller switched on and is not behind its rate limit."));
+  }
+
+  private static String evidence(Message object) {
+    if (object instanceof Job) {
+      return "The Job has no startTime and no condition: its controller has never handled it.";
+    }
+    JsonNode json = ToJson.message(object);
+    return object.getDescriptorForType().getName()
+        + " "
+        + Metas.of(object).getName()
+        + " has generation "
+        + Metas.of(object).getGeneration()
+        + " but observedGeneration "
+        + json.at("/status/observedGeneration").asLong()
+        + ", so its counts are about an older spec.";
+  }
+}

@@ -1,0 +1,192 @@
+package io.hollowmark.explain;
+
+import static java.util.Comparator.comparing;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ListMultimap;
+import com.google.protobuf.Message;
+import io.hollowmark.explain.snapshot.Snapshot;
+import io.hollowmark.explain.workload.Ref;
+import io.hollowmark.k8s.apps.v1.ControllerRevision;
+import io.hollowmark.k8s.apps.v1.ReplicaSet;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.k8s.core.v1.ObjectReference;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.time.Times;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A snapshot with the indexes that rules share, so that explaining every workload costs about as
+ * much as reading it.
+ */
+final class IndexedSnapshot {
+  private final Snapshot snapshot;
+  private final Duration patience;
+  private final ListMultimap<Ref, Event> warnings = ArrayListMultimap.create();
+  private final ListMultimap<Ref, Event> warningsByNamePrefix = ArrayListMultimap.create();
+  private final ListMultimap<Ref, ReplicaSet> replicaSets = ArrayListMultimap.create();
+  private final Map<String, Instant> lastBinding = new LinkedHashMap<>();
+  private final ListMultimap<Ref, ControllerRevision> controllerRevisions =
+      ArrayListMultimap.create();
+  private final Instant now;
+  private final Supplier<NodeIndex> nodes;
+  private final Supplier<DaemonShares> daemonShares;
+
+  IndexedSnapshot(Snapshot snapshot, Duration patience) {
+    this.snapshot = snapshot;
+    this.patience = patience;
+    now = snapshot.now();
+    nodes = Suppliers.memoize(() -> new NodeIndex(snapshot, pod -> true));
+    daemonShares =
+        Suppliers.memoize(
+            () ->
+                new DaemonShares(
+                    snapshot,
+                    nodes.get(),
+                    snapshot.all(Kinds.DAEMON_SET),
+                    new TemplateAdmission(snapshot, List.of())));
+    for (ControllerRevision revision : snapshot.all(Kinds.CONTROLLER_REVISION)) {
+      Metas.controller(revision.getMetadata())
+          .ifPresent(
+              owner ->
+                  controllerRevisions.put(
+                      new Ref(
+                          owner.getKind(), revision.getMetadata().getNamespace(), owner.getName()),
+                      revision));
+    }
+    snapshot.all(Kinds.EVENT).stream()
+        .sorted(comparing(Snapshot::timeOf).reversed())
+        .forEach(
+            event -> {
+              ObjectReference about = event.getInvolvedObject();
+              warnings.put(new Ref(about.getKind(), about.getNamespace(), about.getName()), event);
+              warningsByNamePrefix.put(
+                  new Ref(
+                      about.getKind(),
+                      about.getNamespace(),
+                      about.getName().substring(0, Math.max(0, about.getName().lastIndexOf('-')))),
+                  event);
+            });
+    snapshot
+        .all(Kinds.REPLICA_SET)
+        .forEach(
+            set ->
+                Workload.deploymentOf(set, snapshot)
+                    .ifPresent(
+                        owner ->
+                            replicaSets.put(Ref.of(Kinds.DEPLOYMENT, owner.getMetadata()), set)));
+    snapshot.all(Kinds.POD).stream()
+        .filter(pod -> !pod.getSpec().getNodeName().isEmpty() && !PodInfo.isStatic(pod))
+        .forEach(
+            pod ->
+                lastBinding.merge(
+                    pod.getSpec().getSchedulerName(), boundAt(pod), Comparators::max));
+  }
+
+  static Instant createdAt(Message object) {
+    return Times.instant(Metas.of(object).getCreationTimestamp());
+  }
+
+  static Instant boundAt(Pod pod) {
+    return Pods.condition(pod, "PodScheduled")
+        .map(bound -> Times.instant(bound.getLastTransitionTime()))
+        .orElseGet(() -> createdAt(pod));
+  }
+
+  /** When the pod last became Ready; empty if it is not. */
+  static Optional<Instant> readyAt(Pod pod) {
+    return Pods.condition(pod, "Ready")
+        .filter(ready -> ready.getStatus().equals("True"))
+        .map(ready -> Times.instant(ready.getLastTransitionTime()));
+  }
+
+  static String quote(Event event) {
+    return "Event " + event.getReason() + ": " + event.getMessage().strip();
+  }
+
+  Snapshot snapshot() {
+    return snapshot;
+  }
+
+  NodeIndex nodes() {
+    return nodes.get();
+  }
+
+  DaemonShares daemonShares() {
+    return daemonShares.get();
+  }
+
+  Instant now() {
+    return now;
+  }
+
+  /** How long a step that is normally instant may take before it counts as stuck. */
+  Duration patience() {
+    return patience;
+  }
+
+  Duration since(Instant moment) {
+    return Duration.between(moment, now);
+  }
+
+  boolean overdue(Instant due) {
+    return since(due).compareTo(patience) >= 0;
+  }
+
+  /** The newest Warning of these reasons about this very object, not an earlier one of its name. */
+  Optional<Event> warning(Ref about, ObjectMeta object, String... reasons) {
+    return warnings(about, object, reasons).findFirst();
+  }
+
+  Optional<Event> warning(Pod pod, String... reasons) {
+    return warnings(pod, reasons).findFirst();
+  }
+
+  /** The pod's Warnings of these reasons, newest first. */
+  Stream<Event> warnings(Pod pod, String... reasons) {
+    return warnings(Ref.of(Kinds.POD, pod.getMetadata()), pod.getMetadata(), reasons);
+  }
+
+  private Stream<Event> warnings(Ref about, ObjectMeta object, String... reasons) {
+    return warnings.get(about).stream()
+        .filter(
+            event ->
+                (reasons.length == 0 || List.of(reasons).contains(event.getReason()))
+                    && ImmutableSet.copyOf(List.of("", object.getUid()))
+                        .contains(event.getInvolvedObject().getUid()));
+  }
+
+  /**
+   * The Warnings about pods that are named after the workload, newest first, including pods that
+   * are gone.
+   */
+  List<Event> podWarnings(Ref workload) {
+    return warningsByNamePrefix.get(new Ref("Pod", workload.namespace(), workload.name()));
+  }
+
+  List<ReplicaSet> replicaSets(Ref deployment) {
+    return replicaSets.get(deployment);
+  }
+
+  List<ControllerRevision> controllerRevisions(Ref owner) {
+    return controllerRevisions.get(owner);
+  }
+
+  Optional<Instant> lastBindingBy(String scheduler) {
+    return Optional.ofNullable(lastBinding.get(scheduler));
+  }
+}

@@ -1,0 +1,123 @@
+package io.hollowmark.explain.snapshot;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Collections2;
+import com.google.common.collect.Comparators;
+import com.google.protobuf.Message;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.explain.workload.RolloutStatus;
+import io.hollowmark.k8s.core.v1.Event;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.time.Times;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects that explanations reason from. A kind that was not read is absent, which differs from
+ * having no objects.
+ */
+public final class Snapshot {
+  /** Every kind that a snapshot can hold. */
+  public static final List<Kind<?>> KINDS =
+      Stream.concat(
+              Stream.of(
+                  Kinds.NODE,
+                  Kinds.POD,
+                  Kinds.EVENT,
+                  Kinds.PRIORITY_CLASS,
+                  Kinds.RUNTIME_CLASS,
+                  Kinds.LIMIT_RANGE,
+                  Kinds.CONTROLLER_REVISION),
+              RolloutStatus.KINDS.stream())
+          .toList();
+
+  /**
+   * Marks a pod that a LimitRange gave defaults to. A snapshot keeps no other annotation of a pod.
+   */
+  public static final String LIMIT_RANGER_ANNOTATION = "kubernetes.io/limit-ranger";
+
+  /** The command whose output holds them all. */
+  public static final String KUBECTL =
+      "kubectl get " + KINDS.stream().map(Kind::plural).collect(joining(",")) + " -A -o json";
+
+  private final Map<Kind<?>, Map<String, Message>> objects = new LinkedHashMap<>();
+  private final ObjectTrimmer trimmer = new ObjectTrimmer();
+  private final List<String> notes = new ArrayList<>();
+  private final ClockEstimate clock = new ClockEstimate();
+  private @Nullable Instant readAt;
+
+  /** Says that this kind was read, even if it has no objects. */
+  public void include(Kind<?> kind) {
+    objects.computeIfAbsent(kind, unused -> new LinkedHashMap<>());
+  }
+
+  /** Adds an object, trimmed to the fields that rules read. It replaces any of the same name. */
+  public void add(Kind<?> kind, Message object) {
+    include(kind);
+    clock.observe(object);
+    if (!(object instanceof Event event) || event.getType().equals(EventRecorder.WARNING)) {
+      requireNonNull(objects.get(kind)).put(Metas.key(object), trimmer.of(object));
+    }
+  }
+
+  void note(String text) {
+    notes.add(text);
+  }
+
+  /** Notes on objects that could not be read, for the user. */
+  public List<String> notes() {
+    return List.copyOf(notes);
+  }
+
+  /** Records when a live cluster was read. */
+  void readAt(Instant time) {
+    readAt = time;
+  }
+
+  /**
+   * When the snapshot was taken. For a dump this is an estimate, which takes a pass over the nodes.
+   */
+  public Instant now() {
+    return readAt == null ? clock.ofCluster() : Comparators.max(readAt, clock.ofControlPlane());
+  }
+
+  public boolean has(Kind<?> kind) {
+    return objects.containsKey(kind);
+  }
+
+  public boolean isEmpty() {
+    return objects.isEmpty();
+  }
+
+  /** Every object of the kind. Only Warning Events are kept. */
+  public <T extends Message> Collection<T> all(Kind<T> kind) {
+    return Collections2.transform(objects.getOrDefault(kind, Map.of()).values(), kind::cast);
+  }
+
+  public <T extends Message> Optional<T> find(Kind<T> kind, String namespace, String name) {
+    return Optional.ofNullable(objects.getOrDefault(kind, Map.of()).get(Metas.key(namespace, name)))
+        .map(kind::cast);
+  }
+
+  /** When an Event last happened. */
+  public static Instant timeOf(Event event) {
+    return Collections.max(
+        List.of(
+            Times.instant(event.getMetadata().getCreationTimestamp()),
+            Times.instant(event.getLastTimestamp()),
+            Times.instant(event.getEventTime()),
+            Times.instant(event.getSeries().getLastObservedTime())));
+  }
+}

@@ -1,2 +1,0 @@
-/** Local copies of API objects, kept current by list and watch. Internal. */
-package io.hollowmark.kube.cache;

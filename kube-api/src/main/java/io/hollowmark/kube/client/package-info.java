@@ -1,2 +1,0 @@
-/** Calls to an API server. Internal. */
-package io.hollowmark.kube.client;

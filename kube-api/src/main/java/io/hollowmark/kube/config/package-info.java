@@ -1,2 +1,0 @@
-/** Kubeconfig files: where a cluster is, and who we are there. Internal. */
-package io.hollowmark.kube.config;

@@ -1,2 +1,0 @@
-/** Writing Events as client-go does. Internal. */
-package io.hollowmark.kube.event;

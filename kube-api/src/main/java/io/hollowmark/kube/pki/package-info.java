@@ -1,2 +1,0 @@
-/** Keys, certificates and a small certificate authority. Internal. */
-package io.hollowmark.kube.pki;

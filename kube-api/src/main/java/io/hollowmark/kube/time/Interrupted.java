@@ -1,8 +1,0 @@
-package io.hollowmark.kube.time;
-
-/** The user asked the command to stop. The thread's flag is clear, so that clean-up can block. */
-public final class Interrupted extends RuntimeException {
-  public Interrupted() {
-    super("interrupted");
-  }
-}

@@ -1,0 +1,26 @@
+package io.hollowmark.client.event;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+
+/** Names one writer's Events after their object and their time, so no two may share a time. */
+public final class EventNames {
+  private static final int LONGEST = 253;
+  private static final CharMatcher SEPARATORS = CharMatcher.anyOf(".-");
+
+  private long latest;
+
+  /** Returns a time for the next Event, in nanoseconds since 1970. */
+  public long nextTime(Instant now) {
+    latest = Math.max(latest + 1, ChronoUnit.NANOS.between(Instant.EPOCH, now));
+    return latest;
+  }
+
+  public static String of(String object, long time) {
+    String suffix = "." + Long.toHexString(time);
+    return SEPARATORS.trimTrailingFrom(Ascii.truncate(object, LONGEST - suffix.length(), ""))
+        + suffix;
+  }
+}

@@ -1,0 +1,2 @@
+/** Writing Events as client-go does. Internal. */
+package io.hollowmark.client.event;

@@ -1,0 +1,85 @@
+package io.hollowmark.client.informer;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.runtime.Future;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.random.RandomGenerator;
+
+/** The caches of one component, started and stopped together. Confined to its client's loop. */
+public final class InformerFactory {
+  private final ApiClient client;
+  private final RandomGenerator random;
+  private final Map<Kind<?>, Informer<?>> caches = new LinkedHashMap<>();
+  private final List<Reflector<?>> reflectors = new ArrayList<>();
+  private final Map<Kind<?>, UnaryOperator<?>> preferred = new LinkedHashMap<>();
+  private boolean started;
+
+  public InformerFactory(ApiClient client, RandomGenerator random) {
+    this.client = client;
+    this.random = random;
+  }
+
+  /**
+   * The cache of a kind. Unless {@link #add} made it, it holds every object, without managed
+   * fields.
+   */
+  @SuppressWarnings("unchecked") // Each cache is filed under its own kind.
+  public <T extends Message> Informer<T> of(Kind<T> kind) {
+    Informer<T> cache = (Informer<T>) caches.get(kind);
+    if (cache != null) {
+      return cache;
+    }
+    UnaryOperator<T> part = (UnaryOperator<T>) preferred.get(kind);
+    return add(kind, Query.ALL, part != null ? part : InformerFactory::withoutManagedFields);
+  }
+
+  /** Says in what form to keep the objects of a kind, should {@link #of} make their cache. */
+  public <T extends Message> void prefer(Kind<T> kind, UnaryOperator<T> form) {
+    preferred.put(kind, form);
+  }
+
+  public boolean has(Kind<?> kind) {
+    return caches.containsKey(kind);
+  }
+
+  /** Makes the cache of a kind, holding only the selected objects and only part of each. */
+  @CanIgnoreReturnValue
+  public <T extends Message> Informer<T> add(Kind<T> kind, Query query, UnaryOperator<T> part) {
+    Informer<T> cache = new Informer<>();
+    com.google.common.base.Preconditions.checkState(
+        caches.putIfAbsent(kind, cache) == null, "%s is cached already", kind);
+    Reflector<T> reflector = new Reflector<>(client, kind, query, cache, random).keeping(part);
+    reflectors.add(reflector);
+    if (started) {
+      reflector.start();
+    }
+    return cache;
+  }
+
+  /** Succeeds once every cache has had its first list. A cache added later starts by itself. */
+  public Future<Void> start() {
+    started = true;
+    reflectors.forEach(Reflector::start);
+    return Future.all(caches.values().stream().map(Informer::synced).toList()).mapEmpty();
+  }
+
+  public void stop() {
+    reflectors.forEach(Reflector::stop);
+  }
+
+  public static <T extends Message> T withoutManagedFields(T object) {
+    return Metas.of(object).getManagedFieldsCount() == 0
+        ? object
+        : Metas.edit(object, ObjectMeta.Builder::clearManagedFields);
+  }
+}

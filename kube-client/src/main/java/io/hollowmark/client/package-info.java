@@ -1,0 +1,2 @@
+/** Calls to an API server. Internal. */
+package io.hollowmark.client;

@@ -1,0 +1,9 @@
+package io.hollowmark.runtime;
+
+/** A timer or stream that can be stopped. Cancelling twice, or after the end, does nothing. */
+@FunctionalInterface
+public interface Cancellable {
+  Cancellable NOTHING = () -> {};
+
+  void cancel();
+}

@@ -1,0 +1,30 @@
+package io.hollowmark.runtime.http;
+
+import com.google.protobuf.ByteString;
+import io.hollowmark.runtime.Future;
+
+/** A request's body. It is read only on demand, so a refused caller cannot fill the memory. */
+@FunctionalInterface
+public interface Body {
+  Body EMPTY = of(ByteString.EMPTY);
+
+  /** The body is longer than its reader takes. */
+  final class TooLarge extends RuntimeException {
+    public TooLarge(int limit) {
+      super("Request entity too large: limit is " + limit, null, false, false);
+    }
+  }
+
+  /**
+   * Call it at most once, before the request's handler returns. Fails with {@link TooLarge} as soon
+   * as that is known, and with an {@link IOException} if the body is cut off.
+   */
+  Future<ByteString> read(int limit);
+
+  static Body of(ByteString bytes) {
+    return limit ->
+        bytes.size() > limit
+            ? Future.failedFuture(new TooLarge(limit))
+            : Future.succeededFuture(bytes);
+  }
+}

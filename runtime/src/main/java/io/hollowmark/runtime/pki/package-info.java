@@ -1,0 +1,2 @@
+/** Keys, certificates and a small certificate authority. Internal. */
+package io.hollowmark.runtime.pki;

@@ -1,0 +1,93 @@
+package io.hollowmark.runtime.simulation;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.math.LongMath;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Interrupted;
+import io.hollowmark.runtime.Loop;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * A loop whose clock jumps from one task to the next. Tasks run on the caller's thread, and only
+ * within {@link #await} and {@link #advance}. A task takes no time.
+ */
+public final class SimulatedLoop implements Loop {
+  private static final Instant START = Instant.parse("2025-01-01T00:00:00Z");
+
+  private final EventQueue events = new EventQueue();
+  private long nanos;
+  private boolean running;
+
+  @Override
+  public Instant now() {
+    return START.plusNanos(nanos);
+  }
+
+  @Override
+  public long nanos() {
+    return nanos;
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    events.add(nanos, task);
+  }
+
+  @Override
+  public Cancellable after(Duration delay, Runnable task) {
+    return events.add(LongMath.saturatedAdd(nanos, Math.max(0, delay.toNanos())), task);
+  }
+
+  @Override
+  public <T> Future<T> offload(Supplier<T> work) {
+    return sleep(Duration.ZERO).map(due -> work.get());
+  }
+
+  /** Lets as much time pass as the work needs. */
+  @Override
+  public <T> T await(Supplier<Future<T>> work) {
+    Future<T> result = sleep(Duration.ZERO).compose(due -> work.get());
+    runUntil(Long.MAX_VALUE, result::isComplete);
+    checkState(result.isComplete(), "the work waits for something that will never happen");
+    if (result.failed()) {
+      throw Loop.unchecked(result.cause());
+    }
+    return result.result();
+  }
+
+  /** Runs every task that falls due within the given time, in order. */
+  public void advance(Duration time) {
+    long end = nanos + time.toNanos();
+    runUntil(end, () -> false);
+    nanos = end;
+  }
+
+  public int pendingTasks() {
+    return events.size();
+  }
+
+  private void runUntil(long end, BooleanSupplier done) {
+    checkState(!running, "a task must not block its loop");
+    running = true;
+    try {
+      while (!done.getAsBoolean()) {
+        if (Thread.interrupted()) {
+          throw new Interrupted();
+        }
+        EventQueue.Event next = events.poll(end);
+        if (next == null) {
+          return;
+        }
+        nanos = next.due;
+        next.task.run();
+      }
+    } finally {
+      running = false;
+    }
+  }
+}

@@ -1,2 +1,0 @@
-/** Internal. A model of the cluster autoscaler, for node pools with bounds. */
-package io.hollowmark.scale.autoscale;

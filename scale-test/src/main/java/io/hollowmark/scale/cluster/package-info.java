@@ -1,2 +1,0 @@
-/** Assembles a control plane, a scheduler and nodes into a cluster. Internal. */
-package io.hollowmark.scale.cluster;

@@ -1,2 +1,0 @@
-/** Internal. Tells a regression from noise, given repeated runs before and after. */
-package io.hollowmark.scale.compare;

@@ -1,9 +1,0 @@
-package io.hollowmark.scale.explain;
-
-/**
- * Why one pod is held up. Pods with the same cause and {@code group} share one finding, which
- * quotes the first pod's evidence.
- *
- * @param node the node that is at fault, or empty
- */
-record PodProblem(String cause, String group, String node, String evidence, String advice) {}

@@ -1,2 +1,0 @@
-/** Internal. What a run measures: its pods, the API's requests, and the emulator itself. */
-package io.hollowmark.scale.measure;

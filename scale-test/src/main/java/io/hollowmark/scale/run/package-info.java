@@ -1,2 +1,0 @@
-/** Internal. One run of a scenario, from starting its cluster to its report. */
-package io.hollowmark.scale.run;

@@ -1,2 +1,0 @@
-/** Internal. Reads scenario files into plain data. Nothing here touches a cluster. */
-package io.hollowmark.scale.scenario;

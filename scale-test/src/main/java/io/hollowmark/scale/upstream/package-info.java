@@ -1,2 +1,0 @@
-/** Runs upstream's own binaries on loopback. Internal. */
-package io.hollowmark.scale.upstream;

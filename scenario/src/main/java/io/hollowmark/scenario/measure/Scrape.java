@@ -1,0 +1,102 @@
+package io.hollowmark.scenario.measure;
+
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.collect.ImmutableSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * What one API server's {@code /metrics} said at one moment, or the difference between two such
+ * moments.
+ *
+ * @param writes by resource, such as {@code pods/status}, those that it turned away included
+ */
+record Scrape(
+    Map<Scrape.Series, Buckets> durations,
+    Map<String, Double> writes,
+    double startTime,
+    double cpuSeconds) {
+  record Series(String verb, String resource, String scope) {}
+
+  private static final String BUCKET = "apiserver_request_duration_seconds_bucket{";
+  private static final String TOTAL = "apiserver_request_total{";
+  static final Set<String> WRITES = ImmutableSet.of("POST", "PUT", "PATCH", "APPLY", "DELETE");
+  private static final Pattern LABEL = Pattern.compile("(\\w+)=\"((?:[^\"\\\\]++|\\\\.)*+)\"");
+
+  static Scrape parse(String text) {
+    Map<Series, Buckets> durations = new LinkedHashMap<>();
+    Map<String, Double> process = new LinkedHashMap<>();
+    Map<String, Double> writes = new LinkedHashMap<>();
+    for (String line : text.lines().toList()) {
+      if (line.startsWith(BUCKET) || line.startsWith(TOTAL)) {
+        Map<String, String> labels =
+            LABEL
+                .matcher(line)
+                .results()
+                .collect(
+                    toMap(
+                        label -> label.group(1),
+                        label -> label.group(2),
+                        (first, second) -> first));
+        String resource = labels.getOrDefault("resource", "");
+        String subresource = labels.getOrDefault("subresource", "");
+        Series series =
+            new Series(
+                labels.getOrDefault("verb", ""),
+                subresource.isEmpty() ? resource : resource + "/" + subresource,
+                labels.getOrDefault("scope", ""));
+        if (line.startsWith(TOTAL) && WRITES.contains(series.verb())) {
+          writes.merge(series.resource(), value(line), Double::sum);
+        } else if (line.startsWith(BUCKET) && !resource.isEmpty()) {
+          durations
+              .computeIfAbsent(series, unused -> new Buckets())
+              .cumulative()
+              .merge(
+                  Double.parseDouble(labels.getOrDefault("le", "+Inf").replace("Inf", "Infinity")),
+                  value(line),
+                  Double::sum);
+        }
+      } else if (line.startsWith("process_start_time_seconds ")
+          || line.startsWith("process_cpu_seconds_total ")) {
+        process.put(line.substring(0, line.indexOf(' ')), value(line));
+      }
+    }
+    return new Scrape(
+        durations,
+        writes,
+        process.getOrDefault("process_start_time_seconds", 0.0),
+        process.getOrDefault("process_cpu_seconds_total", 0.0));
+  }
+
+  /**
+   * Empty if the two come from different processes. A start time is worked out anew for each
+   * scrape, so it may wobble.
+   */
+  Optional<Scrape> since(Scrape earlier) {
+    Map<Series, Buckets> gained = new LinkedHashMap<>();
+    addTo(gained, 1);
+    earlier.addTo(gained, -1);
+    Map<String, Double> written = new LinkedHashMap<>(writes);
+    earlier.writes.forEach((resource, count) -> written.merge(resource, -count, Double::sum));
+    boolean same =
+        Math.abs(startTime - earlier.startTime) <= 1
+            && gained.values().stream().allMatch(buckets -> buckets.count() >= 0);
+    return same
+        ? Optional.of(new Scrape(gained, written, startTime, cpuSeconds - earlier.cpuSeconds))
+        : Optional.empty();
+  }
+
+  void addTo(Map<Series, Buckets> sum, int sign) {
+    durations.forEach(
+        (series, buckets) ->
+            sum.computeIfAbsent(series, unused -> new Buckets()).add(buckets, sign));
+  }
+
+  private static double value(String line) {
+    return Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1));
+  }
+}

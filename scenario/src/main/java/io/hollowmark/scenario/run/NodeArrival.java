@@ -1,0 +1,96 @@
+package io.hollowmark.scenario.run;
+
+import com.google.common.collect.ImmutableMap;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Retries;
+import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.UsableNodes;
+import io.hollowmark.explain.workload.Humanize;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.node.Fleet;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.scenario.steps.Progress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Sees a run's nodes into the cluster, and notes what would spoil its figures. It blocks. */
+final class NodeArrival {
+  private static final Duration TAINT_PATIENCE = Duration.ofSeconds(30);
+
+  private final Layout layout;
+  private final ApiClient server;
+  private final Progress progress;
+  private final Minutes minutes;
+  private boolean othersToo;
+
+  NodeArrival(Layout layout, ApiClient server, Progress progress, Minutes minutes) {
+    this.layout = layout;
+    this.server = server;
+    this.progress = progress;
+    this.minutes = minutes;
+  }
+
+  /** Starts the fleet, and notes the Nodes that it took over or left to others. */
+  Fleet of(Supplier<Fleet> start) {
+    Loop loop = server.loop();
+    Query hollow = Query.ALL.withLabels(Marks.NODE + "=true");
+    List<Node> earlier =
+        loop.await(() -> Retries.patiently(loop, () -> server.list(Kinds.NODE, hollow)));
+    progress.say("Starting " + Humanize.count(layout.nodeCount(), "node"));
+    Fleet fleet = start.get();
+    List<String> takenOver =
+        earlier.stream().map(Metas::key).filter(names(fleet)::contains).toList();
+    othersToo = takenOver.size() < earlier.size();
+    if (!takenOver.isEmpty()) {
+      minutes.note(
+          "The run took over Nodes that an ended process left: " + Humanize.some(takenOver) + ".");
+    }
+    return fleet;
+  }
+
+  /** The labels that keep the run's pods on its own nodes; none if the cluster has no others. */
+  Map<String, String> nodeSelector(@Nullable Fleet fleet, boolean realNodes) {
+    return fleet != null && othersToo
+        ? fleet.selector()
+        : realNodes ? ImmutableMap.of(Marks.NODE, "true") : Map.of();
+  }
+
+  /**
+   * The user's cluster need not run the controller that lifts the taint, so the run goes on.
+   *
+   * @param fleet null for external nodes
+   */
+  void awaitUsable(@Nullable Fleet fleet) {
+    Predicate<Node> chosen = Marks::hollow;
+    int count = layout.nodeCount();
+    if (fleet != null) {
+      Set<String> own = names(fleet);
+      chosen = node -> own.contains(node.getMetadata().getName());
+      count = own.size();
+    }
+    progress.say("Waiting for the cluster to lift the nodes' not-ready taint");
+    UsableNodes.await(server, chosen, count, TAINT_PATIENCE)
+        .ifPresent(
+            shortfall ->
+                minutes.note(
+                    "The steps began although "
+                        + shortfall
+                        + ". The cluster's node lifecycle controller lifts it; is that running?"));
+  }
+
+  private Set<String> names(Fleet fleet) {
+    return layout.pools().stream()
+        .flatMap(pool -> fleet.names(pool.prefix()).stream())
+        .collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,288 @@
+package io.hollowmark.scenario.run;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableMap;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.guard.RealNodes;
+import io.hollowmark.client.guard.RunLease;
+import io.hollowmark.cluster.Cluster;
+import io.hollowmark.cluster.ClusterPlan;
+import io.hollowmark.cluster.Partition;
+import io.hollowmark.explain.workload.Humanize;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.node.Cleanup;
+import io.hollowmark.node.Fleet;
+import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Interrupted;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.Teardown;
+import io.hollowmark.scenario.autoscale.Autoscaler;
+import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.measure.Measurements;
+import io.hollowmark.scenario.steps.Doors;
+import io.hollowmark.scenario.steps.Progress;
+import io.hollowmark.scenario.steps.Sight;
+import io.hollowmark.scenario.steps.Stamp;
+import io.hollowmark.scenario.steps.StepFailed;
+import io.hollowmark.scenario.steps.StepRunner;
+import java.security.SecureRandom;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a scenario once. It blocks its caller's thread, and an interrupt ends it with a report. */
+public final class Run {
+
+  private final Environment environment;
+  private final Scenario scenario;
+  private final ClusterPlan plan;
+  private final RunOptions options;
+  private final Progress progress;
+  private final String id = Metas.randomSuffix(8, new SecureRandom());
+  private final Loop loop;
+  private final Measurements measurements;
+  private final Minutes minutes;
+
+  public Run(
+      Environment environment,
+      Scenario scenario,
+      ClusterPlan plan,
+      RunOptions options,
+      Progress progress) {
+    this.environment = environment;
+    this.scenario = scenario;
+    this.plan = plan;
+    this.options = options;
+    this.progress = progress;
+    loop = environment.newLoop();
+    measurements =
+        new Measurements(
+            environment,
+            loop,
+            id,
+            switch (plan.controlPlane()) {
+              case EMBEDDED -> Measurements.Servers.EMBEDDED;
+              case UPSTREAM -> Measurements.Servers.STARTED;
+              case GIVEN ->
+                  scenario.layout().faults()
+                      ? Measurements.Servers.GIVEN_BEHIND_FAULTS
+                      : Measurements.Servers.GIVEN;
+            });
+    minutes = new Minutes(scenario, plan, id, loop.now());
+    if (options.externalNodes()) {
+      ExternalNodes.check(scenario, plan);
+    }
+  }
+
+  /**
+   * Starts the cluster, runs the steps and stops it again.
+   *
+   * @throws CannotRun if the cluster cannot be started or reached
+   */
+  public Report execute() {
+    try (Teardown teardown = new Teardown()) {
+      progress.say(
+          plan.given() == null
+              ? "Starting the " + Ascii.toLowerCase(plan.controlPlane().name()) + " control plane"
+              : "Using " + plan.given().server());
+      Cluster cluster =
+          teardown.add(Cluster.startWithoutScheduler(environment, plan, scenario.layout()));
+      drive(cluster, teardown);
+    } catch (Interrupted e) {
+      minutes.interrupted();
+    }
+    return minutes.report();
+  }
+
+  private void drive(Cluster cluster, Teardown teardown) {
+    Map<ClusterAccess, ApiClient> clients = new LinkedHashMap<>();
+    teardown.add(
+        () -> loop.run(() -> clients.values().forEach(client -> client.transport().close())));
+    Function<ClusterAccess, ApiClient> clientOf =
+        access ->
+            clients.computeIfAbsent(
+                access, unused -> ApiClient.connect(environment, access, loop, "hollow-run"));
+    ApiClient client = clientOf.apply(cluster.admin());
+    ApiClient nodeServer = clientOf.apply(cluster.nodePartition().access());
+    Map<String, ApiClient> partitions =
+        cluster.podPartitions().stream()
+            .collect(
+                ImmutableMap.toImmutableMap(
+                    Partition::name, partition -> clientOf.apply(partition.access())));
+    List<ApiClient> podServers = List.copyOf(partitions.values());
+
+    List<Node> real = loop.await(() -> RealNodes.list(nodeServer));
+    if (!plan.nodes().allowRealNodes()) {
+      RealNodes.refuseUntainted(real);
+    }
+    minutes.version(
+        Json.parse(
+                loop.await(
+                        () -> Retries.patiently(loop, () -> nodeServer.send(Call.path("/version"))))
+                    .body())
+            .path("gitVersion")
+            .asText());
+    Future<Void> failed =
+        plan.given() == null
+            ? cluster.failed()
+            : unlessFirst(takeLease(nodeServer, podServers, teardown), cluster.failed());
+    boolean sweeps = plan.given() != null && !options.keep();
+    if (sweeps && !options.externalNodes()) {
+      teardown.add(() -> removeNodes(nodeServer));
+    }
+    ShardWatch shards =
+        options.externalNodes()
+            ? teardown.add(ExternalNodes.await(nodeServer, scenario.layout().nodeCount(), progress))
+            : null;
+    NodeArrival arrival = new NodeArrival(scenario.layout(), nodeServer, progress, minutes);
+    Fleet fleet = shards == null ? arrival.of(() -> startNodes(cluster, teardown)) : null;
+    if (plan.given() != null) {
+      arrival.awaitUsable(fleet);
+    }
+    cluster.startScheduler();
+
+    Map<String, String> nodeSelector = arrival.nodeSelector(fleet, !real.isEmpty());
+    Sight sight =
+        new Sight(
+            podServers, nodeServer, id, nodeSelector, measurements, pod -> scriptOf(pod, fleet));
+    teardown.add(() -> loop.run(sight::stop));
+    StepRunner runner =
+        new StepRunner(
+            new Doors(client, podServers, cluster::setFaults),
+            sight,
+            measurements,
+            new Stamp(id, nodeSelector, plan.given() != null),
+            fleet,
+            plan.seed(),
+            progress);
+    if (sweeps) {
+      teardown.add(() -> sweep(runner));
+    }
+    Optional<Autoscaler> autoscaler =
+        Optional.ofNullable(fleet)
+            .map(
+                own ->
+                    new Autoscaler(
+                        scenario.layout().autoscaling(),
+                        own,
+                        client,
+                        podServers,
+                        measurements.pods(),
+                        sight.own().labels(),
+                        plan.seed()));
+    long lateBefore = fleet == null ? 0 : fleet.lateLeases();
+    try {
+      if (plan.given() != null) {
+        loop.await(sight::watchBystanders);
+      }
+      loop.await(
+          () ->
+              measurements
+                  .start(
+                      Stream.concat(Stream.of(nodeServer), podServers.stream()).distinct().toList())
+                  .compose(started -> sight.start())
+                  .compose(
+                      seen -> {
+                        autoscaler.ifPresent(Autoscaler::start);
+                        return unlessFirst(failed, runner.run(scenario.steps()));
+                      }));
+    } catch (StepFailed e) {
+      minutes.failed(String.valueOf(e.getMessage()));
+    } catch (CannotRun e) {
+      minutes.invalid("The run could not go on: " + e.getMessage());
+    } catch (Interrupted e) {
+      minutes.interrupted();
+    }
+    List<StepRunner.Stall> stalls =
+        loop.await(
+            () -> {
+              runner.stop();
+              autoscaler.ifPresent(Autoscaler::stop);
+              minutes.ended(
+                  runner.results(),
+                  measurements.stop(fleet == null ? 0 : fleet.lateLeases() - lateBefore));
+              minutes.displaced(measurements.displacements());
+              return measurements.figures().onSuccess(minutes::measured).map(runner.stalls());
+            });
+    minutes.proxied(cluster.proxiedTraffic());
+    cluster.setFaults(List.of());
+    if (shards != null) {
+      loop.await(() -> succeededFuture(shards.complaints())).forEach(minutes::invalid);
+    }
+    minutes.explained(Diagnosis.of(stalls, partitions, nodeServer));
+  }
+
+  /** Of a pod on another process's node, only what its annotations say is known. */
+  private Script scriptOf(Pod pod, @Nullable Fleet fleet) {
+    return Optional.ofNullable(fleet)
+        .flatMap(own -> own.scriptOf(pod))
+        .orElseGet(() -> Script.of(pod, List.of(), plan.seed()));
+  }
+
+  /** Blocks until the run has the cluster to itself. The result fails if it loses that. */
+  private Future<Void> takeLease(
+      ApiClient nodeServer, List<ApiClient> podServers, Teardown teardown) {
+    RunLease lease = new RunLease(nodeServer, id);
+    teardown.add(() -> tidily(lease::release));
+    loop.await(() -> lease.acquire(killed -> KilledRun.refuseLeftovers(podServers, killed)));
+    return lease.lost();
+  }
+
+  private Fleet startNodes(Cluster cluster, Teardown teardown) {
+    // Closed before the Nodes are removed, so that no kubelet writes its Lease again.
+    return teardown.add(
+        cluster.startNodes(
+            id, (uid, nanos) -> loop.execute(() -> measurements.startups().ran(uid, nanos))));
+  }
+
+  private static Future<Void> unlessFirst(Future<Void> failure, Future<Void> work) {
+    Promise<Void> first = Promise.promise();
+    failure.onFailure(first::tryFail);
+    work.onComplete(first::tryComplete, first::tryFail);
+    return first.future();
+  }
+
+  private void sweep(StepRunner runner) {
+    progress.say("Removing what the run made");
+    tidily(runner::sweep);
+  }
+
+  private void removeNodes(ApiClient nodeServer) {
+    tidily(
+        () ->
+            Cleanup.nodesOfRun(nodeServer, id)
+                .compose(
+                    result ->
+                        result.problems().isEmpty()
+                            ? Future.succeededFuture()
+                            : Future.failedFuture(
+                                new CannotRun(Humanize.some(result.problems())))));
+  }
+
+  private void tidily(Supplier<Future<Void>> removal) {
+    try {
+      loop.await(removal);
+    } catch (StepFailed | CannotRun | ApiException e) {
+      minutes.note(
+          "Not everything could be removed (" + e.getMessage() + "); hollow cleanup tries again.");
+    }
+  }
+}

@@ -1,0 +1,48 @@
+package io.hollowmark.scenario.run;
+
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.node.ShardReport;
+import io.hollowmark.runtime.Loop;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/**
+ * Follows the shards' reports during a run, and says whether they kept up. Confined to its client's
+ * loop.
+ */
+final class ShardWatch implements AutoCloseable {
+  private final Loop loop;
+  private final InformerFactory caches;
+  private final ShardLog log = new ShardLog();
+
+  private ShardWatch(ApiClient client) {
+    loop = client.loop();
+    caches = new InformerFactory(client, new SplittableRandom());
+    caches
+        .add(Kinds.CONFIG_MAP, ShardReport.ALL, InformerFactory::withoutManagedFields)
+        .listen(
+            (before, after) -> {
+              if (after != null) {
+                log.heard(after, loop.now(), loop.nanos());
+              }
+            });
+  }
+
+  /** Blocks until the reports that exist have been read. */
+  static ShardWatch start(ApiClient client) {
+    ShardWatch watch = new ShardWatch(client);
+    client.loop().await(watch.caches::start);
+    return watch;
+  }
+
+  List<String> complaints() {
+    return log.complaints(loop.nanos());
+  }
+
+  @Override
+  public void close() {
+    loop.run(caches::stop);
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. One run of a scenario, from starting its cluster to its report. */
+package io.hollowmark.scenario.run;

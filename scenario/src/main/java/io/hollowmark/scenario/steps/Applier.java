@@ -1,0 +1,218 @@
+package io.hollowmark.scenario.steps;
+
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
+import static java.util.Comparator.comparingInt;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.explain.workload.Ref;
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
+import io.hollowmark.kube.wire.FromJson;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.scenario.file.Action;
+import io.hollowmark.scenario.file.Copies;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Creates the objects of an {@code apply} step. It updates one that the run made before, and
+ * refuses to touch any other.
+ */
+final class Applier {
+  private static final List<String> FIRST =
+      List.of(
+          "CustomResourceDefinition",
+          "Namespace",
+          "PriorityClass",
+          "RuntimeClass",
+          "ServiceAccount",
+          "ConfigMap",
+          "Secret");
+
+  private final Doors doors;
+  private final Sight sight;
+  private final Inventory inventory;
+  private final Namespaces namespaces;
+  private final Stamp stamp;
+  private final CustomKinds kinds;
+  private final Neighbours neighbours;
+
+  Applier(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces, Stamp stamp) {
+    this.doors = doors;
+    this.sight = sight;
+    this.inventory = inventory;
+    this.namespaces = namespaces;
+    this.stamp = stamp;
+    kinds = new CustomKinds(doors.front());
+    neighbours = new Neighbours(doors.front(), stamp.runId());
+  }
+
+  /** One job for each copy. What the jobs write is added to the list. */
+  Iterator<Pacer.Job> jobs(Action.Apply action, String step, List<Target> written) {
+    Copies copies = action.copies();
+    Map<Ref, Future<Void>> once = new LinkedHashMap<>();
+    return IntStream.range(0, copies.count())
+        .mapToObj(
+            index -> {
+              List<ObjectNode> objects =
+                  copies.copy(index).stream()
+                      .sorted(
+                          comparingInt(
+                              object ->
+                                  Math.floorMod(
+                                      FIRST.indexOf(object.path("kind").asText()),
+                                      FIRST.size() + 1)))
+                      .toList();
+              return new Pacer.Job(
+                  objects.size(),
+                  objects.stream().mapToInt(this::pods).sum(),
+                  () -> {
+                    Future<Void> chain = succeededFuture();
+                    for (ObjectNode object : objects) {
+                      chain =
+                          chain
+                              .compose(previous -> kinds.of(object))
+                              .compose(
+                                  kind ->
+                                      apply(
+                                          kind, object, step, action.everywhere(), once, written));
+                    }
+                    return chain;
+                  });
+            })
+        .iterator();
+  }
+
+  private int pods(JsonNode object) {
+    return switch (object.path("kind").asText()) {
+      case "Pod" -> 1;
+      case "DaemonSet" -> sight.nodes().size();
+      case "Job" -> object.at("/spec/parallelism").asInt(1);
+      default -> object.at("/spec/template").isObject() ? object.at("/spec/replicas").asInt(1) : 0;
+    };
+  }
+
+  private <T extends Message> Future<Void> apply(
+      Kind<T> kind,
+      ObjectNode manifest,
+      String step,
+      boolean everywhere,
+      Map<Ref, Future<Void>> once,
+      List<Target> written) {
+    if (!kind.namespaced()) {
+      manifest.withObjectProperty("metadata").remove("namespace");
+    }
+    stamp.apply(manifest);
+    T object = FromJson.LENIENT.object(kind, manifest);
+    ObjectMeta meta = Metas.of(object);
+    if (kind.equals(Kinds.NAMESPACE)) {
+      return namespaces.ensure(meta);
+    }
+    Future<Void> place =
+        kind.namespaced()
+            ? namespaces.ensure(Metas.named("", meta.getNamespace()))
+            : succeededFuture();
+    return once.computeIfAbsent(
+        Ref.of(kind, meta),
+        ref ->
+            place
+                .compose(there -> checkNeighbours(ref, manifest))
+                .compose(harmless -> sight.follow(kind))
+                .compose(
+                    watched -> {
+                      boolean ours = inventory.holds(ref);
+                      Target target = inventory.expect(kind, meta, step);
+                      PodSpec earlier = target.appliedSpec();
+                      if (object instanceof Pod pod) {
+                        target.applied(pod.getSpec());
+                      }
+                      if (everywhere && !ours && !kind.namespaced()) {
+                        target.spread();
+                      }
+                      return doors
+                          .write(
+                              target,
+                              server ->
+                                  !ours
+                                      ? create(server, kind, object, target)
+                                      : object instanceof Pod pod
+                                          ? server.patch(
+                                              kind,
+                                              meta,
+                                              PatchType.STRATEGIC,
+                                              podUpdate(earlier, pod))
+                                          : server.patch(kind, meta, PatchType.MERGE, manifest))
+                          .recover(refusal -> failedFuture(target.failure(refusal)))
+                          .onSuccess(stored -> written.add(target.wrote(stored)))
+                          .mapEmpty();
+                    }));
+  }
+
+  /**
+   * Admission adds mounts, volumes and tolerations to a pod's lists, and they may not be taken out
+   * again. So this sends only what differs from the last manifest, and the metadata and images,
+   * which another step may have changed since.
+   */
+  private static ObjectNode podUpdate(PodSpec earlier, Pod wanted) {
+    PodSpec.Builder settled = earlier.toBuilder();
+    settled.getInitContainersBuilderList().forEach(Container.Builder::clearImage);
+    settled.getContainersBuilderList().forEach(Container.Builder::clearImage);
+    return StrategicDiff.between(
+        Pod.newBuilder().setSpec(settled).build(), wanted.toBuilder().clearStatus().build());
+  }
+
+  private Future<Void> checkNeighbours(Ref ref, JsonNode manifest) {
+    String namespace = manifest.at("/metadata/namespace").asText();
+    return !stamp.shared()
+            || namespace.isEmpty()
+            || inventory.holds(Ref.of(Kinds.NAMESPACE, Metas.named("", namespace)))
+        ? succeededFuture()
+        : neighbours
+            .check(manifest)
+            .recover(harm -> failedFuture(new StepFailed(ref + ": " + harm.getMessage())));
+  }
+
+  /** An object that exists with the run's label is from an attempt whose answer was lost. */
+  private <T extends Message> Future<T> create(
+      ApiClient client, Kind<T> kind, T object, Target target) {
+    return client
+        .create(kind, object)
+        .recover(
+            refusal ->
+                ApiException.code(refusal) != 409
+                    ? failedFuture(refusal)
+                    : client
+                        .get(kind, target.meta().getNamespace(), target.meta().getName())
+                        .map(
+                            existing -> {
+                              String run = Metas.of(existing).getLabelsOrDefault(Marks.RUN, "");
+                              if (run.equals(stamp.runId())
+                                  && !Metas.of(existing).hasDeletionTimestamp()) {
+                                return existing;
+                              }
+                              inventory.disown(target);
+                              throw new StepFailed(
+                                  run.equals(stamp.runId())
+                                      ? "it is still being deleted; wait for that first"
+                                      : run.isEmpty()
+                                          ? "it exists already, and a run changes only what it has made"
+                                          : "an earlier run left it; hollow cleanup removes that");
+                            }));
+  }
+}

@@ -1,0 +1,119 @@
+package io.hollowmark.scenario.steps;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.runtime.Future;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Patches, scales, rolls and deletes what the run has made. */
+record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces) {
+  Pacer.Job patch(Target target, PatchType type, JsonNode body) {
+    return job(
+        target,
+        () ->
+            doors
+                .write(target, server -> server.patch(target.kind(), target.meta(), type, body))
+                .onSuccess(target::wrote));
+  }
+
+  Pacer.Job scale(Target target, int replicas) {
+    ObjectNode body = Json.object();
+    body.putObject("spec").put("replicas", replicas);
+    return new Pacer.Job(
+        1, Math.abs(replicas - target.replicas()), patch(target, PatchType.MERGE, body).work());
+  }
+
+  Pacer.Job roll(Target target) {
+    return job(
+        target,
+        () ->
+            doors
+                .write(
+                    target,
+                    server ->
+                        server.get(
+                            target.kind(), target.meta().getNamespace(), target.meta().getName()))
+                .map(workload -> NewImages.patch(ToJson.message(workload)))
+                .compose(
+                    body ->
+                        doors.write(
+                            target,
+                            server ->
+                                server.patch(target.kind(), target.meta(), PatchType.JSON, body)))
+                .onSuccess(target::wrote));
+  }
+
+  Pacer.Job delete(Target target) {
+    return job(
+        target,
+        () ->
+            doors
+                .write(
+                    target,
+                    server ->
+                        identify(server, target)
+                            .compose(
+                                own ->
+                                    own.isEmpty()
+                                        ? Future.<Void>succeededFuture()
+                                        : server.delete(
+                                            target.kind(),
+                                            own.get(),
+                                            DeleteOptions.newBuilder()
+                                                .setPropagationPolicy("Background")))
+                            .recover(ApiException.ignoring(404, 409)))
+                .onSuccess(gone -> forget(target)));
+  }
+
+  /**
+   * The object with its uid, if it is the run's. A target whose create was refused or unanswered
+   * has only a name, which may be that of the user's own object.
+   */
+  private static Future<Optional<ObjectMeta>> identify(ApiClient server, Target target) {
+    ObjectMeta meta = target.meta();
+    return !meta.getUid().isEmpty()
+        ? Future.succeededFuture(Optional.of(meta))
+        : server
+            .get(target.kind(), meta.getNamespace(), meta.getName())
+            .map(
+                found ->
+                    Optional.of(Metas.of(found))
+                        .filter(
+                            stored ->
+                                stored
+                                    .getLabelsOrDefault(Marks.RUN, "")
+                                    .equals(meta.getLabelsMap().get(Marks.RUN))));
+  }
+
+  private void forget(Target target) {
+    inventory.deleted(target);
+    if (target.kind().equals(Kinds.NAMESPACE)) {
+      namespaces.forget(target.meta().getName());
+      inventory.present().stream()
+          .filter(inside -> inside.meta().getNamespace().equals(target.meta().getName()))
+          .forEach(inventory::deleted);
+    }
+  }
+
+  private Pacer.Job job(Target target, Supplier<Future<?>> write) {
+    return new Pacer.Job(
+        1,
+        sight.pods().of(target.ref()).total(),
+        () ->
+            sight
+                .follow(target.kind())
+                .compose(watched -> write.get().mapEmpty())
+                .recover(refusal -> Future.failedFuture(target.failure(refusal))));
+  }
+}

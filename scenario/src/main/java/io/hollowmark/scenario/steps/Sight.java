@@ -1,0 +1,237 @@
+package io.hollowmark.scenario.steps;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import com.google.protobuf.Message;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
+import io.hollowmark.client.Retries;
+import io.hollowmark.client.informer.Informer;
+import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.client.informer.Reflector;
+import io.hollowmark.explain.workload.RolloutStatus;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.select.Selector;
+import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import io.hollowmark.scenario.measure.Measurements;
+import io.hollowmark.scenario.measure.PodLedger;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.Function;
+import java.util.random.RandomGenerator;
+
+/** What the run's watches show of its own objects, on every partition, and of its nodes. */
+public final class Sight {
+  private final List<ApiClient> partitions;
+  private final ApiClient nodeServer;
+  private final Query own;
+  private final Query others;
+  private final PodWork work;
+  private final Selector ownNodes;
+  private final Measurements measurements;
+  private final RandomGenerator random = new SplittableRandom(1);
+  private final List<InformerFactory> caches;
+  private final InformerFactory nodeCaches;
+  private final Informer<Node> nodes;
+  private final List<Reflector<Pod>> podWatches = new ArrayList<>();
+  private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
+
+  /**
+   * @param scripts tells what the containers of a bound pod will do
+   */
+  public Sight(
+      List<ApiClient> partitions,
+      ApiClient nodeServer,
+      String runId,
+      Map<String, String> nodeSelector,
+      Measurements measurements,
+      Function<Pod, Script> scripts) {
+    this.partitions = partitions;
+    this.nodeServer = nodeServer;
+    this.measurements = measurements;
+    own = Query.ALL.withLabels(Marks.RUN + "=" + runId);
+    others = Query.ALL.withLabels(Marks.RUN + "!=" + runId);
+    caches = partitions.stream().map(partition -> new InformerFactory(partition, random)).toList();
+    nodeCaches = new InformerFactory(nodeServer, random);
+    ownNodes = Selector.of(nodeSelector);
+    nodes =
+        nodeCaches.add(
+            Kinds.NODE,
+            Query.ALL.withLabels(ownNodes.toString()),
+            node -> trimmed(Kinds.NODE, node));
+    nodes.listen(
+        (before, after) -> {
+          measurements.nodeChanged(before, after);
+          changed();
+        });
+    work = new PodWork(nodeServer.loop(), scripts);
+    measurements.pods().observe(work);
+    measurements.pods().onChange(this::changed);
+  }
+
+  public Future<Void> start() {
+    List<Future<Void>> synced = new ArrayList<>(List.of(nodeCaches.start()));
+    caches.forEach(InformerFactory::start);
+    for (ApiClient partition : partitions) {
+      Promise<Void> listed = Promise.promise();
+      podWatches.add(
+          new Reflector<>(partition, Kinds.POD, own, measurements.pods().sink(listed), random));
+      synced.add(listed.future());
+    }
+    podWatches.forEach(Reflector::start);
+    return Future.all(synced).mapEmpty();
+  }
+
+  /** Follows the pods that the run did not make as well, to see those that its own preempt. */
+  public Future<Void> watchBystanders() {
+    List<Future<Void>> synced = new ArrayList<>();
+    for (ApiClient partition : partitions) {
+      Promise<Void> listed = Promise.promise();
+      Reflector<Pod> watch =
+          new Reflector<>(
+                  partition, Kinds.POD, others, measurements.bystanders().sink(listed), random)
+              .keeping(Sight::placeOnly);
+      podWatches.add(watch);
+      watch.start();
+      synced.add(listed.future());
+    }
+    return Future.all(synced).mapEmpty();
+  }
+
+  public void stop() {
+    podWatches.forEach(Reflector::stop);
+    caches.forEach(InformerFactory::stop);
+    nodeCaches.stop();
+  }
+
+  /** Selects what the run has made. */
+  public Query own() {
+    return own;
+  }
+
+  Collection<Node> nodes() {
+    return nodes.all();
+  }
+
+  PodWork work() {
+    return work;
+  }
+
+  PodLedger pods() {
+    return measurements.pods();
+  }
+
+  Cancellable listen(Runnable listener) {
+    listeners.add(listener);
+    return () -> listeners.remove(listener);
+  }
+
+  /** Watches one more kind. A Service brings its endpoints with it, for their sizes. */
+  <T extends Message> Future<Void> follow(Kind<T> kind) {
+    if (kind.equals(Kinds.POD) || kind.equals(Kinds.NODE)) {
+      return succeededFuture();
+    }
+    if (kind.equals(Kinds.SERVICE)) {
+      follow(Kinds.ENDPOINTS);
+      follow(Kinds.ENDPOINT_SLICE);
+    }
+    caches.stream()
+        .filter(each -> !each.has(kind))
+        .forEach(
+            each ->
+                each.add(kind, own, object -> trimmed(kind, object))
+                    .listen((before, after) -> changed()));
+    return Future.any(caches.stream().map(each -> each.of(kind).synced()).toList()).mapEmpty();
+  }
+
+  /** Not for pods, which the ledger has. */
+  Optional<Message> find(Target target) {
+    String key = Metas.key(target.meta().getNamespace(), target.meta().getName());
+    return target.kind().equals(Kinds.NODE)
+        ? Optional.ofNullable(nodes.get(key))
+        : caches.stream()
+            .filter(each -> each.has(target.kind()))
+            .<Message>map(each -> each.of(target.kind()).get(key))
+            .filter(Objects::nonNull)
+            .findFirst();
+  }
+
+  /** Asks the servers themselves. */
+  <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
+    return kind.equals(Kinds.NODE)
+        ? Retries.listOnEach(List.of(nodeServer), kind, query)
+            .map(
+                all ->
+                    all.stream()
+                        .filter(node -> ownNodes.matches(Metas.of(node).getLabelsMap()))
+                        .toList())
+        : Retries.listOnEach(partitions, kind, query);
+  }
+
+  private void changed() {
+    listeners.forEach(Runnable::run);
+  }
+
+  private static Pod placeOnly(Pod pod) {
+    return Pod.newBuilder()
+        .setMetadata(pod.getMetadata().toBuilder().clearManagedFields().clearAnnotations())
+        .setSpec(
+            PodSpec.newBuilder()
+                .setNodeName(pod.getSpec().getNodeName())
+                .setPriority(pod.getSpec().getPriority()))
+        .setStatus(
+            PodStatus.newBuilder()
+                .setPhase(pod.getStatus().getPhase())
+                .addAllConditions(Pods.condition(pod, "DisruptionTarget").stream().toList()))
+        .build();
+  }
+
+  private <T extends Message> T trimmed(Kind<T> kind, T object) {
+    measurements.sizes().saw(kind, object);
+    if (object instanceof Node node) {
+      return kind.cast(
+          InformerFactory.withoutManagedFields(
+              node.toBuilder()
+                  .setStatus(
+                      NodeStatus.newBuilder()
+                          .addAllConditions(Nodes.condition(node, "Ready").stream().toList()))
+                  .build()));
+    }
+    if (object instanceof Deployment deployment) {
+      return kind.cast(
+          deployment.toBuilder()
+              .setMetadata(
+                  deployment.getMetadata().toBuilder()
+                      .clearManagedFields()
+                      .clearLabels()
+                      .clearAnnotations())
+              .setSpec(deployment.getSpec().toBuilder().clearTemplate().clearStrategy())
+              .setStatus(deployment.getStatus().toBuilder().clearConditions())
+              .build());
+    }
+    return RolloutStatus.KINDS.contains(kind)
+        ? InformerFactory.withoutManagedFields(object)
+        : Metas.with(kind.prototype(), Metas.of(InformerFactory.withoutManagedFields(object)));
+  }
+}

@@ -1,0 +1,114 @@
+package io.hollowmark.scenario;
+
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.cluster.ClusterPlan;
+import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.node.FleetOptions;
+import io.hollowmark.node.NodePool;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.ScenarioFile;
+import io.hollowmark.scenario.run.Report;
+import io.hollowmark.scenario.run.Run;
+import io.hollowmark.scenario.run.RunOptions;
+import io.hollowmark.scenario.run.Summary;
+import io.hollowmark.scenario.steps.Progress;
+import io.hollowmark.scenario.steps.StepResult;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Runs scenarios for tests, each on an engine of its own. */
+public final class Trial {
+  public static final ClusterPlan EMBEDDED = ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED);
+
+  private Trial() {}
+
+  /** A bundled scenario's name, or a scenario's text; then parameters as {@code key=value}. */
+  public static Scenario scenario(String nameOrText, String... parameters) {
+    Map<String, String> values =
+        Stream.of(parameters)
+            .collect(
+                toMap(
+                    pair -> pair.substring(0, pair.indexOf('=')),
+                    pair -> pair.substring(pair.indexOf('=') + 1)));
+    if (!nameOrText.contains(":")) {
+      return ScenarioFile.open(nameOrText).read(values, NodePool.of(0), List.of());
+    }
+    try (ScratchFolder folder = ScratchFolder.create()) {
+      return ScenarioFile.open(folder.write("trial.yaml", nameOrText).toString())
+          .read(values, NodePool.of(0), List.of());
+    }
+  }
+
+  public static Report run(ClusterPlan plan, Scenario scenario) {
+    try (Environment environment = new RealEnvironment()) {
+      return new Run(environment, scenario, plan, RunOptions.DEFAULT, Progress.NONE).execute();
+    }
+  }
+
+  public static Report run(String nameOrText, String... parameters) {
+    return run(EMBEDDED, scenario(nameOrText, parameters));
+  }
+
+  @CanIgnoreReturnValue
+  public static Report passed(Report report) {
+    assertThat(failures(report)).as(Summary.of(report)).isEmpty();
+    assertThat(report.steps()).extracting(StepResult::verdict).containsOnly(Report.PASSED);
+    return report;
+  }
+
+  /** Why it did not pass, apart from being invalid on a busy machine: no test is about speed. */
+  public static List<String> failures(Report report) {
+    return report.reasons().stream()
+        .filter(reason -> !reason.endsWith("The emulator distorted this figure."))
+        .filter(reason -> report.emulator().complaint().filter(reason::equals).isEmpty())
+        .toList();
+  }
+
+  public static double metric(Report report, String name) {
+    assertThat(report.metrics()).containsKey(name);
+    return report.metrics().get(name).doubleValue();
+  }
+
+  /** A plan for a cluster that the user names. */
+  public static ClusterPlan on(ClusterAccess access, ClusterPlan.SchedulerChoice scheduler) {
+    return new ClusterPlan(
+        ClusterPlan.ControlPlane.GIVEN,
+        access,
+        List.of(),
+        scheduler,
+        5000,
+        5000,
+        FleetOptions.DEFAULT,
+        true,
+        1);
+  }
+
+  /** A workload on one line. Each part is empty, or a list of keys with their values. */
+  public static String workload(
+      String kind, String name, String spec, String annotations, String pod, String container) {
+    UnaryOperator<String> more = keys -> keys.isEmpty() ? "" : ", " + keys;
+    return "{apiVersion: %s/v1, kind: %s, metadata: {name: %s}, spec: {%s template: {metadata: {labels: {app: %s}, annotations: {%s}}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: c, image: pause%s}]%s}}%s}}"
+        .formatted(
+            kind.equals("Job") ? "batch" : "apps",
+            kind,
+            name,
+            kind.equals("Job") ? "" : "selector: {matchLabels: {app: " + name + "}},",
+            name,
+            annotations,
+            more.apply(container),
+            more.apply(pod),
+            more.apply(spec));
+  }
+
+  public static String workload(String kind, String name, String spec) {
+    return workload(kind, name, spec, "", "", "");
+  }
+}
