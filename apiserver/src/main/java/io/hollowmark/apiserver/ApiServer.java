@@ -112,6 +112,11 @@ public final class ApiServer implements AutoCloseable {
     }
   }
 
+  /** The same on a store in memory, which may be one that an earlier server has left. */
+  public static ApiServer start(Environment environment, Config config, Store store) {
+    return new ApiServer(environment, config, environment.newServerLoop(), store);
+  }
+
   private static Future<Server> open(
       Environment environment, Config config, RequestHandler handler, Loop loop) {
     CertificateAuthority authority = config.authority();

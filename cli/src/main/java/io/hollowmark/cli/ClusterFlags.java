@@ -2,6 +2,7 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.client.RateOverride;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.cluster.ClusterPlan.ControlPlane;
@@ -45,14 +46,30 @@ final class ClusterFlags {
   @Option(
       names = "--scheduler-qps",
       paramLabel = "N",
-      description = "The scheduler's requests a second. Default: ${DEFAULT-VALUE}.")
-  private int schedulerQps = ClusterPlan.DEFAULT_QPS;
+      description =
+          "The scheduler's requests a second. Default: under run, the scenario's or upstream's 50; under up, 5000.")
+  private @Nullable Double schedulerQps;
+
+  @Option(
+      names = "--scheduler-burst",
+      paramLabel = "N",
+      description =
+          "Its requests in a burst. Default: under run, the scenario's or upstream's 100; under up, a second's worth.")
+  private @Nullable Integer schedulerBurst;
 
   @Option(
       names = "--controller-qps",
       paramLabel = "N",
-      description = "Each controller's requests a second. Default: ${DEFAULT-VALUE}.")
-  private int controllerQps = ClusterPlan.DEFAULT_QPS;
+      description =
+          "Each controller's requests a second. Default: under run, the scenario's or upstream's 20; under up, 5000.")
+  private @Nullable Double controllerQps;
+
+  @Option(
+      names = "--controller-burst",
+      paramLabel = "N",
+      description =
+          "Its requests in a burst. Default: under run, the scenario's or upstream's 30; under up, a second's worth.")
+  private @Nullable Integer controllerBurst;
 
   @Option(
       names = "--seed",
@@ -88,13 +105,26 @@ final class ClusterFlags {
     return CopiedPools.of(real, nodes.options().template(), requireNonNullElse(count, real.size()));
   }
 
-  ClusterPlan plan(@Nullable ClusterAccess given, boolean outsideClients) {
+  /** For {@code up}, whose components are as fast as the machine unless the flags say otherwise. */
+  ClusterPlan planToServe() {
+    ClusterPlan plan = plan(null, true);
+    return plan.withRates(unthrottled(plan.schedulerRate()), unthrottled(plan.controllerRate()));
+  }
+
+  ClusterPlan planToRun(@Nullable ClusterAccess given) {
+    return plan(given, false);
+  }
+
+  private static RateOverride unthrottled(RateOverride flags) {
+    double qps = requireNonNullElse(flags.qps(), ClusterPlan.UNTHROTTLED.qps());
+    return new RateOverride(qps, requireNonNullElse(flags.burst(), (int) Math.ceil(qps)));
+  }
+
+  private ClusterPlan plan(@Nullable ClusterAccess given, boolean outsideClients) {
     if (given != null && controlPlane != null) {
       throw new BadInput("give --kubeconfig or --control-plane, not both");
     }
-    if (schedulerQps < 1 || controllerQps < 1) {
-      throw new BadInput("--scheduler-qps and --controller-qps must be above zero");
-    }
+
     if (given != null) {
       nodes.requireSigner();
     }
@@ -110,8 +140,8 @@ final class ClusterFlags {
         podServers,
         Objects.requireNonNullElse(
             scheduler, given == null ? SchedulerChoice.HOLLOW : SchedulerChoice.NONE),
-        schedulerQps,
-        controllerQps,
+        new RateOverride(schedulerQps, schedulerBurst),
+        new RateOverride(controllerQps, controllerBurst),
         nodes.options(),
         outsideClients,
         seed);

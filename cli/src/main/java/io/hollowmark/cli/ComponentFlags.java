@@ -2,10 +2,10 @@ package io.hollowmark.cli;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.RateOverride;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.runtime.Environment;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -31,9 +31,7 @@ final class ComponentFlags {
   private boolean allowRealNodes;
 
   RateLimit rate(RateLimit otherwise) {
-    return new RateLimit(
-        Objects.requireNonNullElse(qps, otherwise.qps()),
-        Objects.requireNonNullElse(burst, otherwise.burst()));
+    return new RateOverride(qps, burst).over(otherwise);
   }
 
   /** Reaches the cluster, and refuses one that has real nodes. */

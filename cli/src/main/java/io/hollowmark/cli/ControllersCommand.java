@@ -34,7 +34,7 @@ final class ControllersCommand extends EngineCommand {
   @Override
   int run(Environment environment, Teardown teardown) {
     Controllers.check(selection);
-    RateLimit rate = flags.rate(new RateLimit(20, 30));
+    RateLimit rate = flags.rate(ControllersConfig.UPSTREAM_RATE);
     Controllers controllers =
         teardown.add(
             Controllers.start(

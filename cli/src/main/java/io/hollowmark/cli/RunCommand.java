@@ -11,6 +11,7 @@ import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.file.ScenarioFile;
+import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.scenario.run.Run;
 import io.hollowmark.scenario.run.RunOptions;
@@ -61,6 +62,13 @@ final class RunCommand extends EngineCommand {
       description = "Start no nodes, and wait for those that shards provide.")
   private boolean externalNodes;
 
+  @Option(
+      names = "--clock",
+      paramLabel = "simulated|real",
+      description =
+          "Whether time jumps from event to event. Default: the scenario's, else simulated where every component is in this process and no step asserts on API latency.")
+  private Timing.@Nullable Clock clock;
+
   @Mixin private KubeconfigFlags kubeconfig;
   @Mixin private ClusterFlags flags;
 
@@ -69,7 +77,7 @@ final class RunCommand extends EngineCommand {
     if (repeat != null && repeat < 1) {
       throw new BadInput("--repeat must be at least 1");
     }
-    ClusterPlan plan = flags.plan(kubeconfig.optional().orElse(null), false);
+    ClusterPlan plan = flags.planToRun(kubeconfig.optional().orElse(null));
     Scenario chosen = read(ScenarioFile.open(scenario), plan.nodes().template());
     ReportFolder folder = reportDir == null ? null : ReportFolder.create(reportDir);
     int earlier = repeat == null || folder == null ? 0 : folder.lastRun();
@@ -115,7 +123,8 @@ final class RunCommand extends EngineCommand {
   private Report once(Environment environment, Scenario chosen, ClusterPlan plan) {
     try (ProgressLines progress =
         new ProgressLines(err(), Boolean.getBoolean("hollowmark.terminal"))) {
-      return new Run(environment, chosen, plan, new RunOptions(keep, externalNodes), progress)
+      return new Run(
+              environment, chosen, plan, new RunOptions(keep, externalNodes, clock), progress)
           .execute();
     }
   }

@@ -19,7 +19,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "scheduler", description = "Runs the scheduler against a cluster, until Ctrl-C.")
 final class SchedulerCommand extends EngineCommand {
-  private static final RateLimit UPSTREAM_RATE = new RateLimit(50, 100);
 
   @Mixin private ComponentFlags flags;
 
@@ -47,7 +46,7 @@ final class SchedulerCommand extends EngineCommand {
         config == null
             ? SchedulerSettings.enabling(plugins)
             : SchedulerSettings.read(YamlFile.read(config), plugins);
-    RateLimit rate = flags.rate(settings.rate(UPSTREAM_RATE));
+    RateLimit rate = flags.rate(settings.rate(SchedulerConfig.UPSTREAM_RATE));
     Scheduler scheduler =
         teardown.add(
             Scheduler.start(

@@ -31,7 +31,7 @@ final class UpCommand extends EngineCommand {
     List<NodePool> given = flags.givenPools(count, err());
     List<NodePool> pools =
         given.isEmpty() ? flags.nodes.pools(requireNonNullElse(count, USUAL_NODES)) : given;
-    Cluster cluster = teardown.add(Cluster.start(environment, flags.plan(null, true)));
+    Cluster cluster = teardown.add(Cluster.start(environment, flags.planToServe()));
     cluster.startNodes(pools);
     output.publish(cluster.admin(), teardown, out(), err());
     err().println("The cluster is ready. Ctrl-C stops it.");

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.apiserver.request.Listening;
+import io.hollowmark.apiserver.storage.MemoryStore;
+import io.hollowmark.apiserver.storage.WriteDigest;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.config.ClusterAccess;
@@ -31,6 +33,7 @@ import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.simulation.Simulation;
 import io.hollowmark.scheduler.Scheduler;
 import io.hollowmark.scheduler.SchedulerConfig;
 import io.hollowmark.scheduler.SchedulerSettings;
@@ -62,12 +65,15 @@ public final class Cluster implements AutoCloseable {
   private final List<Future<Void>> failures = new ArrayList<>();
   private final CertificateAuthority authority = CertificateAuthority.create();
   private final Wiring wiring;
+  private final @Nullable WriteDigest digest;
 
   private Cluster(Environment environment, ClusterPlan plan, Layout layout, Teardown teardown) {
     this.environment = environment;
     this.plan = plan;
     this.layout = layout;
     this.teardown = teardown;
+    digest =
+        environment instanceof Simulation simulation ? new WriteDigest(simulation.newLoop()) : null;
     Wiring plain =
         plan.given() != null
             ? Wiring.direct(plan.given(), plan.givenPodServers())
@@ -162,7 +168,7 @@ public final class Cluster implements AutoCloseable {
 
   /** Starts one for each partition that holds pods. */
   public void startScheduler() {
-    RateLimit rate = new RateLimit(plan.schedulerQps(), plan.schedulerQps());
+    RateLimit rate = plan.schedulerRate(layout);
     SchedulerSettings settings = requireNonNullElse(layout.scheduler(), SchedulerSettings.DEFAULT);
     for (ClusterAccess door : wiring.controlDoors()) {
       switch (plan.scheduler()) {
@@ -171,8 +177,7 @@ public final class Cluster implements AutoCloseable {
                 teardown
                     .add(
                         Scheduler.start(
-                            environment,
-                            new SchedulerConfig(door, rate, plan.seed()).withSettings(settings)))
+                            environment, new SchedulerConfig(door, rate, plan.seed(), settings)))
                     .failed());
         case UPSTREAM ->
             failures.add(
@@ -185,6 +190,11 @@ public final class Cluster implements AutoCloseable {
         case NONE -> {}
       }
     }
+  }
+
+  /** A fingerprint of every write so far. Empty on the real clock, where no two runs are alike. */
+  public String digest() {
+    return digest == null ? "" : digest.value();
   }
 
   /** Fails when a component has died. It never succeeds. */
@@ -225,7 +235,11 @@ public final class Cluster implements AutoCloseable {
   private ClusterAccess startServer() {
     if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
       return teardown
-          .add(ApiServer.start(environment, new ApiServer.Config(listening(), authority)))
+          .add(
+              ApiServer.start(
+                  environment,
+                  new ApiServer.Config(listening(), authority),
+                  digest == null ? new MemoryStore() : digest.of(new MemoryStore())))
           .admin();
     }
     UpstreamServer server = teardown.add(UpstreamServer.start(environment, authority, List.of()));
@@ -245,7 +259,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   private void startControllers(ClusterAccess door) {
-    RateLimit rate = new RateLimit(plan.controllerQps(), plan.controllerQps());
+    RateLimit rate = plan.controllerRate(layout);
     Duration grace =
         requireNonNullElse(layout.gracePeriod(), ControllersConfig.DEFAULT_GRACE_PERIOD);
     failures.add(

@@ -1,7 +1,14 @@
 package io.hollowmark.cluster;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.RateOverride;
 import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.node.FleetOptions;
+import io.hollowmark.scheduler.SchedulerConfig;
+import io.hollowmark.scheduler.SchedulerSettings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +24,8 @@ public record ClusterPlan(
     @Nullable ClusterAccess given,
     List<ClusterAccess> givenPodServers,
     SchedulerChoice scheduler,
-    int schedulerQps,
-    int controllerQps,
+    RateOverride schedulerRate,
+    RateOverride controllerRate,
     FleetOptions nodes,
     boolean outsideClients,
     long seed) {
@@ -36,17 +43,18 @@ public record ClusterPlan(
     NONE
   }
 
-  public static final int DEFAULT_QPS = 5000;
+  /** For a cluster that is to be as fast as the machine allows. */
+  public static final RateOverride UNTHROTTLED = new RateOverride(5000.0, 5000);
 
-  /** A control plane of Hollowmark's making, with every default. */
+  /** A control plane of Hollowmark's making, as {@code up} starts it. */
   public static ClusterPlan of(ControlPlane controlPlane) {
     return new ClusterPlan(
         controlPlane,
         null,
         List.of(),
         SchedulerChoice.HOLLOW,
-        DEFAULT_QPS,
-        DEFAULT_QPS,
+        UNTHROTTLED,
+        UNTHROTTLED,
         FleetOptions.DEFAULT,
         true,
         1);
@@ -58,11 +66,49 @@ public record ClusterPlan(
         given,
         givenPodServers,
         scheduler,
-        schedulerQps,
-        controllerQps,
+        schedulerRate,
+        controllerRate,
         nodes,
         outsideClients,
         other);
+  }
+
+  public ClusterPlan withRates(RateOverride ofScheduler, RateOverride ofControllers) {
+    return new ClusterPlan(
+        controlPlane,
+        given,
+        givenPodServers,
+        scheduler,
+        ofScheduler,
+        ofControllers,
+        nodes,
+        outsideClients,
+        seed);
+  }
+
+  public ClusterPlan withoutOutsideClients() {
+    return new ClusterPlan(
+        controlPlane,
+        given,
+        givenPodServers,
+        scheduler,
+        schedulerRate,
+        controllerRate,
+        nodes,
+        false,
+        seed);
+  }
+
+  /** The flags' rate, else the scenario's, else upstream's. */
+  public RateLimit schedulerRate(Layout layout) {
+    return schedulerRate.over(
+        requireNonNullElse(layout.scheduler(), SchedulerSettings.DEFAULT)
+            .rate(SchedulerConfig.UPSTREAM_RATE));
+  }
+
+  /** Each controller's own: the flags' rate, else the scenario's, else upstream's. */
+  public RateLimit controllerRate(Layout layout) {
+    return controllerRate.over(layout.controllerRate().over(ControllersConfig.UPSTREAM_RATE));
   }
 
   /** Whether every component runs in this process. */

@@ -1,6 +1,7 @@
 package io.hollowmark.cluster;
 
 import com.google.common.collect.Comparators;
+import io.hollowmark.client.RateOverride;
 import io.hollowmark.kube.yaml.Form;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.node.NodePool;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ public record Layout(
     @Nullable SchedulerSettings scheduler,
     @Nullable Duration gracePeriod,
     boolean mergeEqualAddresses,
+    RateOverride controllerRate,
     List<Tenant> tenants,
     boolean faults) {
   /** The bounds of a pool that grows for pending pods and shrinks when nodes are idle. */
@@ -51,6 +54,8 @@ public record Layout(
       new Form().and(NodePool.FORM).key("autoscale", AUTOSCALE, "Lets the pool grow and shrink");
   private static final Form CONTROLLERS =
       new Form()
+          .key("qps", Form.Type.NUMBER, "Each controller's requests a second. Default: 20")
+          .key("burst", Form.Type.INTEGER, "Its requests in a burst. Default: 30")
           .key(
               "nodeMonitorGracePeriod",
               Form.Type.DURATION,
@@ -72,7 +77,8 @@ public record Layout(
           .key("controllers", CONTROLLERS, "Settings of the controllers");
 
   public static Layout of(List<NodePool> pools) {
-    return new Layout(pools, Map.of(), List.of(), false, null, null, false, List.of(), false);
+    return new Layout(
+        pools, Map.of(), List.of(), false, null, null, false, RateOverride.NONE, List.of(), false);
   }
 
   public Layout withFaults() {
@@ -84,6 +90,7 @@ public record Layout(
         scheduler,
         gracePeriod,
         mergeEqualAddresses,
+        controllerRate,
         tenants,
         true);
   }
@@ -120,6 +127,7 @@ public record Layout(
         keys.apply("scheduler").optional().map(SchedulerSettings::read).orElse(null),
         controllers.get("nodeMonitorGracePeriod").optional().map(Value::duration).orElse(null),
         controllers.get("mergeEqualAddresses").bool(false),
+        rate(controllers),
         Tenant.readAll(keys.apply("partitions")),
         false);
   }
@@ -130,6 +138,20 @@ public record Layout(
 
   public int nodeCount() {
     return pools.stream().mapToInt(NodePool::count).sum();
+  }
+
+  private static RateOverride rate(Value controllers) {
+    Optional<Value> qps = controllers.get("qps").optional();
+    if (qps.isPresent() && !(qps.get().number() > 0)) {
+      throw qps.get().error("qps: expected a number above zero");
+    }
+    return new RateOverride(
+        qps.map(Value::number).orElse(null),
+        controllers
+            .get("burst")
+            .optional()
+            .map(burst -> burst.integer(1, Integer.MAX_VALUE))
+            .orElse(null));
   }
 
   private static Autoscaling autoscaling(Value keys, int count) {

@@ -11,9 +11,9 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.NodeHealth;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.RandomStreams;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.SplittableRandom;
 import java.util.function.Predicate;
 
 /**
@@ -34,7 +34,7 @@ public final class UsableNodes {
   public static Optional<String> await(
       ApiClient client, Predicate<Node> chosen, int count, Duration patience) {
     Loop loop = client.loop();
-    InformerFactory caches = new InformerFactory(client, new SplittableRandom());
+    InformerFactory caches = new InformerFactory(client, RandomStreams.of(0));
     Informer<Node> nodes = caches.add(Kinds.NODE, Query.ALL, InformerFactory::withoutManagedFields);
     try {
       loop.await(caches::start);

@@ -8,6 +8,7 @@ import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.RateLimit;
+import io.hollowmark.client.RateOverride;
 import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.kube.object.Kinds;
@@ -33,8 +34,8 @@ class ClusterTest {
             null,
             List.of(),
             ClusterPlan.SchedulerChoice.NONE,
-            ClusterPlan.DEFAULT_QPS,
-            SLOW_CONTROLLER_QPS,
+            ClusterPlan.UNTHROTTLED,
+            new RateOverride((double) SLOW_CONTROLLER_QPS, SLOW_CONTROLLER_QPS),
             Trial.EMBEDDED.nodes(),
             true,
             1);

@@ -7,8 +7,9 @@ import io.hollowmark.client.leaderelection.LeaderElector;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.RandomStreams;
 import java.util.List;
-import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
 
 /** The running controllers. They share one loop, one connection and one set of caches. */
 public final class Controllers implements AutoCloseable {
@@ -17,14 +18,14 @@ public final class Controllers implements AutoCloseable {
   private final WorkQueues queues;
   private final LeaderElector lease;
 
-  private Controllers(ApiClient client, ControllersConfig config) {
+  private Controllers(ApiClient client, ControllersConfig config, RandomGenerator identities) {
     this.client = client;
     caches =
         new InformerFactory(
             new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop()),
-            new SplittableRandom(config.seed()));
+            RandomStreams.of(config.seed()));
     queues = new WorkQueues(client.loop());
-    lease = new LeaderElector(client, "kube-controller-manager");
+    lease = new LeaderElector(client, "kube-controller-manager", identities);
     new Roster(config, client, caches, queues).enlist();
   }
 
@@ -32,7 +33,9 @@ public final class Controllers implements AutoCloseable {
   public static Controllers start(Environment environment, ControllersConfig config) {
     Controllers controllers =
         new Controllers(
-            ApiClient.connect(environment, config.access(), "hollow-controllers"), config);
+            ApiClient.connect(environment, config.access(), "hollow-controllers"),
+            config,
+            environment.random("controllers"));
     try {
       controllers
           .client

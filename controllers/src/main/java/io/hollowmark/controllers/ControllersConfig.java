@@ -20,5 +20,6 @@ public record ControllersConfig(
     Duration nodeMonitorGracePeriod,
     boolean mergeEqualAddresses,
     long seed) {
+  public static final RateLimit UPSTREAM_RATE = new RateLimit(20, 30);
   public static final Duration DEFAULT_GRACE_PERIOD = Duration.ofSeconds(50);
 }

@@ -18,6 +18,7 @@ import io.hollowmark.node.traffic.LeanUplinks;
 import io.hollowmark.node.traffic.Servers;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.RandomStreams;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -66,7 +67,7 @@ final class Launcher {
             network,
             network.dials(config.access()),
             servers.userAgent("kubelet"));
-    random = new SplittableRandom(config.seed() + config.options().shard().index());
+    random = RandomStreams.of(config.seed() + config.options().shard().index());
     Loop first = network.loops().get(0);
     lean =
         config.options().traffic() == Traffic.LEAN

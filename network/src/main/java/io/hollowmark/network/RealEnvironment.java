@@ -1,9 +1,6 @@
 package io.hollowmark.network;
 
 import com.google.common.base.Suppliers;
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Iterators;
 import com.google.common.collect.MapMaker;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
@@ -18,17 +15,13 @@ import io.hollowmark.runtime.http.ListenOptions;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.Server;
 import io.hollowmark.runtime.pki.Trust;
-import io.netty.channel.EventLoop;
 import io.vertx.core.Context;
-import io.vertx.core.ThreadingModel;
 import io.vertx.core.Vertx;
-import io.vertx.core.VertxOptions;
 import io.vertx.core.http.Http2Settings;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpVersion;
-import io.vertx.core.internal.VertxInternal;
 import io.vertx.core.net.JdkSSLEngineOptions;
 import io.vertx.core.net.OpenSSLEngineOptions;
 import io.vertx.core.net.SSLEngineOptions;
@@ -36,51 +29,29 @@ import io.vertx.core.net.TrustOptions;
 import java.net.URI;
 import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** A few event-loop threads on the machine's clock, and the network. Safe for any thread. */
 public final class RealEnvironment implements Environment {
-  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
+
   private static final int STREAM_WINDOW_BYTES = 4 << 20;
 
   private final int threads = Math.min(8, Runtime.getRuntime().availableProcessors());
-  private final Vertx vertx;
+
+  /** Started at first use, which a simulated run never makes. */
+  private @Nullable EventLoops loops;
+
   private final Supplier<HttpClientAgent> agent = Suppliers.memoize(this::newAgent);
-  private final Iterator<EventLoop> shared;
-  private final Iterator<EventLoop> serving;
+
   private final DirectServers servers = new DirectServers(Duration.ZERO);
   private final Telemetry telemetry = new Telemetry();
   private final SecureRandom seeds = new SecureRandom();
 
   /** Vert.x shares a TLS context among connections only if their options are the same object. */
   private final Map<Trust, TrustOptions> trustOptions = new MapMaker().weakKeys().makeMap();
-
-  public RealEnvironment() {
-    // The system's resolver, as kubectl uses, and no cache folder on disk.
-    System.setProperty("vertx.disableDnsResolver", "true");
-    VertxOptions options =
-        new VertxOptions()
-            .setPreferNativeTransport(true)
-            .setEventLoopPoolSize(2 * threads)
-            .setWorkerPoolSize(2 * threads)
-            .setBlockedThreadCheckInterval(Duration.ofHours(1).toMillis())
-            .setUseDaemonThread(true);
-    options.getFileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
-    vertx = Vertx.vertx(options);
-    List<EventLoop> all =
-        ImmutableList.copyOf(
-            Iterables.filter(((VertxInternal) vertx).nettyEventLoopGroup(), EventLoop.class));
-    shared = Iterators.cycle(all.subList(0, threads));
-    serving = Iterators.cycle(all.subList(threads, all.size()));
-  }
 
   /** BoringSSL where it loads, else the JDK's TLS. */
   static SSLEngineOptions tlsEngine() {
@@ -91,12 +62,12 @@ public final class RealEnvironment implements Environment {
 
   @Override
   public Loop newLoop() {
-    return loopOn(shared);
+    return loops().newLoop();
   }
 
   @Override
   public Loop newServerLoop() {
-    return loopOn(serving);
+    return loops().newServerLoop();
   }
 
   @Override
@@ -135,7 +106,7 @@ public final class RealEnvironment implements Environment {
   @Override
   public Future<Server> listen(RequestHandler handler, Loop loop, ListenOptions options) {
     Trust clients = options.tls() == null ? Trust.nobody() : options.tls().clients();
-    return HttpServerAdapter.listen(vertx, handler, options)
+    return HttpServerAdapter.listen(loops().vertx(), handler, options)
         .map(
             http ->
                 new ListeningServer(
@@ -149,11 +120,9 @@ public final class RealEnvironment implements Environment {
   }
 
   @Override
-  public void close() {
-    try {
-      vertx.close().await(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (TimeoutException e) {
-      LoggerFactory.getLogger(RealEnvironment.class).debug("connections were still closing", e);
+  public synchronized void close() {
+    if (loops != null) {
+      loops.close();
     }
   }
 
@@ -162,26 +131,26 @@ public final class RealEnvironment implements Environment {
   }
 
   private HttpClientAgent newAgent() {
-    return vertx.createHttpClient(
-        new HttpClientOptions()
-            .setProtocolVersion(HttpVersion.HTTP_2)
-            .setUseAlpn(true)
-            .setSslEngineOptions(tlsEngine())
-            .setHttp2KeepAliveTimeout(0)
-            // The header table keeps its default size, since some servers ignore a smaller one.
-            .setInitialSettings(
-                new Http2Settings()
-                    .setInitialWindowSize(STREAM_WINDOW_BYTES)
-                    .setPushEnabled(false)));
+    return loops()
+        .vertx()
+        .createHttpClient(
+            new HttpClientOptions()
+                .setProtocolVersion(HttpVersion.HTTP_2)
+                .setUseAlpn(true)
+                .setSslEngineOptions(tlsEngine())
+                .setHttp2KeepAliveTimeout(0)
+                // The header table keeps its default size, since some servers ignore a smaller one.
+                .setInitialSettings(
+                    new Http2Settings()
+                        .setInitialWindowSize(STREAM_WINDOW_BYTES)
+                        .setPushEnabled(false)));
   }
 
-  private synchronized Loop loopOn(Iterator<EventLoop> turns) {
-    return new VertxLoop(
-        ((VertxInternal) vertx)
-            .contextBuilder()
-            .withThreadingModel(ThreadingModel.EVENT_LOOP)
-            .withEventLoop(turns.next())
-            .build());
+  private synchronized EventLoops loops() {
+    if (loops == null) {
+      loops = new EventLoops(threads);
+    }
+    return loops;
   }
 
   private record ListeningServer(HttpServer http, Server direct) implements Server {

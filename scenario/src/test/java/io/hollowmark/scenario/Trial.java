@@ -24,9 +24,10 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Runs scenarios for tests, each on an engine of its own. */
+/** Runs scenarios for tests, each on an environment of its own. */
 public final class Trial {
-  public static final ClusterPlan EMBEDDED = ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED);
+  public static final ClusterPlan EMBEDDED =
+      ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED).withoutOutsideClients();
 
   private Trial() {}
 
@@ -84,8 +85,8 @@ public final class Trial {
         access,
         List.of(),
         scheduler,
-        5000,
-        5000,
+        ClusterPlan.UNTHROTTLED,
+        ClusterPlan.UNTHROTTLED,
         FleetOptions.DEFAULT,
         true,
         1);

@@ -7,6 +7,7 @@ import io.hollowmark.client.leaderelection.LeaderElector;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
 import io.hollowmark.scheduler.server.Feeds;
 import io.hollowmark.scheduler.server.ServerOutbox;
@@ -15,6 +16,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
 
 /**
  * Watches pods and nodes, and binds each waiting pod to the best node that its profile's plugins
@@ -29,11 +31,12 @@ public final class Scheduler implements AutoCloseable {
   private final Dispatcher dispatcher;
   private final Feeds feeds;
 
-  private Scheduler(ApiClient client, SchedulerConfig config, MeterRegistry metrics) {
+  private Scheduler(
+      ApiClient client, SchedulerConfig config, MeterRegistry metrics, RandomGenerator identities) {
     this.client = client;
-    lease = config.settings().lease().map(name -> new LeaderElector(client, name));
+    lease = config.settings().lease().map(name -> new LeaderElector(client, name, identities));
     outbox = new ServerOutbox(client.transport(), client.loop(), config.rate(), metrics);
-    SplittableRandom random = new SplittableRandom(config.seed());
+    SplittableRandom random = RandomStreams.of(config.seed());
     ApiClient reader =
         new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop());
     feeds = new Feeds(reader.limitedTo(config.rate()), random.split());
@@ -50,15 +53,22 @@ public final class Scheduler implements AutoCloseable {
   /** Blocks until it leads and has seen the cluster. */
   public static Scheduler start(Environment environment, SchedulerConfig config) {
     return start(
-        ApiClient.connect(environment, config.access(), "hollow-scheduler"),
-        config,
-        environment.telemetry().meters());
+        environment, ApiClient.connect(environment, config.access(), "hollow-scheduler"), config);
   }
 
   /** The same on a given client, which closes with the scheduler. */
-  public static Scheduler start(ApiClient client, SchedulerConfig config, MeterRegistry metrics) {
+  public static Scheduler start(Environment environment, ApiClient client, SchedulerConfig config) {
     Scheduler scheduler =
-        client.loop().await(() -> Future.succeededFuture(new Scheduler(client, config, metrics)));
+        client
+            .loop()
+            .await(
+                () ->
+                    Future.succeededFuture(
+                        new Scheduler(
+                            client,
+                            config,
+                            environment.telemetry().meters(),
+                            environment.random("scheduler"))));
     try {
       client.loop().await(scheduler::lead);
     } catch (RuntimeException e) {

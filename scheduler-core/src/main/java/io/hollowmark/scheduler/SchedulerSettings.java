@@ -13,6 +13,7 @@ import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.Backoff;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.builtin.BuiltIns;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
@@ -26,7 +27,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -124,9 +124,7 @@ public final class SchedulerSettings {
             .optional()
             .map(stated -> stated.integer(0, Integer.MAX_VALUE))
             .filter(stated -> stated > 0);
-    if (dispatcher(new SimulatedLoop(), new DryOutbox(), new SplittableRandom(0))
-            .profiles()
-            .stream()
+    if (dispatcher(new SimulatedLoop(), new DryOutbox(), RandomStreams.of(0)).profiles().stream()
             .map(profile -> profile.queueSort().name())
             .distinct()
             .count()

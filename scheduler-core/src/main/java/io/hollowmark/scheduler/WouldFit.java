@@ -4,6 +4,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.cycle.Filtering;
 import io.hollowmark.scheduler.dispatch.Dispatcher;
@@ -12,7 +13,6 @@ import io.hollowmark.scheduler.state.ClusterState;
 import io.hollowmark.scheduler.state.NodeState;
 import io.hollowmark.scheduler.state.WaitingPod;
 import java.util.List;
-import java.util.SplittableRandom;
 
 /** Asks the default filters about one pod and one node, without a cluster. Safe for any thread. */
 public final class WouldFit {
@@ -26,7 +26,7 @@ public final class WouldFit {
   public static List<String> reasons(Pod pod, Node node, List<Pod> podsOnNode) {
     Dispatcher dispatcher =
         SchedulerSettings.DEFAULT.dispatcher(
-            new SimulatedLoop(), new DryOutbox(), new SplittableRandom(0));
+            new SimulatedLoop(), new DryOutbox(), RandomStreams.of(0));
     ClusterState cluster = dispatcher.cluster();
     String name = node.getMetadata().getName().isEmpty() ? "unnamed" : node.getMetadata().getName();
     cluster.putNode(NodeState.trim(Metas.edit(node, metadata -> metadata.setName(name))));

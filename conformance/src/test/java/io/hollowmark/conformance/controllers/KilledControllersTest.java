@@ -66,8 +66,8 @@ class KilledControllersTest {
                       access,
                       List.of(),
                       ClusterPlan.SchedulerChoice.HOLLOW,
-                      1000,
-                      1000,
+                      ClusterPlan.UNTHROTTLED,
+                      ClusterPlan.UNTHROTTLED,
                       FleetOptions.DEFAULT,
                       true,
                       1)))

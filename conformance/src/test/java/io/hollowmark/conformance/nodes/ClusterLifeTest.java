@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
+import io.hollowmark.client.RateOverride;
 import io.hollowmark.cluster.Cluster;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.cluster.Layout;
@@ -57,6 +58,7 @@ class ClusterLifeTest {
             null,
             Duration.ofSeconds(15),
             false,
+            RateOverride.NONE,
             List.of(),
             false);
     Cluster cluster =

@@ -76,8 +76,7 @@ class SchedulerOnServerTest {
     FaultyTransport faults =
         new FaultyTransport(
             ApiClient.connect(environment, access, loop, "hollow-scheduler").transport(), loop);
-    teardown.add(
-        Scheduler.start(new ApiClient(faults, loop), config, environment.telemetry().meters()));
+    teardown.add(Scheduler.start(environment, new ApiClient(faults, loop), config));
     IntStream.range(0, 120).forEach(i -> addPod("early-" + i, 1, ""));
     await().atMost(PATIENCE).until(() -> faults.podWatchesCut.get() > 0);
     IntStream.range(0, 120).forEach(i -> addPod("late-" + i, 1, ""));

@@ -6,7 +6,7 @@ import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.wire.Canonical;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
-import java.util.SplittableRandom;
+import io.hollowmark.runtime.RandomStreams;
 
 /** Names a pod template. The value is ours: upstream hashes Go's own rendering of the struct. */
 public final class TemplateHash {
@@ -17,6 +17,6 @@ public final class TemplateHash {
         Hashing.farmHashFingerprint64()
             .hashBytes(Json.bytes(ToJson.message(Canonical.of(template))).toByteArray())
             .asLong();
-    return Metas.randomSuffix(10, new SplittableRandom(hash + collisions));
+    return Metas.randomSuffix(10, RandomStreams.of(hash + collisions));
   }
 }

@@ -3,9 +3,9 @@ package io.hollowmark.node.behaviour;
 import com.google.common.base.Splitter;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.time.GoDuration;
+import io.hollowmark.runtime.RandomStreams;
 import java.time.Duration;
 import java.util.List;
-import java.util.SplittableRandom;
 
 /** A duration, or a range to draw one from. */
 record Span(Duration least, Duration most) {
@@ -26,6 +26,6 @@ record Span(Duration least, Duration most) {
 
   /** The same seed always draws the same. */
   Duration draw(long seed) {
-    return least.plusNanos(new SplittableRandom(seed).nextLong(most.minus(least).toNanos() + 1));
+    return least.plusNanos(RandomStreams.of(seed).nextLong(most.minus(least).toNanos() + 1));
   }
 }

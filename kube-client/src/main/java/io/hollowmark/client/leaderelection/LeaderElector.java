@@ -19,6 +19,7 @@ import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
 import java.time.Duration;
 import java.util.UUID;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,7 +41,7 @@ public final class LeaderElector {
   private final ApiClient client;
   private final Loop loop;
   private final String name;
-  private final String identity = OURS + UUID.randomUUID();
+  private final String identity;
   private final Promise<Void> acquired = Promise.promise();
   private final Promise<Void> lost = Promise.promise();
   private @Nullable Lease seen;
@@ -50,7 +51,8 @@ public final class LeaderElector {
   private boolean released;
 
   /** Give it a client that no other work can hold up. */
-  public LeaderElector(ApiClient client, String name) {
+  public LeaderElector(ApiClient client, String name, RandomGenerator random) {
+    identity = OURS + new UUID(random.nextLong(), random.nextLong());
     this.client = client;
     this.loop = client.loop();
     this.name = name;

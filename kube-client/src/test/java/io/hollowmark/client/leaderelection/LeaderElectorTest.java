@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ScriptedTransport;
 import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,7 +17,8 @@ class LeaderElectorTest {
 
   private final SimulatedLoop loop = new SimulatedLoop();
   private final ScriptedTransport server = new ScriptedTransport();
-  private final LeaderElector lease = new LeaderElector(new ApiClient(server, loop), "l");
+  private final LeaderElector lease =
+      new LeaderElector(new ApiClient(server, loop), "l", RandomStreams.of(1));
 
   @ParameterizedTest
   @ValueSource(ints = {401, 403})

@@ -19,6 +19,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.scenario.measure.PodLedger;
 import io.hollowmark.scenario.measure.Tally;
 import java.time.Duration;
@@ -27,7 +28,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,7 +68,7 @@ public final class Autoscaler {
     this.partitions = partitions;
     this.ledger = ledger;
     this.runLabel = runLabel;
-    random = new SplittableRandom(seed);
+    random = RandomStreams.of(seed);
     events = new EventRecorder(client, "cluster-autoscaler", "");
   }
 

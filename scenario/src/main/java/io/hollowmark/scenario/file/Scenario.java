@@ -17,6 +17,7 @@ public record Scenario(
     String name,
     Map<String, JsonNode> params,
     Layout layout,
+    Timing timing,
     boolean objectivesDecide,
     List<String> notes,
     List<Step> steps,

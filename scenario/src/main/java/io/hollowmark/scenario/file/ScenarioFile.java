@@ -45,6 +45,7 @@ public final class ScenarioFile {
               Form.Type.ANY,
               "upstream, or {use: upstream, when: CONDITION}, to fail on a missed objective")
           .list("notes", NOTE, "What every report should say")
+          .and(Timing.FORM)
           .and(Layout.FORM)
           .listOf("steps", StepReader.REFERENCE, "What happens, in order");
 
@@ -155,6 +156,7 @@ public final class ScenarioFile {
         name,
         values,
         faults ? layout.withFaults() : layout,
+        Timing.read(key -> params.resolve(root.get(key))),
         objectivesDecide(params),
         notes,
         steps,

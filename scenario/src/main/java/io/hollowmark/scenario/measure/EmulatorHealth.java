@@ -8,6 +8,8 @@ import java.util.Optional;
  * How well this process kept up.
  *
  * @param saturatedSeconds for how long in all it was short of CPU
+ * @param wallSeconds on the machine's clock, from the start of the cluster to the end of the steps
+ * @param digest of a simulated run's writes, which its scenario and seed decide; else empty
  */
 public record EmulatorHealth(
     double cpuSeconds,
@@ -17,7 +19,12 @@ public record EmulatorHealth(
     long lateLeases,
     double gcSeconds,
     long gcMaxPauseMillis,
-    double saturatedSeconds) {
+    double saturatedSeconds,
+    double wallSeconds,
+    String digest) {
+  /** Of a run that ended before its first step. */
+  public static final EmulatorHealth UNKNOWN = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0, 0, 0, "");
+
   /** Timers this late distort figures that are held against a limit of a second. */
   public static final long LAG_LIMIT_MILLIS = 1000;
 

@@ -12,6 +12,7 @@ import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.WallClock;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class Measurements {
   /** What is known of the API servers, which decides how far their own figures can be trusted. */
   public enum Servers {
+    /** In a simulation, where a request takes what the scenario assumes. */
+    SIMULATED,
     /** In this process, so their latencies are the emulator's too. */
     EMBEDDED,
     /** Processes that the run started. */
@@ -45,6 +48,7 @@ public final class Measurements {
   private final ClientRequests clients = new ClientRequests();
   private final Timeline timeline = new Timeline();
   private final double cpuSecondsBefore = SelfCheck.cpuSeconds();
+  private final WallClock wall = WallClock.start();
   private final PodLedger pods;
   private final PodLedger bystanders;
   private final Displacements displacements;
@@ -81,8 +85,9 @@ public final class Measurements {
               environment.telemetry().observe(clients);
               selfCheck =
                   new SelfCheck(
+                      // Simulated timers are never late.
                       Stream.generate(environment::newLoop)
-                          .limit(environment.parallelism())
+                          .limit(setup == Servers.SIMULATED ? 0 : environment.parallelism())
                           .toList(),
                       loop.nanos());
               start = loop.nanos();
@@ -133,12 +138,12 @@ public final class Measurements {
   }
 
   /** Stops the instruments, and says how the emulator did while they ran. */
-  public EmulatorHealth stop(long lateLeases) {
+  public EmulatorHealth stop(long lateLeases, String digest) {
     environment.telemetry().observe(null);
     selfCheck.close();
     sampling.cancel();
     timeline.add(seconds(), pods.all(), readyNodes);
-    return selfCheck.health(cpuSecondsBefore, lateLeases);
+    return selfCheck.health(cpuSecondsBefore, lateLeases, wall.elapsed(), digest);
   }
 
   /** Never fails: what cannot be had becomes a note. */

@@ -37,7 +37,7 @@ final class SelfCheck implements AutoCloseable {
     return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO).toMillis() / 1e3;
   }
 
-  EmulatorHealth health(double cpuSecondsBefore, long lateLeases) {
+  EmulatorHealth health(double cpuSecondsBefore, long lateLeases, Duration wall, String digest) {
     return new EmulatorHealth(
         Math.round((cpuSeconds() - cpuSecondsBefore) * 100) / 100.0,
         Math.round(ProcessMemory.peakMegabytes(ProcessHandle.current()).orElse(0)),
@@ -46,7 +46,9 @@ final class SelfCheck implements AutoCloseable {
         lateLeases,
         (gcMillis() - gcMillisBefore) / 1e3,
         longestPause.get(),
-        saturation.total().toMillis() / 1e3);
+        saturation.total().toMillis() / 1e3,
+        wall.toMillis() / 1e3,
+        digest);
   }
 
   @Override

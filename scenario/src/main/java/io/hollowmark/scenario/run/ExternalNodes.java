@@ -16,11 +16,11 @@ import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.scenario.file.Action;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.steps.Progress;
 import java.time.Duration;
-import java.util.SplittableRandom;
 
 /** The nodes of a run that shards in other processes provide. */
 final class ExternalNodes {
@@ -63,7 +63,7 @@ final class ExternalNodes {
   static ShardWatch await(ApiClient client, int count, Progress progress) {
     progress.say("Waiting for " + Humanize.count(count, "node") + " from shards");
     Loop loop = client.loop();
-    InformerFactory caches = new InformerFactory(client, new SplittableRandom());
+    InformerFactory caches = new InformerFactory(client, RandomStreams.of(0));
     Informer<Node> nodes =
         caches.add(
             Kinds.NODE,

@@ -5,12 +5,16 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
+import com.google.common.math.DoubleMath;
+import io.hollowmark.client.RateLimit;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.cluster.upstream.KubeBin;
 import io.hollowmark.explain.Explanation;
 import io.hollowmark.explain.Finding;
 import io.hollowmark.proxy.Traffic;
+import io.hollowmark.runtime.WallClock;
 import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.measure.Displaced;
 import io.hollowmark.scenario.measure.Displacements;
 import io.hollowmark.scenario.measure.EmulatorHealth;
@@ -31,24 +35,25 @@ final class Minutes {
   private final Scenario scenario;
   private final ClusterPlan plan;
   private final String id;
-  private final Instant started;
+  private final Timing.Clock clock;
+  private final Instant started = WallClock.now();
   private final List<String> failures = new ArrayList<>();
   private final List<String> invalidities = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
   private Map<String, StepResult> results = Map.of();
   private Figures figures = Figures.NONE;
-  private EmulatorHealth health = new EmulatorHealth(0, 0, 0, 0, 0, 0, 0, 0);
+  private EmulatorHealth health = EmulatorHealth.UNKNOWN;
   private List<Displaced> displaced = List.of();
   private List<Finding> findings = List.of();
   private List<Traffic.Row> proxied = List.of();
   private String version = "";
   private boolean interrupted;
 
-  Minutes(Scenario scenario, ClusterPlan plan, String id, Instant started) {
+  Minutes(Scenario scenario, ClusterPlan plan, String id, Timing.Clock clock) {
     this.scenario = scenario;
     this.plan = plan;
     this.id = id;
-    this.started = started;
+    this.clock = clock;
   }
 
   void version(String kubernetes) {
@@ -143,14 +148,19 @@ final class Minutes {
         .forEach(step -> metrics.put("step." + step.name() + ".seconds", step.seconds()));
     String etcd =
         plan.controlPlane() == ClusterPlan.ControlPlane.UPSTREAM ? KubeBin.etcdVersion() : "";
+    RateLimit scheduler = plan.schedulerRate(scenario.layout());
+    RateLimit controllers = plan.controllerRate(scenario.layout());
     Report.Setting setting =
         new Report.Setting(
             plan.given() == null ? Ascii.toLowerCase(plan.controlPlane().name()) : "kubeconfig",
             scenario.layout().nodeCount(),
             plan.nodes().traffic().toString(),
             Ascii.toLowerCase(plan.scheduler().name()),
-            plan.schedulerQps(),
-            plan.controllerQps(),
+            clock.toString(),
+            plain(scheduler.qps()),
+            scheduler.burst(),
+            plain(controllers.qps()),
+            controllers.burst(),
             version,
             etcd);
     return new Report(
@@ -183,6 +193,11 @@ final class Minutes {
         figures.serverRequests(),
         figures.clientRequests(),
         figures.timeline());
+  }
+
+  /** A whole number is written without a fraction. */
+  private static Number plain(double rate) {
+    return DoubleMath.isMathematicalInteger(rate) ? (Number) (long) rate : (Number) rate;
   }
 
   /** Those that reports show. */

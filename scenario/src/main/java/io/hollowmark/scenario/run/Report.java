@@ -86,8 +86,11 @@ public record Report(
       int nodes,
       String traffic,
       String scheduler,
-      int schedulerQps,
-      int controllerQps,
+      String clock,
+      Number schedulerQps,
+      int schedulerBurst,
+      Number controllerQps,
+      int controllerBurst,
       String kubernetesVersion,
       String etcdVersion) {}
 }

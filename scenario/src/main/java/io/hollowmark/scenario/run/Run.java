@@ -29,8 +29,10 @@ import io.hollowmark.runtime.Interrupted;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.simulation.Simulation;
 import io.hollowmark.scenario.autoscale.Autoscaler;
 import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.measure.Measurements;
 import io.hollowmark.scenario.steps.Doors;
 import io.hollowmark.scenario.steps.Progress;
@@ -38,7 +40,6 @@ import io.hollowmark.scenario.steps.Sight;
 import io.hollowmark.scenario.steps.Stamp;
 import io.hollowmark.scenario.steps.StepFailed;
 import io.hollowmark.scenario.steps.StepRunner;
-import java.security.SecureRandom;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,18 +57,29 @@ public final class Run {
   private final ClusterPlan plan;
   private final RunOptions options;
   private final Progress progress;
-  private final String id = Metas.randomSuffix(8, new SecureRandom());
+  private final String id;
   private final Loop loop;
   private final Measurements measurements;
   private final Minutes minutes;
 
+  /**
+   * @param machine used only if the run takes the real clock
+   */
   public Run(
-      Environment environment,
+      Environment machine,
       Scenario scenario,
       ClusterPlan plan,
       RunOptions options,
       Progress progress) {
-    this.environment = environment;
+    Timing.Clock clock = ClockChoice.of(scenario, plan, options.clock());
+    environment =
+        clock == Timing.Clock.REAL
+            ? machine
+            : new Simulation(plan.seed(), scenario.timing().requestDelay());
+    if (environment != machine) {
+      environment.telemetry().meters().add(machine.telemetry().meters());
+    }
+    id = Metas.randomSuffix(8, environment.random("run id"));
     this.scenario = scenario;
     this.plan = plan;
     this.options = options;
@@ -79,14 +91,17 @@ public final class Run {
             loop,
             id,
             switch (plan.controlPlane()) {
-              case EMBEDDED -> Measurements.Servers.EMBEDDED;
+              case EMBEDDED ->
+                  clock == Timing.Clock.SIMULATED
+                      ? Measurements.Servers.SIMULATED
+                      : Measurements.Servers.EMBEDDED;
               case UPSTREAM -> Measurements.Servers.STARTED;
               case GIVEN ->
                   scenario.layout().faults()
                       ? Measurements.Servers.GIVEN_BEHIND_FAULTS
                       : Measurements.Servers.GIVEN;
             });
-    minutes = new Minutes(scenario, plan, id, loop.now());
+    minutes = new Minutes(scenario, plan, id, clock);
     if (options.externalNodes()) {
       ExternalNodes.check(scenario, plan);
     }
@@ -218,7 +233,8 @@ public final class Run {
               autoscaler.ifPresent(Autoscaler::stop);
               minutes.ended(
                   runner.results(),
-                  measurements.stop(fleet == null ? 0 : fleet.lateLeases() - lateBefore));
+                  measurements.stop(
+                      fleet == null ? 0 : fleet.lateLeases() - lateBefore, cluster.digest()));
               minutes.displaced(measurements.displacements());
               return measurements.figures().onSuccess(minutes::measured).map(runner.stalls());
             });

@@ -1,11 +1,15 @@
 package io.hollowmark.scenario.run;
 
+import io.hollowmark.scenario.file.Timing;
+import org.jspecify.annotations.Nullable;
+
 /**
- * How a run treats a cluster that it did not start.
+ * What the command line says about a run, beside its cluster.
  *
  * @param keep whether to leave the run's objects in a user's cluster
  * @param externalNodes whether shards elsewhere provide the nodes
+ * @param clock null to leave it to the scenario
  */
-public record RunOptions(boolean keep, boolean externalNodes) {
-  public static final RunOptions DEFAULT = new RunOptions(false, false);
+public record RunOptions(boolean keep, boolean externalNodes, Timing.@Nullable Clock clock) {
+  public static final RunOptions DEFAULT = new RunOptions(false, false, null);
 }

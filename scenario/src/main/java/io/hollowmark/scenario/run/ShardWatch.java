@@ -5,8 +5,8 @@ import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.node.ShardReport;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.RandomStreams;
 import java.util.List;
-import java.util.SplittableRandom;
 
 /**
  * Follows the shards' reports during a run, and says whether they kept up. Confined to its client's
@@ -19,7 +19,7 @@ final class ShardWatch implements AutoCloseable {
 
   private ShardWatch(ApiClient client) {
     loop = client.loop();
-    caches = new InformerFactory(client, new SplittableRandom());
+    caches = new InformerFactory(client, RandomStreams.of(0));
     caches
         .add(Kinds.CONFIG_MAP, ShardReport.ALL, InformerFactory::withoutManagedFields)
         .listen(

@@ -9,6 +9,7 @@ import io.hollowmark.node.Fleet;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.scenario.file.Action;
 import io.hollowmark.scenario.file.Action.ChangeNodes.Change;
 import java.math.RoundingMode;
@@ -16,9 +17,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Random;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
 
 /**
  * Carries out {@code nodes} steps. Where a step gives a number, the nodes are drawn from the seed.
@@ -26,13 +27,13 @@ import java.util.function.Predicate;
 final class NodeChanges {
   private final Loop loop;
   private final Fleet fleet;
-  private final Random random;
+  private final RandomGenerator random;
   private final Set<String> stopped = new LinkedHashSet<>();
 
   NodeChanges(Loop loop, Fleet fleet, long seed) {
     this.loop = loop;
     this.fleet = fleet;
-    this.random = new Random(seed);
+    this.random = RandomStreams.of(seed, "node changes");
   }
 
   Future<List<Target>> apply(Action.ChangeNodes action) {
@@ -83,7 +84,9 @@ final class NodeChanges {
       throw new StepFailed(
           "the pool " + action.pool() + " has only " + Humanize.count(apt.size(), sort));
     }
-    Collections.shuffle(apt, random);
+    for (int i = apt.size() - 1; i > 0; i--) {
+      Collections.swap(apt, i, random.nextInt(i + 1));
+    }
     return action.names().isEmpty() ? List.copyOf(apt.subList(0, count)) : action.names();
   }
 }

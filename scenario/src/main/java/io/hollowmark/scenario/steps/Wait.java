@@ -35,9 +35,10 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One wait. Watches wake it, and it spends at most a twentieth of its loop's time on looking. */
+/** One wait. Watches wake it, and the more it waits for, the longer it rests between looks. */
 final class Wait {
-  private static final long SHORTEST_REST = Duration.ofMillis(20).toNanos();
+  private static final Duration SHORTEST_REST = Duration.ofMillis(20);
+  private static final Duration REST_PER_TARGET = Duration.ofNanos(20_000);
   private static final Duration CLOCK_CHECK = Duration.ofMillis(250);
 
   /**
@@ -62,7 +63,7 @@ final class Wait {
   private @Nullable Instant workEnd;
 
   private long mostDone;
-  private long rest = SHORTEST_REST;
+
   private boolean lookDue;
 
   Wait(
@@ -147,7 +148,7 @@ final class Wait {
     if (!lookDue) {
       lookDue = true;
       loop.after(
-          Duration.ofNanos(rest),
+          SHORTEST_REST.plus(REST_PER_TARGET.multipliedBy(pending.size())),
           () -> {
             lookDue = false;
             look();
@@ -188,7 +189,7 @@ final class Wait {
     lastProgress = targets.size() - behind.size() > mostDone ? now : lastProgress;
     mostDone = Math.max(mostDone, targets.size() - behind.size());
     boolean stalled = stalled(Duration.ofNanos(now - lastProgress).minus(patience));
-    rest = Math.max(SHORTEST_REST, 20 * (loop.nanos() - now));
+
     progress.accept(reached, wanted);
     judge(failure, Duration.ofNanos(now - start), stalled);
   }

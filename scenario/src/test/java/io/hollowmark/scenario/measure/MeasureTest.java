@@ -40,10 +40,10 @@ class MeasureTest {
 
   @Test
   void emulatorThatFellBehindSaysWhatToChange() {
-    assertThat(new EmulatorHealth(1, 1, 900, 950, 0, 0, 0, 0).complaint()).isEmpty();
-    assertThat(new EmulatorHealth(1, 1, 10, 20, 1, 0, 0, 0).complaint().orElseThrow())
+    assertThat(new EmulatorHealth(1, 1, 900, 950, 0, 0, 0, 0, 0, "").complaint()).isEmpty();
+    assertThat(new EmulatorHealth(1, 1, 10, 20, 1, 0, 0, 0, 0, "").complaint().orElseThrow())
         .contains("1 Lease was late", "fewer nodes");
-    assertThat(new EmulatorHealth(1, 1, 3000, 4000, 0, 9, 3500, 0).complaint().orElseThrow())
+    assertThat(new EmulatorHealth(1, 1, 3000, 4000, 0, 9, 3500, 0, 0, "").complaint().orElseThrow())
         .contains("3,000 ms late", "more heap");
   }
 

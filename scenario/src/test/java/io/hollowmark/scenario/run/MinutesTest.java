@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.measure.EmulatorHealth;
 import io.hollowmark.scenario.measure.Figures;
 import io.hollowmark.scenario.measure.Objective;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -57,8 +57,8 @@ class MinutesTest {
             Trial.scenario("{objectives: " + use + ", pools: [{count: 1}], steps: [{pause: 1s}]}"),
             Trial.EMBEDDED,
             "id",
-            Instant.EPOCH);
-    minutes.ended(Map.of(), new EmulatorHealth(1, 1, 300, 400, lateLeases, 0, 0, 9));
+            Timing.Clock.REAL);
+    minutes.ended(Map.of(), new EmulatorHealth(1, 1, 300, 400, lateLeases, 0, 0, 9, 0, ""));
     minutes.measured(
         new Figures(
             Figures.NONE.pods(),

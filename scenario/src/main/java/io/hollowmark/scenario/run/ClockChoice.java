@@ -1,0 +1,56 @@
+package io.hollowmark.scenario.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.hollowmark.cluster.ClusterPlan;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.node.identity.NodeIdentity;
+import io.hollowmark.scenario.file.Action;
+import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.Timing.Clock;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a run takes simulated time or the machine's. */
+final class ClockChoice {
+  private ClockChoice() {}
+
+  /** The flag, else the scenario's key, else simulated if nothing stands in the way. */
+  static Clock of(Scenario scenario, ClusterPlan plan, @Nullable Clock flag) {
+    Clock asked = flag != null ? flag : scenario.timing().clock();
+    Optional<String> obstacle = obstacle(scenario, plan);
+    if (asked == Clock.SIMULATED && obstacle.isPresent()) {
+      throw new BadInput(
+          "the clock cannot be simulated, because " + obstacle.get() + "; use --clock real");
+    }
+    return requireNonNullElse(asked, obstacle.isPresent() ? Clock.REAL : Clock.SIMULATED);
+  }
+
+  private static Optional<String> obstacle(Scenario scenario, ClusterPlan plan) {
+    if (!plan.inProcess()) {
+      return Optional.of(
+          (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED
+                  ? "the scheduler"
+                  : "the control plane")
+              + " runs outside this process");
+    }
+    if (plan.nodes().identity() instanceof NodeIdentity.Bootstrapped) {
+      return Optional.of("the nodes request their certificates from another server");
+    }
+    return scenario
+        .allSteps()
+        .filter(
+            step ->
+                step.action() instanceof Action.AssertMetric check && isApiLatency(check.metric()))
+        .findFirst()
+        .map(
+            step ->
+                "the step at "
+                    + step.location()
+                    + " asserts on the latency of API requests, which a simulation does not measure");
+  }
+
+  private static boolean isApiLatency(String metric) {
+    return (metric.startsWith("api.") || metric.startsWith("client.")) && metric.endsWith("Millis");
+  }
+}
