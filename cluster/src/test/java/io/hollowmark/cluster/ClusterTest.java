@@ -13,11 +13,11 @@ import io.hollowmark.controllers.Controllers;
 import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.network.RealEnvironment;
+import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.pki.CertificateAuthority;
-import io.hollowmark.scenario.Trial;
 import io.hollowmark.testkit.Outside;
 import java.time.Duration;
 import java.util.List;
@@ -36,7 +36,7 @@ class ClusterTest {
             ClusterPlan.SchedulerChoice.NONE,
             ClusterPlan.UNTHROTTLED,
             new RateOverride((double) SLOW_CONTROLLER_QPS, SLOW_CONTROLLER_QPS),
-            Trial.EMBEDDED.nodes(),
+            FleetOptions.DEFAULT,
             true,
             1);
     try (Environment environment = new RealEnvironment();
@@ -82,7 +82,17 @@ class ClusterTest {
                 new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create()));
         Cluster cluster =
             Cluster.start(
-                environment, Trial.on(server.admin(), ClusterPlan.SchedulerChoice.NONE))) {
+                environment,
+                new ClusterPlan(
+                    ClusterPlan.ControlPlane.GIVEN,
+                    server.admin(),
+                    List.of(),
+                    ClusterPlan.SchedulerChoice.NONE,
+                    RateOverride.NONE,
+                    RateOverride.NONE,
+                    FleetOptions.DEFAULT,
+                    false,
+                    1))) {
       cluster.startNodes(List.of(NodePool.of(2)));
 
       assertThat(

@@ -67,7 +67,7 @@ public final class Fleet implements AutoCloseable {
   private final Launcher launcher;
   private final Slots slots;
   private final List<Node> realNodes;
-  private final Tenure tenure = new Tenure();
+  private final Tenure tenure;
 
   /** The hollow Nodes that were there before the fleet. */
   private final Map<String, Node> earlier = new LinkedHashMap<>();
@@ -84,6 +84,7 @@ public final class Fleet implements AutoCloseable {
 
   private Fleet(Network network, FleetConfig config, ApiClient operator, List<Node> existing) {
     this.network = network;
+    tenure = new Tenure(network.newHolder());
     this.config = config;
     this.operator = operator;
     loop = operator.loop();

@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.MapMaker;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Holder;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
@@ -91,6 +92,11 @@ public final class RealEnvironment implements Environment {
     return dials(endpoint.server())
         ? new HttpConnections(agent.get(), endpoint, this::optionsOf, loop)
         : servers.connect(endpoint, loop);
+  }
+
+  @Override
+  public Holder newHolder() {
+    return Holder.create();
   }
 
   @Override

@@ -52,7 +52,9 @@ public record Holder(String id) {
 
   /** Tells the rest of this process that the holder has ended. */
   public void release() {
-    RELEASED.add(this);
+    if (inThisProcess()) {
+      RELEASED.add(this);
+    }
   }
 
   public State state() {

@@ -22,7 +22,11 @@ import java.util.concurrent.ConcurrentHashMap;
  * it only one succeeds. Safe for any thread.
  */
 public final class Tenure {
-  private final Holder holder = Holder.create();
+  private final Holder holder;
+
+  public Tenure(Holder holder) {
+    this.holder = holder;
+  }
 
   /** Who last held each Node that was found abandoned. */
   private final Map<String, Holder> abandoned = new ConcurrentHashMap<>();

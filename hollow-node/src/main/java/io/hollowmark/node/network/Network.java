@@ -4,6 +4,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Transport;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Holder;
 import io.hollowmark.runtime.Loop;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,6 +23,10 @@ public interface Network {
   /** The loop that the caller runs on; null on any other thread. */
   default @Nullable Loop currentLoop() {
     return null;
+  }
+
+  default Holder newHolder() {
+    return Holder.create();
   }
 
   /** Whether a connection to this server takes a socket. */
@@ -47,6 +52,11 @@ public interface Network {
       @Override
       public @Nullable Loop currentLoop() {
         return environment.currentLoop();
+      }
+
+      @Override
+      public Holder newHolder() {
+        return environment.newHolder();
       }
 
       @Override
