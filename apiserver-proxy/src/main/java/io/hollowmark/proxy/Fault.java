@@ -1,6 +1,6 @@
 package io.hollowmark.proxy;
 
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.time.Duration;
 import java.util.List;
@@ -15,14 +15,18 @@ import org.jspecify.annotations.Nullable;
  */
 public record Fault(
     Match match, double share, Duration delay, int status, @Nullable Duration cutAfter) {
-  public static final Form FORM =
-      new Form()
+  public static final MapSchema FORM =
+      new MapSchema()
           .and(Match.FORM)
-          .key("verbs", Form.Type.TEXTS, String.join(", ", Asked.VERBS))
-          .key("share", Form.Type.NUMBER, "Of the requests that match, from 0 to 1. Default: 1")
-          .key("delay", Form.Type.DURATION, "Hold the request back for this long")
-          .key("status", Form.Type.INTEGER, "Answer with this error; 429 comes with Retry-After: 1")
-          .key("cutAfter", Form.Type.DURATION, "End a watch after this long");
+          .key("verbs", MapSchema.Type.TEXTS, String.join(", ", Asked.VERBS))
+          .key(
+              "share", MapSchema.Type.NUMBER, "Of the requests that match, from 0 to 1. Default: 1")
+          .key("delay", MapSchema.Type.DURATION, "Hold the request back for this long")
+          .key(
+              "status",
+              MapSchema.Type.INTEGER,
+              "Answer with this error; 429 comes with Retry-After: 1")
+          .key("cutAfter", MapSchema.Type.DURATION, "End a watch after this long");
 
   public static List<Fault> readAll(Value faults) {
     return faults.list().stream().map(keys -> read(FORM.check(keys))).toList();

@@ -4,7 +4,7 @@ import com.google.common.base.Ascii;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.util.List;
 import java.util.Optional;
@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Which requests a route or a fault is for. An empty list matches everything. */
 public final class Match {
-  static final Form FORM =
-      new Form()
-          .key("users", Form.Type.TEXTS, "Callers' names, as globs")
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("users", MapSchema.Type.TEXTS, "Callers' names, as globs")
           .key(
               "resources",
-              Form.Type.TEXTS,
+              MapSchema.Type.TEXTS,
               "Such as pods, nodes/status or deployments.apps; a resource includes its subresources")
-          .key("namespaces", Form.Type.TEXTS, "Globs; \"\" is no namespace");
+          .key("namespaces", MapSchema.Type.TEXTS, "Globs; \"\" is no namespace");
 
   private static final Pattern RESOURCE =
       Pattern.compile("([a-z0-9-]+)(?:\\.([a-z0-9.-]+))?(?:/([a-z0-9-]+))?");

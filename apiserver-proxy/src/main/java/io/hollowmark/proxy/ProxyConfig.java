@@ -5,7 +5,7 @@ import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Kubeconfig;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
 import java.nio.file.InvalidPathException;
@@ -28,8 +28,8 @@ public record ProxyConfig(
     List<String> users,
     List<Route> routes,
     List<Fault> faults) {
-  private static final Form ROUTE =
-      new Form().and(Match.FORM).key("to", Form.Type.TEXT, "A backend");
+  private static final MapSchema ROUTE =
+      new MapSchema().and(Match.FORM).key("to", MapSchema.Type.TEXT, "A backend");
 
   /** Sends everything to one server. */
   public static ProxyConfig forwardingTo(String name, ClusterAccess server) {

@@ -15,7 +15,7 @@ import io.hollowmark.client.config.PrivateFiles;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.io.IOException;
@@ -100,7 +100,8 @@ class ProxyConfigTest {
             "u", new RequestInfo(Call.Verb.POST, "", "", "v1", "", "namespaces", "", "", none));
     ByteString protobuf =
         Envelope.wrap(
-            Kinds.NAMESPACE, Namespace.newBuilder().setMetadata(Metas.named("", "zeta")).build());
+            Kinds.NAMESPACE,
+            Namespace.newBuilder().setMetadata(ObjectMetas.named("", "zeta")).build());
 
     assertThat(
             List.of(

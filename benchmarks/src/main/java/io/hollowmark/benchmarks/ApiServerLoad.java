@@ -21,7 +21,7 @@ import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Envelope;
@@ -75,7 +75,7 @@ final class ApiServerLoad implements AutoCloseable {
                         admin.create(
                             Kinds.SERVICE_ACCOUNT,
                             ServiceAccount.newBuilder()
-                                .setMetadata(Metas.named(NAMESPACE, "default"))
+                                .setMetadata(ObjectMetas.named(NAMESPACE, "default"))
                                 .build()))
                 .compose(made -> watch(admin, Kinds.POD, Query.ALL)));
     for (int i = 0; i < nodes; i++) {
@@ -142,14 +142,14 @@ final class ApiServerLoad implements AutoCloseable {
 
     Future<?> register() {
       return client
-          .create(Kinds.NODE, Node.newBuilder().setMetadata(Metas.named("", name)).build())
+          .create(Kinds.NODE, Node.newBuilder().setMetadata(ObjectMetas.named("", name)).build())
           .compose(
               node -> {
                 Lease.Builder first =
-                    Lease.newBuilder().setMetadata(Metas.named("kube-node-lease", name));
+                    Lease.newBuilder().setMetadata(ObjectMetas.named("kube-node-lease", name));
                 first
                     .getMetadataBuilder()
-                    .addOwnerReferences(Metas.ownerReference(Kinds.NODE, node.getMetadata()));
+                    .addOwnerReferences(ObjectMetas.ownerReference(Kinds.NODE, node.getMetadata()));
                 first.getSpecBuilder().setHolderIdentity(name).setLeaseDurationSeconds(40);
                 return client.create(Kinds.LEASE, first.build());
               })
@@ -175,7 +175,7 @@ final class ApiServerLoad implements AutoCloseable {
               .setName(name + "-" + pods++)
               .build();
       Binding.Builder binding =
-          Binding.newBuilder().setMetadata(Metas.named(NAMESPACE, pod.getName()));
+          Binding.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, pod.getName()));
       binding.getTargetBuilder().setKind("Node").setName(name);
       return client
           .update(
@@ -184,7 +184,7 @@ final class ApiServerLoad implements AutoCloseable {
                   .setSpec(lease.getSpec().toBuilder().setRenewTime(Times.micro(loop.now())))
                   .build())
           .onSuccess(renewed -> lease = renewed)
-          .compose(next -> admin.send(Call.create(Kinds.POD, Metas.with(POD, pod))))
+          .compose(next -> admin.send(Call.create(Kinds.POD, ObjectMetas.with(POD, pod))))
           .compose(
               next ->
                   admin.send(
@@ -264,7 +264,7 @@ final class ApiServerLoad implements AutoCloseable {
             .open(
                 last == null
                     ? from
-                    : Metas.of(Envelope.decode(kind, last.object())).getResourceVersion());
+                    : ObjectMetas.of(Envelope.decode(kind, last.object())).getResourceVersion());
       }
     }
   }

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkState;
 import com.google.common.collect.Lists;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Call;
+import io.hollowmark.client.ConcurrencyLimiter;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.config.Kubeconfig;
 import io.hollowmark.cluster.upstream.ChildProcess;
@@ -16,10 +17,9 @@ import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.node.ShardReport;
-import io.hollowmark.node.network.Window;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Teardown;
@@ -205,23 +205,25 @@ final class NodesBenchmark implements Benchmark {
                   client
                       .create(
                           Kinds.NAMESPACE,
-                          Namespace.newBuilder().setMetadata(Metas.named("", NAMESPACE)).build())
+                          Namespace.newBuilder()
+                              .setMetadata(ObjectMetas.named("", NAMESPACE))
+                              .build())
                       .compose(
                           made ->
                               client.create(
                                   Kinds.SERVICE_ACCOUNT,
                                   ServiceAccount.newBuilder()
-                                      .setMetadata(Metas.named(NAMESPACE, "default"))
+                                      .setMetadata(ObjectMetas.named(NAMESPACE, "default"))
                                       .build()))
                       .compose(
                           made ->
                               client.create(
                                   Kinds.CONFIG_MAP,
                                   ConfigMap.newBuilder()
-                                      .setMetadata(Metas.named(NAMESPACE, "kube-root-ca.crt"))
+                                      .setMetadata(ObjectMetas.named(NAMESPACE, "kube-root-ca.crt"))
                                       .putData("ca.crt", "")
                                       .build()));
-              Window writers = new Window(WRITERS);
+              ConcurrencyLimiter writers = new ConcurrencyLimiter(WRITERS);
               return furnished.compose(
                   made ->
                       Future.all(
@@ -244,7 +246,7 @@ final class NodesBenchmark implements Benchmark {
   }
 
   private static Pod pod(int index) {
-    Pod.Builder pod = Pod.newBuilder().setMetadata(Metas.named(NAMESPACE, "pod-" + index));
+    Pod.Builder pod = Pod.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, "pod-" + index));
     pod.getSpecBuilder()
         .setNodeName("hollow-node-" + index % MANY_NODES)
         .addContainersBuilder()

@@ -17,7 +17,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
@@ -154,13 +154,15 @@ final class SchedulerBenchmark implements Benchmark {
                 client
                     .create(
                         Kinds.NAMESPACE,
-                        Namespace.newBuilder().setMetadata(Metas.named("", namespace)).build())
+                        Namespace.newBuilder()
+                            .setMetadata(ObjectMetas.named("", namespace))
+                            .build())
                     .compose(
                         made ->
                             client.create(
                                 Kinds.SERVICE_ACCOUNT,
                                 ServiceAccount.newBuilder()
-                                    .setMetadata(Metas.named(namespace, "default"))
+                                    .setMetadata(ObjectMetas.named(namespace, "default"))
                                     .build()))
                     .compose(
                         made ->
@@ -181,7 +183,7 @@ final class SchedulerBenchmark implements Benchmark {
             Query.in(namespace).withFields("spec.nodeName!="),
             pod ->
                 Pod.newBuilder()
-                    .setMetadata(Metas.named(namespace, pod.getMetadata().getName()))
+                    .setMetadata(ObjectMetas.named(namespace, pod.getMetadata().getName()))
                     .build());
     Cancellable checks =
         client

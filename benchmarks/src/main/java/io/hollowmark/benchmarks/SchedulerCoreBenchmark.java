@@ -6,7 +6,7 @@ import com.google.common.math.Quantiles;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
@@ -135,7 +135,8 @@ final class SchedulerCoreBenchmark implements Benchmark {
     /** Adds a Service that selects the pods of the load. */
     @SuppressWarnings("unchecked") // It is of that kind.
     void serve(String namespace) {
-      Service.Builder service = Service.newBuilder().setMetadata(Metas.named(namespace, "load"));
+      Service.Builder service =
+          Service.newBuilder().setMetadata(ObjectMetas.named(namespace, "load"));
       service.getSpecBuilder().putSelector("app", "load");
       dispatcher.watched().stream()
           .filter(each -> each.kind().equals(Kinds.SERVICE))
@@ -148,7 +149,7 @@ final class SchedulerCoreBenchmark implements Benchmark {
           IntStream.range(0, PODS)
               .mapToObj(
                   index ->
-                      Metas.edit(
+                      ObjectMetas.edit(
                           load.apply(index),
                           metadata -> metadata.setUid(new UUID(2, index).toString())))
               .toList();

@@ -4,8 +4,8 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.quantity.Quantity;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.NodeMatching;
 import io.hollowmark.kube.yaml.YamlFile;
@@ -59,7 +59,7 @@ enum SchedulerLoad {
     Node.Builder node = Node.newBuilder();
     node.getMetadataBuilder()
         .setName(name)
-        .putLabels(Marks.NODE, "true")
+        .putLabels(HollowLabels.NODE, "true")
         .putLabels("kubernetes.io/hostname", name)
         .putLabels("topology.kubernetes.io/zone", "zone-" + index % ZONES);
     node.getStatusBuilder()

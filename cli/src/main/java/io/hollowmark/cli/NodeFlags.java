@@ -9,7 +9,7 @@ import io.hollowmark.client.config.Pem;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.yaml.YamlFile;
@@ -17,7 +17,7 @@ import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.node.NodeSyntax;
 import io.hollowmark.node.Shard;
-import io.hollowmark.node.Traffic;
+import io.hollowmark.node.TrafficMode;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
 import io.hollowmark.node.identity.NodeIdentity;
@@ -140,7 +140,7 @@ final class NodeFlags {
       paramLabel = "kubelet|lean",
       description =
           "All that a kubelet sends (default), or only Leases and status over shared connections.")
-  private Traffic traffic = Traffic.KUBELET;
+  private TrafficMode traffic = TrafficMode.KUBELET;
 
   @Option(
       names = "--kube-proxy",
@@ -250,7 +250,9 @@ final class NodeFlags {
     List<String> spelt =
         taints != null
             ? taints
-            : allowRealNodes ? List.of(Marks.NODE + "=true:" + Taints.NO_SCHEDULE) : List.of();
+            : allowRealNodes
+                ? List.of(HollowLabels.NODE + "=true:" + Taints.NO_SCHEDULE)
+                : List.of();
     return NodePool.of(0)
         .shaped(
             read("--name-prefix", () -> NodeSyntax.prefix(prefix)),
@@ -289,7 +291,7 @@ final class NodeFlags {
     if (identity != null && identity != kind) {
       throw new BadInput("--ca-cert and --bootstrap-kubeconfig imply --node-identity certificate");
     }
-    if (traffic == Traffic.LEAN && kind != null && kind != IdentityKind.SHARED) {
+    if (traffic == TrafficMode.LEAN && kind != null && kind != IdentityKind.SHARED) {
       throw new BadInput(
           "--traffic lean always acts as the kubeconfig's user, so it takes no node identity");
     }

@@ -2,7 +2,7 @@ package io.hollowmark.cluster;
 
 import com.google.common.collect.Comparators;
 import io.hollowmark.client.RateOverride;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.node.behaviour.BehaviourRule;
@@ -40,40 +40,42 @@ public record Layout(
   public record Autoscaling(
       int min, int max, Duration provisioningDelay, Duration scanInterval, Duration idleTime) {}
 
-  private static final Form AUTOSCALE =
-      new Form()
-          .key("min", Form.Type.INTEGER, "Default: the pool's count")
-          .key("max", Form.Type.INTEGER, "The most nodes")
-          .key("delay", Form.Type.DURATION, "How long a new node takes to arrive. Default: 1m")
-          .key("scanInterval", Form.Type.DURATION, "Default: 10s")
+  private static final MapSchema AUTOSCALE =
+      new MapSchema()
+          .key("min", MapSchema.Type.INTEGER, "Default: the pool's count")
+          .key("max", MapSchema.Type.INTEGER, "The most nodes")
+          .key("delay", MapSchema.Type.DURATION, "How long a new node takes to arrive. Default: 1m")
+          .key("scanInterval", MapSchema.Type.DURATION, "Default: 10s")
           .key(
               "idleTime",
-              Form.Type.DURATION,
+              MapSchema.Type.DURATION,
               "How long a node holds only daemon pods before it is removed. Default: 10m");
-  private static final Form POOL =
-      new Form().and(NodePool.FORM).key("autoscale", AUTOSCALE, "Lets the pool grow and shrink");
-  private static final Form CONTROLLERS =
-      new Form()
-          .key("qps", Form.Type.NUMBER, "Each controller's requests a second. Default: 20")
-          .key("burst", Form.Type.INTEGER, "Its requests in a burst. Default: 30")
+  private static final MapSchema POOL =
+      new MapSchema()
+          .and(NodePool.FORM)
+          .key("autoscale", AUTOSCALE, "Lets the pool grow and shrink");
+  private static final MapSchema CONTROLLERS =
+      new MapSchema()
+          .key("qps", MapSchema.Type.NUMBER, "Each controller's requests a second. Default: 20")
+          .key("burst", MapSchema.Type.INTEGER, "Its requests in a burst. Default: 30")
           .key(
               "nodeMonitorGracePeriod",
-              Form.Type.DURATION,
+              MapSchema.Type.DURATION,
               "How long a node may be silent. Default: 50s")
           .key(
               "mergeEqualAddresses",
-              Form.Type.BOOLEAN,
+              MapSchema.Type.BOOLEAN,
               "Pods that share an address make one entry in Endpoints");
-  public static final Form FORM =
-      new Form()
+  public static final MapSchema FORM =
+      new MapSchema()
           .list("pools", POOL, "The nodes")
           .list(
               "partitions",
               Tenant.FORM,
               "Servers for workloads, each with controllers and a scheduler; the Nodes get one more")
           .list("pods", BehaviourRule.FORM, "How pods behave, by selector")
-          .key("sharedPodIp", Form.Type.BOOLEAN, "All pods have one address")
-          .key("scheduler", Form.Type.ANY, "A KubeSchedulerConfiguration")
+          .key("sharedPodIp", MapSchema.Type.BOOLEAN, "All pods have one address")
+          .key("scheduler", MapSchema.Type.ANY, "A KubeSchedulerConfiguration")
           .key("controllers", CONTROLLERS, "Settings of the controllers");
 
   public static Layout of(List<NodePool> pools) {

@@ -1,6 +1,6 @@
 package io.hollowmark.cluster;
 
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.proxy.Match;
 import io.hollowmark.proxy.Route;
@@ -17,12 +17,12 @@ public record Tenant(String name, Match namespaces) {
   /** The name of the partition that holds the Nodes. */
   static final String NODES = "nodes";
 
-  static final Form FORM =
-      new Form()
-          .key("name", Form.Type.TEXT, "Its name in reports")
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("name", MapSchema.Type.TEXT, "Its name in reports")
           .key(
               "namespaces",
-              Form.Type.TEXTS,
+              MapSchema.Type.TEXTS,
               "Globs. The first partition needs none: it gets what no other takes");
 
   static List<Tenant> readAll(Value partitions) {

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.Message;
 import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.k8s.batch.v1.Job;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.ToJson;
 import java.util.List;
 import java.util.Optional;
@@ -40,9 +40,9 @@ final class ControllerIdle {
     JsonNode json = ToJson.message(object);
     return object.getDescriptorForType().getName()
         + " "
-        + Metas.of(object).getName()
+        + ObjectMetas.of(object).getName()
         + " has generation "
-        + Metas.of(object).getGeneration()
+        + ObjectMetas.of(object).getGeneration()
         + " but observedGeneration "
         + json.at("/status/observedGeneration").asLong()
         + ", so its counts are about an older spec.";

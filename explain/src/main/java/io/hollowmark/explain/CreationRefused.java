@@ -8,7 +8,7 @@ import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.ToJson;
 import java.time.Instant;
 import java.util.Comparator;
@@ -125,7 +125,7 @@ final class CreationRefused {
             .orElse(Instant.EPOCH);
     Stream<Event> events =
         Stream.concat(
-            cluster.warning(workload.ref(), Metas.of(object), "FailedCreate").stream(),
+            cluster.warning(workload.ref(), ObjectMetas.of(object), "FailedCreate").stream(),
             cluster.replicaSets(workload.ref()).stream()
                 .flatMap(
                     set ->

@@ -10,7 +10,7 @@ import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NodeFit;
 import java.util.ArrayList;
@@ -116,7 +116,7 @@ final class DaemonShares {
         .forEach(
             daemon ->
                 shares.put(
-                    Metas.key(daemon.owner().namespace(), daemon.owner().name()),
+                    ObjectMetas.key(daemon.owner().namespace(), daemon.owner().name()),
                     share.applyAsLong(daemon)));
     return new Shortfall(
         resource, node.allocatable().get(resource), shares, share.applyAsLong(pod));

@@ -17,7 +17,7 @@ import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.time.Duration;
@@ -60,7 +60,7 @@ final class IndexedSnapshot {
                     snapshot.all(Kinds.DAEMON_SET),
                     new TemplateAdmission(snapshot, List.of())));
     for (ControllerRevision revision : snapshot.all(Kinds.CONTROLLER_REVISION)) {
-      Metas.controller(revision.getMetadata())
+      ObjectMetas.controller(revision.getMetadata())
           .ifPresent(
               owner ->
                   controllerRevisions.put(
@@ -98,7 +98,7 @@ final class IndexedSnapshot {
   }
 
   static Instant createdAt(Message object) {
-    return Times.instant(Metas.of(object).getCreationTimestamp());
+    return Times.instant(ObjectMetas.of(object).getCreationTimestamp());
   }
 
   static Instant boundAt(Pod pod) {

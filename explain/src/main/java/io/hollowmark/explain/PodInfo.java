@@ -6,7 +6,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodAffinityTerm;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.HostPort;
 import io.hollowmark.kube.placement.NodeFit;
@@ -86,7 +86,7 @@ final class PodInfo {
   }
 
   static boolean isStatic(Pod pod) {
-    return Metas.controller(pod.getMetadata())
+    return ObjectMetas.controller(pod.getMetadata())
         .filter(each -> each.getKind().equals("Node"))
         .isPresent();
   }

@@ -8,7 +8,7 @@ import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.BadField;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
@@ -78,10 +78,10 @@ public final class ProposedChange {
     }
     Message object =
         manifest.message(kind.prototype().newBuilderForType(), new FromJson(this::unknownKey));
-    if (kind.namespaced() && Metas.of(object).getNamespace().isEmpty()) {
-      object = Metas.edit(object, meta -> meta.setNamespace(defaultNamespace));
+    if (kind.namespaced() && ObjectMetas.of(object).getNamespace().isEmpty()) {
+      object = ObjectMetas.edit(object, meta -> meta.setNamespace(defaultNamespace));
     }
-    objects.put(Ref.of(kind, Metas.of(object)), object);
+    objects.put(Ref.of(kind, ObjectMetas.of(object)), object);
   }
 
   public Set<Ref> refs() {

@@ -2,7 +2,7 @@ package io.hollowmark.explain;
 
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.DaemonPlacement;
@@ -82,7 +82,7 @@ record Shortage(String evidence, String advice) {
   private static String name(PodInfo pod) {
     return pod.pod().getMetadata().getName().isEmpty()
         ? "A new pod of " + pod.owner()
-        : "Pod " + Metas.key(pod.pod());
+        : "Pod " + ObjectMetas.key(pod.pod());
   }
 
   private static String advise(NodeInfo node, PodInfo pod) {

@@ -12,7 +12,7 @@ import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.time.Duration;
@@ -55,7 +55,7 @@ final class StuckTerminating implements PodRule {
 
   /** For a workload that is itself being deleted. */
   static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
-    ObjectMeta meta = Metas.of(requireNonNull(workload.object()));
+    ObjectMeta meta = ObjectMetas.of(requireNonNull(workload.object()));
     return meta.getFinalizersCount() == 0
             || !cluster.overdue(Times.instant(meta.getDeletionTimestamp()))
         ? Optional.empty()

@@ -20,7 +20,7 @@ import io.hollowmark.k8s.node.v1.RuntimeClass;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.k8s.scheduling.v1.PriorityClass;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.DaemonPlacement;
@@ -177,7 +177,7 @@ final class TemplateAdmission {
   }
 
   private void add(Message object) {
-    ObjectMeta meta = Metas.of(object);
+    ObjectMeta meta = ObjectMetas.of(object);
     if (object instanceof PriorityClass priority) {
       priorityClasses.put(meta.getName(), priority);
     } else if (object instanceof RuntimeClass runtime) {

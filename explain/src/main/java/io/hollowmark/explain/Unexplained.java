@@ -7,7 +7,7 @@ import com.google.common.collect.TreeMultiset;
 import com.google.protobuf.Message;
 import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import java.util.List;
 import java.util.Optional;
@@ -47,7 +47,7 @@ final class Unexplained {
                 ? ""
                 : "\nIt has failed: " + workload.rollout().failure())
             + Optional.ofNullable(object)
-                .flatMap(known -> cluster.warning(workload.ref(), Metas.of(known)))
+                .flatMap(known -> cluster.warning(workload.ref(), ObjectMetas.of(known)))
                 .map(event -> "\n" + IndexedSnapshot.quote(event))
                 .orElse(""),
         "Run kubectl describe on it, and read kube-controller-manager's log.");

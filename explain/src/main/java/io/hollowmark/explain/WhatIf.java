@@ -21,7 +21,7 @@ import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.ToJson;
 import java.util.ArrayList;
@@ -53,9 +53,9 @@ public final class WhatIf {
     scheduler = new SchedulingSimulation(snapshot);
     rollouts = new RolloutSimulation(snapshot, scheduler);
     Map<String, DaemonSet> daemons =
-        new LinkedHashMap<>(Maps.uniqueIndex(snapshot.all(Kinds.DAEMON_SET), Metas::key));
+        new LinkedHashMap<>(Maps.uniqueIndex(snapshot.all(Kinds.DAEMON_SET), ObjectMetas::key));
     Iterables.filter(change.objects().values(), DaemonSet.class)
-        .forEach(set -> daemons.put(Metas.key(set), set));
+        .forEach(set -> daemons.put(ObjectMetas.key(set), set));
     daemonsAfter = new DaemonShares(snapshot, scheduler.nodes(), daemons.values(), admission);
   }
 
@@ -157,7 +157,7 @@ public final class WhatIf {
   private static boolean needsMorePods(Workload workload) {
     if (workload.ref().is(Kinds.POD)) {
       Pod pod = workload.pods().get(0);
-      return !Pods.finished(pod) && Metas.controller(pod.getMetadata()).isEmpty();
+      return !Pods.finished(pod) && ObjectMetas.controller(pod.getMetadata()).isEmpty();
     }
     return !workload.ref().is(Kinds.DAEMON_SET)
         && !(workload.ref().is(Kinds.JOB)

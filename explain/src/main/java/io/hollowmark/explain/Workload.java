@@ -16,7 +16,7 @@ import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +36,7 @@ record Workload(Ref ref, @Nullable Message object, RolloutStatus rollout, List<P
     List<Workload> all = new ArrayList<>();
     for (Kind<?> kind : RolloutStatus.KINDS) {
       for (Message object : snapshot.all(kind)) {
-        Ref ref = Ref.of(kind, Metas.of(object));
+        Ref ref = Ref.of(kind, ObjectMetas.of(object));
         if (deploymentOf(object, snapshot).isEmpty()) {
           all.add(
               new Workload(
@@ -49,15 +49,15 @@ record Workload(Ref ref, @Nullable Message object, RolloutStatus rollout, List<P
   }
 
   static Optional<Deployment> deploymentOf(Message object, Snapshot snapshot) {
-    ObjectMeta meta = Metas.of(object);
-    return Metas.controller(meta)
+    ObjectMeta meta = ObjectMetas.of(object);
+    return ObjectMetas.controller(meta)
         .filter(owner -> owner.getKind().equals("Deployment"))
         .flatMap(owner -> snapshot.find(Kinds.DEPLOYMENT, meta.getNamespace(), owner.getName()));
   }
 
   static Ref ownerOf(Pod pod, Snapshot snapshot) {
     String namespace = pod.getMetadata().getNamespace();
-    return Metas.controller(pod.getMetadata())
+    return ObjectMetas.controller(pod.getMetadata())
         .filter(owner -> owner.getKind().equals("ReplicaSet"))
         .flatMap(owner -> snapshot.find(Kinds.REPLICA_SET, namespace, owner.getName()))
         .map(
@@ -102,7 +102,7 @@ record Workload(Ref ref, @Nullable Message object, RolloutStatus rollout, List<P
   }
 
   boolean deleted() {
-    return object != null && Metas.of(object).hasDeletionTimestamp();
+    return object != null && ObjectMetas.of(object).hasDeletionTimestamp();
   }
 
   /** How many of its pods are not of the present template, or do not exist. */

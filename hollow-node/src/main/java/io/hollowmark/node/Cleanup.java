@@ -12,25 +12,25 @@ import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Call;
+import io.hollowmark.client.ConcurrencyLimiter;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.client.guard.ForeignContents;
-import io.hollowmark.client.guard.Liveness;
+import io.hollowmark.client.guard.LeaseHolders;
 import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.client.guard.RunLease;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.node.kubelet.Tenure;
-import io.hollowmark.node.network.Window;
+import io.hollowmark.node.kubelet.NodeOwnership;
 import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -52,7 +52,7 @@ import java.util.stream.Stream;
  */
 public final class Cleanup {
   private static final String LEASES = "kube-node-lease";
-  private static final String HOLLOW = Marks.NODE + "=true";
+  private static final String HOLLOW = HollowLabels.NODE + "=true";
   private static final int AT_ONCE = 30;
 
   /**
@@ -65,7 +65,7 @@ public final class Cleanup {
       SortedMap<String, Integer> removed, Set<String> kept, List<String> problems) {}
 
   private final ApiClient client;
-  private final Window window = new Window(AT_ONCE);
+  private final ConcurrencyLimiter window = new ConcurrencyLimiter(AT_ONCE);
   private final Result result = new Result(new TreeMap<>(), new TreeSet<>(), new ArrayList<>());
   private final Set<String> realNodes = new LinkedHashSet<>();
 
@@ -93,16 +93,16 @@ public final class Cleanup {
 
   private Future<Result> removeDead(List<Node> nodes) {
     Future<Optional<String>> dead = RunLease.deadRun(client).onSuccess(id -> deadRun = id);
-    Future<Map<String, Holder>> live = Liveness.ofNodes(client, nodes);
+    Future<Map<String, HolderIdentity>> live = LeaseHolders.ofNodes(client, nodes);
     return Future.all(dead, live).compose(judged -> remove(nodes, live.result()));
   }
 
   /** A Node that has appeared or changed hands since it was judged is a live process's. */
-  private Future<Result> remove(List<Node> judged, Map<String, Holder> live) {
-    Map<String, Holder> dead = new LinkedHashMap<>();
-    judged.forEach(node -> dead.put(node.getMetadata().getName(), Liveness.holderOf(node)));
+  private Future<Result> remove(List<Node> judged, Map<String, HolderIdentity> live) {
+    Map<String, HolderIdentity> dead = new LinkedHashMap<>();
+    judged.forEach(node -> dead.put(node.getMetadata().getName(), LeaseHolders.holderOf(node)));
     dead.keySet().removeAll(live.keySet());
-    Multiset<Holder> holders = LinkedHashMultiset.create(live.values());
+    Multiset<HolderIdentity> holders = LinkedHashMultiset.create(live.values());
     holders.forEachEntry(
         (holder, count) ->
             result
@@ -123,8 +123,10 @@ public final class Cleanup {
                         ShardReport.ALL,
                         report ->
                             !holders.contains(
-                                new Holder(
-                                    report.getMetadata().getLabelsOrDefault(Marks.HOLDER, "")))),
+                                new HolderIdentity(
+                                    report
+                                        .getMetadata()
+                                        .getLabelsOrDefault(HollowLabels.HOLDER, "")))),
                     removeAll(
                         Kinds.CERTIFICATE_SIGNING_REQUEST,
                         Query.ALL.withLabels(HOLLOW),
@@ -134,7 +136,8 @@ public final class Cleanup {
                 removeNodes(
                     HOLLOW,
                     node ->
-                        Liveness.holderOf(node).equals(dead.get(node.getMetadata().getName()))));
+                        LeaseHolders.holderOf(node)
+                            .equals(dead.get(node.getMetadata().getName()))));
   }
 
   /** Removes only this run's Nodes and what they own, such as Leases. They should have stopped. */
@@ -142,15 +145,16 @@ public final class Cleanup {
     // Another process may have taken one over while this one was suspended.
     return new Cleanup(client, false)
         .removeNodes(
-            HOLLOW + "," + Marks.RUN + "=" + runId,
-            node -> Liveness.holderOf(node).inThisProcess());
+            HOLLOW + "," + HollowLabels.RUN + "=" + runId,
+            node -> LeaseHolders.holderOf(node).inThisProcess());
   }
 
   /**
    * Deletes a hollow Node and what it owns, without waiting for a garbage collector. A Node of that
    * name that is not the fleet's stays.
    */
-  static Future<Void> deleteNode(ApiClient client, Tenure tenure, String name, boolean numa) {
+  static Future<Void> deleteNode(
+      ApiClient client, NodeOwnership tenure, String name, boolean numa) {
     return Retries.patiently(client.loop(), () -> client.get(Kinds.NODE, "", name))
         .compose(
             node ->
@@ -162,9 +166,9 @@ public final class Cleanup {
 
   /** The Node goes last, so that a second try finds what an interrupted one has left. */
   private static Future<Void> deleteNode(ApiClient client, ObjectMeta node, boolean numa) {
-    ObjectMeta namesake = Metas.named("", node.getName());
+    ObjectMeta namesake = ObjectMetas.named("", node.getName());
     return Future.all(
-            delete(client, Kinds.LEASE, Metas.named(LEASES, node.getName()), false),
+            delete(client, Kinds.LEASE, ObjectMetas.named(LEASES, node.getName()), false),
             delete(client, Kinds.CSI_NODE, namesake, false),
             numa ? delete(client, NumaTopology.KIND, namesake, false) : succeededFuture())
         .compose(gone -> delete(client, Kinds.NODE, node, false));
@@ -197,7 +201,9 @@ public final class Cleanup {
         .compose(
             done ->
                 removeAll(
-                    NumaTopology.KIND, ours, zones -> !staying.contains(Metas.of(zones).getName())))
+                    NumaTopology.KIND,
+                    ours,
+                    zones -> !staying.contains(ObjectMetas.of(zones).getName())))
         .compose(done -> list(NumaTopology.KIND, Query.ALL))
         // Deleting the definition would take the objects of other nodes with it.
         .compose(
@@ -214,7 +220,7 @@ public final class Cleanup {
     return RealNodes.list(client)
         .onSuccess(real -> real.forEach(node -> realNodes.add(node.getMetadata().getName())))
         .compose(listed -> servedKinds())
-        .compose(kinds -> removeRuns(Query.ALL.withLabels(Marks.RUN), kinds));
+        .compose(kinds -> removeRuns(Query.ALL.withLabels(HollowLabels.RUN), kinds));
   }
 
   /**
@@ -232,7 +238,7 @@ public final class Cleanup {
                 Kinds.CUSTOM_RESOURCE_DEFINITION)
             .map(Kind::resource)
             .collect(toSet());
-    Query runs = marked.withLabels(marked.labels() + ",!" + Marks.NODE);
+    Query runs = marked.withLabels(marked.labels() + ",!" + HollowLabels.NODE);
     return Future.join(
             kinds.stream()
                 .filter(kind -> !apart.contains(kind.resource()))
@@ -263,7 +269,8 @@ public final class Cleanup {
 
   private <T extends Message> Future<Void> removeAll(
       Kind<T> kind, Query query, Predicate<T> chosen) {
-    return removeAll(kind, query, chosen, object -> delete(client, kind, Metas.of(object), false));
+    return removeAll(
+        kind, query, chosen, object -> delete(client, kind, ObjectMetas.of(object), false));
   }
 
   private <T extends Message> Future<Void> removeAll(
@@ -297,14 +304,16 @@ public final class Cleanup {
               return objects.stream()
                   .filter(
                       object ->
-                          !Metas.of(object).getLabelsOrDefault(Marks.RUN, "").equals(run.get()))
+                          !ObjectMetas.of(object)
+                              .getLabelsOrDefault(HollowLabels.RUN, "")
+                              .equals(run.get()))
                   .toList();
             });
   }
 
   private <T extends Message> Future<Void> removeOne(
       Kind<T> kind, T object, Function<T, Future<Void>> remove) {
-    ObjectMeta meta = Metas.of(object);
+    ObjectMeta meta = ObjectMetas.of(object);
     return (careful
             ? ForeignContents.of(client, kind, meta)
             : succeededFuture(Optional.<String>empty()))

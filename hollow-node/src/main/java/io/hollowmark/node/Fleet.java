@@ -13,6 +13,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ConcurrencyLimiter;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Node;
@@ -20,14 +21,13 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.node.address.Slots;
-import io.hollowmark.node.behaviour.Script;
-import io.hollowmark.node.kubelet.Tenure;
-import io.hollowmark.node.kubelet.Vitals;
+import io.hollowmark.node.address.NodeAddressAllocator;
+import io.hollowmark.node.behaviour.PodBehaviour;
+import io.hollowmark.node.kubelet.LeaseMetrics;
+import io.hollowmark.node.kubelet.NodeOwnership;
 import io.hollowmark.node.network.Network;
-import io.hollowmark.node.network.Window;
 import io.hollowmark.node.numa.NumaZones;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
@@ -63,20 +63,20 @@ public final class Fleet implements AutoCloseable {
   private final FleetConfig config;
   private final Loop loop;
   private final ApiClient operator;
-  private final Vitals vitals;
-  private final Launcher launcher;
-  private final Slots slots;
+  private final LeaseMetrics vitals;
+  private final KubeletFactory launcher;
+  private final NodeAddressAllocator slots;
   private final List<Node> realNodes;
-  private final Tenure tenure;
+  private final NodeOwnership tenure;
 
   /** The hollow Nodes that were there before the fleet. */
   private final Map<String, Node> earlier = new LinkedHashMap<>();
 
-  private final Window starting = new Window(STARTING_AT_ONCE);
-  private final Window deleting = new Window(DELETING_AT_ONCE);
+  private final ConcurrencyLimiter starting = new ConcurrencyLimiter(STARTING_AT_ONCE);
+  private final ConcurrencyLimiter deleting = new ConcurrencyLimiter(DELETING_AT_ONCE);
 
   /** Changed only on the loop. */
-  private final Map<String, Launcher.Member> members =
+  private final Map<String, KubeletFactory.Member> members =
       Collections.synchronizedMap(new LinkedHashMap<>());
 
   private final Multiset<String> numbered = LinkedHashMultiset.create();
@@ -84,30 +84,30 @@ public final class Fleet implements AutoCloseable {
 
   private Fleet(Network network, FleetConfig config, ApiClient operator, List<Node> existing) {
     this.network = network;
-    tenure = new Tenure(network.newHolder());
+    tenure = new NodeOwnership(network.newHolder());
     this.config = config;
     this.operator = operator;
     loop = operator.loop();
-    vitals = new Vitals();
+    vitals = new LeaseMetrics();
     Map<String, NodePool> planned = new LinkedHashMap<>();
     config
         .pools()
         .forEach(pool -> nextNames(pool, pool.count()).forEach(name -> planned.put(name, pool)));
     config.pools().forEach(pool -> numbered.add(pool.prefix(), pool.count()));
     List<String> names = List.copyOf(planned.keySet());
-    realNodes = existing.stream().filter(node -> !Marks.hollow(node)).toList();
+    realNodes = existing.stream().filter(node -> !HollowLabels.isHollow(node)).toList();
     existing.stream()
-        .filter(Marks::hollow)
+        .filter(HollowLabels::isHollow)
         .forEach(node -> earlier.put(node.getMetadata().getName(), node));
     StartChecks.checkRealNodes(config, realNodes, names);
-    slots = new Slots(config.options().addresses(), names, existing);
+    slots = new NodeAddressAllocator(config.options().addresses(), names, existing);
     Set<String> elsewhere =
         IntStream.range(0, names.size())
             .filter(index -> !config.options().shard().runs(index))
             .mapToObj(names::get)
             .collect(toSet());
     launcher =
-        new Launcher(
+        new KubeletFactory(
             network,
             config,
             vitals,
@@ -192,7 +192,7 @@ public final class Fleet implements AutoCloseable {
 
   /** The labels that its Nodes have, and no others. */
   public Map<String, String> selector() {
-    return ImmutableMap.of(Marks.HOLDER, tenure.holder().id());
+    return ImmutableMap.of(HollowLabels.HOLDER, tenure.holder().id());
   }
 
   /** The nodes of the pool with this name, oldest first. */
@@ -204,9 +204,9 @@ public final class Fleet implements AutoCloseable {
   }
 
   /** What the pod's containers will do, if it is bound to one of these nodes. */
-  public Optional<Script> scriptOf(Pod pod) {
+  public Optional<PodBehaviour> behaviourOf(Pod pod) {
     return Optional.ofNullable(members.get(pod.getSpec().getNodeName()))
-        .map(member -> Machines.scripts(member.pool, config).apply(pod));
+        .map(member -> KubeletConfigs.scripts(member.pool, config).apply(pod));
   }
 
   /** How many nodes it has, stopped ones too. */
@@ -239,7 +239,7 @@ public final class Fleet implements AutoCloseable {
                                   + Suggestions.hint(
                                       pool, Lists.transform(config.pools(), NodePool::prefix))));
           checkState(config.options().shard().count() == 1, "a shard cannot add nodes by itself");
-          Slots.checkRoom(config.options().addresses(), (long) size() + count);
+          NodeAddressAllocator.checkRoom(config.options().addresses(), (long) size() + count);
           if (network.dials(config.access())) {
             StartChecks.checkOpenFiles(config, size() + count);
           }
@@ -259,7 +259,7 @@ public final class Fleet implements AutoCloseable {
 
   /** Takes the start-up taints off these nodes, as the kubeconfig's user. Other taints stay. */
   public Future<Void> lift(Collection<String> names) {
-    return each(names, Launcher.Member::lift);
+    return each(names, KubeletFactory.Member::lift);
   }
 
   /** Stops the nodes, and deletes their Nodes and what belongs to those. */
@@ -272,7 +272,7 @@ public final class Fleet implements AutoCloseable {
                   (name, member) -> {
                     members.remove(name);
                     removals.add(
-                        on(member, Launcher.Member::stop)
+                        on(member, KubeletFactory.Member::stop)
                             .compose(
                                 stopped ->
                                     deleting.run(
@@ -290,12 +290,12 @@ public final class Fleet implements AutoCloseable {
 
   /** Silences the nodes, as when their kubelets are killed. Their Nodes and pods stay. */
   public Future<Void> stop(Collection<String> names) {
-    return each(names, Launcher.Member::stop);
+    return each(names, KubeletFactory.Member::stop);
   }
 
   /** Starts stopped nodes again, all at once. Their pods go on from where they were. */
   public Future<Void> resume(Collection<String> names) {
-    return each(names, Launcher.Member::start);
+    return each(names, KubeletFactory.Member::start);
   }
 
   public Future<Void> restart(Collection<String> names) {
@@ -328,7 +328,9 @@ public final class Fleet implements AutoCloseable {
     }
     closed = true;
     return Future.join(
-            members.values().stream().map(member -> on(member, Launcher.Member::stop)).toList())
+            members.values().stream()
+                .map(member -> on(member, KubeletFactory.Member::stop))
+                .toList())
         .onComplete(
             stopped -> {
               tenure.holder().release();
@@ -340,7 +342,7 @@ public final class Fleet implements AutoCloseable {
 
   /** Only where one thread runs every loop. */
   int heldAddresses() {
-    return members.values().stream().mapToInt(Launcher.Member::heldAddresses).sum();
+    return members.values().stream().mapToInt(KubeletFactory.Member::heldAddresses).sum();
   }
 
   private List<String> nextNames(NodePool pool, int count) {
@@ -355,24 +357,24 @@ public final class Fleet implements AutoCloseable {
                     name ->
                         starting.run(
                             () -> {
-                              Launcher.Member member = members.get(name);
+                              KubeletFactory.Member member = members.get(name);
                               return closed || member == null
                                   ? Future.<Void>succeededFuture()
-                                  : on(member, Launcher.Member::start);
+                                  : on(member, KubeletFactory.Member::start);
                             }))
                 .toList())
         .mapEmpty();
   }
 
   private Future<Void> each(
-      Collection<String> names, Function<Launcher.Member, Future<Void>> action) {
+      Collection<String> names, Function<KubeletFactory.Member, Future<Void>> action) {
     return command(
         () ->
             Future.all(known(names).values().stream().map(member -> on(member, action)).toList())
                 .mapEmpty());
   }
 
-  private Map<String, Launcher.Member> known(Collection<String> names) {
+  private Map<String, KubeletFactory.Member> known(Collection<String> names) {
     return Maps.toMap(
         names,
         name ->
@@ -381,7 +383,8 @@ public final class Fleet implements AutoCloseable {
                     () -> new BadInput("this process runs no node named \"" + name + "\"")));
   }
 
-  private Future<Void> on(Launcher.Member member, Function<Launcher.Member, Future<Void>> action) {
+  private Future<Void> on(
+      KubeletFactory.Member member, Function<KubeletFactory.Member, Future<Void>> action) {
     return loop.adopt(startOn(member.loop(), () -> action.apply(member)));
   }
 

@@ -2,7 +2,7 @@ package io.hollowmark.node;
 
 import com.google.common.collect.ImmutableMap;
 import io.hollowmark.client.config.ClusterAccess;
-import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.node.behaviour.BehaviourRule;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.util.List;
@@ -62,6 +62,6 @@ public record FleetConfig(
 
   /** The labels of everything that the fleet creates. */
   Map<String, String> marks() {
-    return runId.isEmpty() ? Map.of() : ImmutableMap.of(Marks.RUN, runId);
+    return runId.isEmpty() ? Map.of() : ImmutableMap.of(HollowLabels.RUN, runId);
   }
 }

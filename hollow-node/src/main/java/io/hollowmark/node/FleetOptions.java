@@ -11,7 +11,7 @@ import io.hollowmark.node.identity.NodeIdentity;
 public record FleetOptions(
     NodePool template,
     boolean allowRealNodes,
-    Traffic traffic,
+    TrafficMode traffic,
     boolean kubeProxy,
     String kubeletVersion,
     AddressPlan addresses,
@@ -21,14 +21,14 @@ public record FleetOptions(
       new FleetOptions(
           NodePool.of(0),
           false,
-          Traffic.KUBELET,
+          TrafficMode.KUBELET,
           false,
           "v1.34.3",
           AddressPlan.DEFAULT,
           NodeIdentity.Plain.USUAL,
           Shard.WHOLE);
 
-  public FleetOptions withTraffic(Traffic other) {
+  public FleetOptions withTraffic(TrafficMode other) {
     return new FleetOptions(
         template, allowRealNodes, other, kubeProxy, kubeletVersion, addresses, identity, shard);
   }

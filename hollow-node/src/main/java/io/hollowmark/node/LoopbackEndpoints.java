@@ -14,7 +14,7 @@ import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.node.traffic.Servers;
+import io.hollowmark.node.traffic.ApiServers;
 import io.hollowmark.runtime.Loop;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +35,7 @@ final class LoopbackEndpoints {
    */
   private static final int MOST_LABEL_SETS = 1000;
 
-  private final Servers servers;
+  private final ApiServers servers;
   private final Loop loop;
   private final RandomGenerator random;
   private final SetMultimap<String, Map<String, String>> labelsByNamespace =
@@ -45,7 +45,7 @@ final class LoopbackEndpoints {
   private final Runnable selected;
   private boolean over;
 
-  LoopbackEndpoints(Servers servers, Loop loop, RandomGenerator random, Runnable selected) {
+  LoopbackEndpoints(ApiServers servers, Loop loop, RandomGenerator random, Runnable selected) {
     this.selected = selected;
     this.servers = servers;
     this.loop = loop;

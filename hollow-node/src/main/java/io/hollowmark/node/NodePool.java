@@ -5,7 +5,7 @@ import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.node.behaviour.BehaviourRule;
 import io.hollowmark.node.numa.NumaLayout;
@@ -34,18 +34,23 @@ public record NodePool(
     Duration statusReportFrequency,
     @Nullable NumaLayout numa,
     List<BehaviourRule> pods) {
-  public static final Form FORM =
-      new Form()
-          .key("name", Form.Type.TEXT, "The prefix of its nodes' names")
-          .key("count", Form.Type.INTEGER, "How many nodes")
-          .key("capacity", Form.Type.TEXT_MAP, "Each node's resources")
+  public static final MapSchema FORM =
+      new MapSchema()
+          .key("name", MapSchema.Type.TEXT, "The prefix of its nodes' names")
+          .key("count", MapSchema.Type.INTEGER, "How many nodes")
+          .key("capacity", MapSchema.Type.TEXT_MAP, "Each node's resources")
           .key(
-              "allocatable", Form.Type.TEXT_MAP, "Resources for pods, where less than the capacity")
-          .key("labels", Form.Type.TEXT_MAP, "Labels of its nodes")
-          .key("taints", Form.Type.ANY, "A list of taints, each key=value:Effect or as in a Node")
+              "allocatable",
+              MapSchema.Type.TEXT_MAP,
+              "Resources for pods, where less than the capacity")
+          .key("labels", MapSchema.Type.TEXT_MAP, "Labels of its nodes")
+          .key(
+              "taints",
+              MapSchema.Type.ANY,
+              "A list of taints, each key=value:Effect or as in a Node")
           .key(
               "statusReportFrequency",
-              Form.Type.DURATION,
+              MapSchema.Type.DURATION,
               "How often a node reports an unchanged status")
           .key("numa", NumaLayout.FORM, "NUMA zones, which nodes publish and align pods to")
           .list("pods", BehaviourRule.FORM, "How pods behave on these nodes");

@@ -6,7 +6,7 @@ import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
-import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.Taints;
@@ -59,8 +59,8 @@ public final class NodeSyntax {
               + value
               + "\" is not valid: a name and a value have at most 63 letters, digits, dashes, dots and underscores");
     }
-    if (key.equals(Marks.NODE) && !value.equals("true")) {
-      throw new BadInput(Marks.NODE + " marks hollow nodes, and is always true");
+    if (key.equals(HollowLabels.NODE) && !value.equals("true")) {
+      throw new BadInput(HollowLabels.NODE + " marks hollow nodes, and is always true");
     }
     return value;
   }

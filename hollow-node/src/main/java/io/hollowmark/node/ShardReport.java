@@ -5,7 +5,7 @@ import com.google.common.collect.Maps;
 import io.hollowmark.client.Query;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -58,7 +58,8 @@ public record ShardReport(
           Long.parseLong(field.apply("lateLeases")));
     } catch (BadInput | NumberFormatException | DateTimeException e) {
       throw new BadInput(
-          "the ConfigMap " + Metas.key(map) + " is not a shard's report: " + e.getMessage(), e);
+          "the ConfigMap " + ObjectMetas.key(map) + " is not a shard's report: " + e.getMessage(),
+          e);
     }
   }
 
@@ -83,7 +84,7 @@ public record ShardReport(
             lateLeases);
     return ConfigMap.newBuilder()
         .setMetadata(
-            Metas.named(NAMESPACE, name(shard.index())).toBuilder()
+            ObjectMetas.named(NAMESPACE, name(shard.index())).toBuilder()
                 .putLabels(LABEL, Integer.toString(shard.index())))
         .putAllData(Maps.transformValues(data, String::valueOf))
         .build();

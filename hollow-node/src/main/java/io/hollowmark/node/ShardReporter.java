@@ -5,12 +5,12 @@ import static io.hollowmark.runtime.Future.failedFuture;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.ConfigMap;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
-import io.hollowmark.node.kubelet.Vitals;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.node.kubelet.LeaseMetrics;
 import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.IntSupplier;
@@ -23,15 +23,20 @@ final class ShardReporter {
   private static final Logger LOG = LoggerFactory.getLogger(ShardReporter.class);
 
   private final ApiClient client;
-  private final Holder holder;
+  private final HolderIdentity holder;
   private final Shard shard;
   private final IntSupplier nodes;
-  private final Vitals vitals;
+  private final LeaseMetrics vitals;
   private final Instant started;
   private Cancellable timer = Cancellable.NOTHING;
   private boolean warned;
 
-  ShardReporter(ApiClient client, Holder holder, Shard shard, IntSupplier nodes, Vitals vitals) {
+  ShardReporter(
+      ApiClient client,
+      HolderIdentity holder,
+      Shard shard,
+      IntSupplier nodes,
+      LeaseMetrics vitals) {
     this.holder = holder;
     this.client = client;
     this.shard = shard;
@@ -52,7 +57,7 @@ final class ShardReporter {
   private void write() {
     Histogram lag = vitals.takeLag();
     ConfigMap report =
-        Metas.edit(
+        ObjectMetas.edit(
             new ShardReport(
                     shard,
                     nodes.getAsInt(),
@@ -62,7 +67,7 @@ final class ShardReporter {
                     Duration.ofMillis(lag.getMaxValue()),
                     vitals.lateLeases())
                 .toConfigMap(),
-            meta -> meta.putLabels(Marks.HOLDER, holder.id()));
+            meta -> meta.putLabels(HollowLabels.HOLDER, holder.id()));
     client
         .update(Kinds.CONFIG_MAP, report)
         .recover(

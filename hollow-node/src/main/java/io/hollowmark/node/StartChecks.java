@@ -4,7 +4,7 @@ import com.google.common.math.LongMath;
 import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.node.address.Slots;
+import io.hollowmark.node.address.NodeAddressAllocator;
 import io.hollowmark.runtime.CannotRun;
 import java.lang.management.ManagementFactory;
 import java.math.RoundingMode;
@@ -29,7 +29,7 @@ final class StartChecks {
       }
     }
     long nodes = config.pools().stream().mapToLong(NodePool::count).sum();
-    Slots.checkRoom(config.options().addresses(), nodes);
+    NodeAddressAllocator.checkRoom(config.options().addresses(), nodes);
     if (sockets) {
       checkOpenFiles(
           config, LongMath.divide(nodes, config.options().shard().count(), RoundingMode.CEILING));
@@ -45,7 +45,7 @@ final class StartChecks {
 
   static void checkOpenFiles(FleetConfig config, long nodes, long limit) {
     int agents =
-        (config.options().traffic() == Traffic.KUBELET ? 1 : 0)
+        (config.options().traffic() == TrafficMode.KUBELET ? 1 : 0)
             + (config.options().kubeProxy() ? 1 : 0);
 
     long needed = nodes * agents * (1 + config.podAccess().size()) + SPARE_FILES;

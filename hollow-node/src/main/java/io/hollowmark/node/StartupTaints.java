@@ -9,8 +9,8 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.runtime.Backoff;
@@ -64,7 +64,7 @@ record StartupTaints(List<Taint> taints) {
     Node.Builder lifted = node.toBuilder();
     lifted.getSpecBuilder().clearTaints().addAllTaints(without(node.getSpec().getTaintsList()));
     ObjectNode patch = StrategicDiff.between(node, lifted.build());
-    if (patch.isEmpty() || !Marks.hollow(node)) {
+    if (patch.isEmpty() || !HollowLabels.isHollow(node)) {
       return succeededFuture();
     }
     // Taints are replaced as a whole, so one that a controller adds meanwhile would be lost.

@@ -105,8 +105,8 @@ class AddressingTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void podsBeyondTheRangeWaitSayWhyAndGetAFreedAddress(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void podsBeyondTheRangeWaitSayWhyAndGetAFreedAddress(TrafficMode traffic) {
     rig.start(rig.config(1, Rig.ranges("10.0.0.0/24", 29).withTraffic(traffic)));
     IntStream.range(0, 10).forEach(i -> rig.create(pod("p-" + i, 0)));
     rig.pass(30);

@@ -43,8 +43,8 @@ class FleetTest {
   private final Rig rig = new Rig();
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void addedNodesRunPodsAndRemovedOnesLeaveNothing(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void addedNodesRunPodsAndRemovedOnesLeaveNothing(TrafficMode traffic) {
     Fleet fleet = rig.start(2, traffic);
     rig.pass(15);
 
@@ -62,8 +62,8 @@ class FleetTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void startupTaintsLastUntilLiftedAndOthersStay(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void startupTaintsLastUntilLiftedAndOthersStay(TrafficMode traffic) {
     Taint lasting = NodeSyntax.taint("pool=a:NoSchedule");
     Taint starting = NodeSyntax.taint("starting:NoSchedule");
     Fleet fleet =
@@ -132,8 +132,8 @@ class FleetTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void closedFleetHoldsNoConnectionWatchOrTimerAndLeavesItsNodes(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void closedFleetHoldsNoConnectionWatchOrTimerAndLeavesItsNodes(TrafficMode traffic) {
     Fleet fleet =
         rig.start(rig.config(3, FleetOptions.DEFAULT.withTraffic(traffic).withKubeProxy()));
     rig.create(Rig.with(pod("p", 0, "run-for=5s"), "hostNetwork: true"));
@@ -157,7 +157,7 @@ class FleetTest {
     "LEAN, true, 1, 4"
   })
   void eachNodeAddsTheConnectionsAndWatchesOfItsTraffic(
-      Traffic traffic, boolean kubeProxy, int connections, int watches) {
+      TrafficMode traffic, boolean kubeProxy, int connections, int watches) {
     FleetOptions options = FleetOptions.DEFAULT.withTraffic(traffic);
     Fleet fleet = rig.start(rig.config(1, kubeProxy ? options.withKubeProxy() : options));
     rig.pass(1);
@@ -173,7 +173,7 @@ class FleetTest {
 
   @Test
   void leanTrafficIsLeasesAndStatusWritesOnly() {
-    rig.start(2, Traffic.LEAN);
+    rig.start(2, TrafficMode.LEAN);
     rig.pass(1);
     rig.server.log().clear();
     rig.create(pod("p", 0));
@@ -234,8 +234,8 @@ class FleetTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void podsOfSeveralServersShareOneNodesAddresses(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void podsOfSeveralServersShareOneNodesAddresses(TrafficMode traffic) {
     List<ScriptedServer> tenants = List.of(rig.anotherServer("a"), rig.anotherServer("b"));
     rig.start(
         rig.config(1, FleetOptions.DEFAULT.withTraffic(traffic))
@@ -288,7 +288,7 @@ class FleetTest {
   @Test
   void tooManyNodesForTheOpenFileLimitAreRefusedWithTheRemedy() {
     StartChecks.checkOpenFiles(
-        rig.config(5000, FleetOptions.DEFAULT.withTraffic(Traffic.LEAN)), 5000, 1024);
+        rig.config(5000, FleetOptions.DEFAULT.withTraffic(TrafficMode.LEAN)), 5000, 1024);
     StartChecks.checkOpenFiles(rig.config(5000, FleetOptions.DEFAULT), 5000, 5200);
 
     assertThatThrownBy(

@@ -30,20 +30,20 @@ class LoadTest {
    */
   @ParameterizedTest
   @CsvSource({"KUBELET, 1, 110, 2", "LEAN, 100, 1000, 3000"})
-  void heartbeatsDoNotQueueBehindPodWork(Traffic traffic, int nodes, int pods, int podMillis) {
+  void heartbeatsDoNotQueueBehindPodWork(TrafficMode traffic, int nodes, int pods, int podMillis) {
     burst(traffic, nodes, pods, podMillis);
   }
 
   @Tag("full")
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void noLeaseIsLateWhenAThousandNodesGetTenThousandPods(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void noLeaseIsLateWhenAThousandNodesGetTenThousandPods(TrafficMode traffic) {
     burst(traffic, 1000, 10_000, 500);
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void hundredRoundsOfPodsLeaveNothingBehind(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void hundredRoundsOfPodsLeaveNothingBehind(TrafficMode traffic) {
     Fleet fleet = rig.start(200, traffic);
     rig.pass(30);
     int timers = quietTimers();
@@ -61,7 +61,7 @@ class LoadTest {
     assertThat(fleet.heldAddresses()).isZero();
   }
 
-  private void burst(Traffic traffic, int nodes, int pods, int podMillis) {
+  private void burst(TrafficMode traffic, int nodes, int pods, int podMillis) {
     rig.start(nodes, traffic);
     rig.pass(25);
     Map<String, Instant> renewed = new HashMap<>();

@@ -37,8 +37,8 @@ class PodLifeTest {
   private final Rig rig = new Rig();
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void initContainersFinishInOrderAndThenThePodIsReady(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void initContainersFinishInOrderAndThenThePodIsReady(TrafficMode traffic) {
     rig.start(1, traffic);
     rig.create(
         with(
@@ -77,8 +77,8 @@ class PodLifeTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void crashingContainerIsRestartedWithGrowingBackOff(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void crashingContainerIsRestartedWithGrowingBackOff(TrafficMode traffic) {
     rig.start(1, traffic);
     rig.create(pod("p", 0, "run-for=2s", "exit-code=1"));
     rig.pass(2);
@@ -120,8 +120,8 @@ class PodLifeTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void jobPodRunsForItsTimeAndItsTimestampsAgree(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void jobPodRunsForItsTimeAndItsTimestampsAgree(TrafficMode traffic) {
     rig.start(1, traffic);
     rig.create(ofJob(pod("p", 0, "run-for=10s")));
     rig.until(() -> rig.status("p").getPhase().equals("Running"));
@@ -158,8 +158,8 @@ class PodLifeTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void readinessGateHoldsReadyBackUntilItsOwnerSetsIt(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void readinessGateHoldsReadyBackUntilItsOwnerSetsIt(TrafficMode traffic) {
     rig.start(1, traffic);
     rig.create(with(pod("p", 0), "readinessGates: [{conditionType: example.test/gate}]"));
     rig.pass(300);
@@ -194,7 +194,7 @@ class PodLifeTest {
       start-delay.ap=1m      | no such container
       """)
   void malformedAnnotationGivesOneWarningAndTheDefaultBehaviour(String setting, String cause) {
-    for (Traffic traffic : Traffic.values()) {
+    for (TrafficMode traffic : TrafficMode.values()) {
       Rig own = new Rig();
       own.start(1, traffic);
       own.create(pod("p", 0, setting));

@@ -32,8 +32,8 @@ class RecoveryTest {
   private final Rig rig = new Rig();
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void nodeMarkedUnknownIsReadyAgainWithItsPodUntouched(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void nodeMarkedUnknownIsReadyAgainWithItsPodUntouched(TrafficMode traffic) {
     Fleet fleet = rig.start(1, traffic);
     rig.create(pod("p", 0));
     rig.pass(15);
@@ -61,8 +61,8 @@ class RecoveryTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void outageOfAMinuteIsMetWithPacedRetriesAndNoPodIsMissed(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void outageOfAMinuteIsMetWithPacedRetriesAndNoPodIsMissed(TrafficMode traffic) {
     rig.start(3, traffic);
     rig.create(pod("stays", 0));
     rig.create(pod("goes", 1));
@@ -93,8 +93,8 @@ class RecoveryTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void secondEmulatorTakesOverNodesAndPods(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void secondEmulatorTakesOverNodesAndPods(TrafficMode traffic) {
     Fleet first = rig.start(2, traffic);
     IntStream.range(0, 4).forEach(i -> rig.create(pod("old-" + i, i % 2)));
     rig.pass(15);
@@ -115,8 +115,8 @@ class RecoveryTest {
   }
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void podThatHadNoAddressBeforeARestartNeverTakesAnothersAfterIt(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void podThatHadNoAddressBeforeARestartNeverTakesAnothersAfterIt(TrafficMode traffic) {
     Fleet fleet = rig.start(1, traffic);
     rig.create(pod("quick", 0));
     IntStream.range(0, 9).forEach(i -> rig.create(pod("lazy-" + i, 0, "start-delay=30s")));
@@ -158,13 +158,13 @@ class RecoveryTest {
   }
 
   static Stream<Arguments> trafficAndSeeds() {
-    return Stream.of(Traffic.values())
+    return Stream.of(TrafficMode.values())
         .flatMap(traffic -> IntStream.range(0, 4).mapToObj(seed -> Arguments.of(traffic, seed)));
   }
 
   @ParameterizedTest
   @MethodSource("trafficAndSeeds")
-  void fleetConvergesWhenATenthOfRequestsFailAndWatchesAreCut(Traffic traffic, int seed) {
+  void fleetConvergesWhenATenthOfRequestsFailAndWatchesAreCut(TrafficMode traffic, int seed) {
     SplittableRandom random = new SplittableRandom(seed);
     List<Integer> codes = List.of(429, 500, 503, 504);
     rig.server.refuse(

@@ -17,7 +17,7 @@ import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.yaml.YamlFile;
@@ -48,7 +48,7 @@ final class Rig {
 
   /** A pod of one container, with annotations such as {@code run-for=1s}. */
   static Pod.Builder pod(String name, int node, String... settings) {
-    Pod.Builder pod = Pod.newBuilder().setMetadata(Metas.named(NAMESPACE, name));
+    Pod.Builder pod = Pod.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, name));
     pod.getSpecBuilder()
         .setNodeName(node(node))
         .addContainersBuilder()
@@ -93,11 +93,11 @@ final class Rig {
 
   @CanIgnoreReturnValue
   Fleet start(int nodes) {
-    return start(nodes, Traffic.KUBELET);
+    return start(nodes, TrafficMode.KUBELET);
   }
 
   @CanIgnoreReturnValue
-  Fleet start(int nodes, Traffic traffic) {
+  Fleet start(int nodes, TrafficMode traffic) {
     return start(config(nodes, FleetOptions.DEFAULT.withTraffic(traffic)));
   }
 
@@ -154,7 +154,7 @@ final class Rig {
   }
 
   List<String> names(Kind<?> kind) {
-    return server.all(kind).stream().map(object -> Metas.of(object).getName()).toList();
+    return server.all(kind).stream().map(object -> ObjectMetas.of(object).getName()).toList();
   }
 
   List<Pod> pods() {
@@ -206,7 +206,7 @@ final class Rig {
         Call.create(
             Kinds.CONFIG_MAP,
             ConfigMap.newBuilder()
-                .setMetadata(Metas.named(NAMESPACE, "kube-root-ca.crt"))
+                .setMetadata(ObjectMetas.named(NAMESPACE, "kube-root-ca.crt"))
                 .build()));
     return made;
   }

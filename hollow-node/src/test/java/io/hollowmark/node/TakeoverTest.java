@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.condition.OS.LINUX;
 
 import io.hollowmark.client.Call;
-import io.hollowmark.client.guard.Liveness;
+import io.hollowmark.client.guard.LeaseHolders;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
@@ -16,7 +16,7 @@ import io.hollowmark.kube.time.Times;
 import io.hollowmark.node.scripted.ScriptedServer;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -30,14 +30,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A Node has one kubelet at a time. */
 class TakeoverTest {
   /** This process's id with another start time: one that has ended on this machine. */
-  private static final Holder ENDED =
-      new Holder(Holder.create().id().replaceFirst("\\d+-\\d+$", "0-1"));
+  private static final HolderIdentity ENDED =
+      new HolderIdentity(HolderIdentity.create().id().replaceFirst("\\d+-\\d+$", "0-1"));
 
   private final Rig rig = new Rig();
 
   @ParameterizedTest
-  @EnumSource(Traffic.class)
-  void nodesOfALiveFleetAreRefusedEvenOneThatItHasStopped(Traffic traffic) {
+  @EnumSource(TrafficMode.class)
+  void nodesOfALiveFleetAreRefusedEvenOneThatItHasStopped(TrafficMode traffic) {
     Fleet first = rig.start(2, traffic);
     rig.pass(15);
     rig.finish(first.stop(List.of(node(0))));
@@ -47,14 +47,14 @@ class TakeoverTest {
         .isInstanceOf(CannotRun.class)
         .hasMessageContaining("is run by another process");
     assertThat(rig.server.all(Kinds.NODE))
-        .extracting(Liveness::holderOf)
-        .isEqualTo(before.stream().map(Liveness::holderOf).toList());
+        .extracting(LeaseHolders::holderOf)
+        .isEqualTo(before.stream().map(LeaseHolders::holderOf).toList());
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void leaseThatAnyoneRenewsKeepsItsNodeThoughTheirClockIsWrongOrItsHolderHasEnded(boolean named) {
-    leftBy(named ? ENDED : new Holder(""));
+    leftBy(named ? ENDED : new HolderIdentity(""));
     UnaryOperator<Instant> slowClock = now -> now.minus(Duration.ofDays(1));
     renew(slowClock.apply(rig.loop.now()));
     rig.loop.every(Duration.ofSeconds(10), () -> renew(slowClock.apply(rig.loop.now())));
@@ -71,12 +71,12 @@ class TakeoverTest {
     rig.start(1);
 
     assertThat(rig.loop.now()).isBefore(begun.plusSeconds(2));
-    assertThat(Liveness.holderOf(rig.nodeObject(0)).inThisProcess()).isTrue();
+    assertThat(LeaseHolders.holderOf(rig.nodeObject(0)).inThisProcess()).isTrue();
   }
 
   @Test
   void nodeOfAnotherMachineIsTakenOnceItsLeaseHasBeenSilent() {
-    leftBy(new Holder("elsewhere"));
+    leftBy(new HolderIdentity("elsewhere"));
     Instant begun = rig.loop.now();
 
     rig.start(1);
@@ -97,7 +97,8 @@ class TakeoverTest {
     rig.pass(30);
 
     assertThat(starts).filteredOn(Future::succeeded).hasSize(1);
-    assertThat(rig.server.all(Kinds.NODE).stream().map(Liveness::holderOf).distinct()).hasSize(1);
+    assertThat(rig.server.all(Kinds.NODE).stream().map(LeaseHolders::holderOf).distinct())
+        .hasSize(1);
     assertThat(rig.get("p")).matches(Pods::ready);
   }
 
@@ -118,7 +119,7 @@ class TakeoverTest {
         ScriptedServer.network(rig.loop, List.of(rig.server)), rig.config(3, FleetOptions.DEFAULT));
   }
 
-  private void leftBy(Holder holder) {
+  private void leftBy(HolderIdentity holder) {
     rig.create(
         Kinds.NODE,
         "metadata: {name: hollow-node-0, labels: {hollowmark.io/node: 'true', hollowmark.io/holder: '%s'}}"

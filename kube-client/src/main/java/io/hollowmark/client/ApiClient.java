@@ -8,9 +8,9 @@ import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
-import io.hollowmark.kube.wire.Page;
+import io.hollowmark.kube.wire.ListPage;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
@@ -94,12 +94,13 @@ public final class ApiClient {
   }
 
   public <T extends Message> Future<T> update(Kind<T> kind, T object) {
-    return send(Call.to(Verb.PUT, kind, Metas.of(object)).body(kind, object), kind);
+    return send(Call.to(Verb.PUT, kind, ObjectMetas.of(object)).body(kind, object), kind);
   }
 
   public <T extends Message> Future<T> updateStatus(Kind<T> kind, T object) {
     return send(
-        Call.to(Verb.PUT, kind, Metas.of(object)).subresource("status").body(kind, object), kind);
+        Call.to(Verb.PUT, kind, ObjectMetas.of(object)).subresource("status").body(kind, object),
+        kind);
   }
 
   public <T extends Message> Future<T> patch(
@@ -149,7 +150,7 @@ public final class ApiClient {
       Kind<T> kind, Query query, Future<Response> answer, Consumer<T> each) {
     return answer.compose(
         response -> {
-          Page<T> page = Page.decode(kind, response.body());
+          ListPage<T> page = ListPage.decode(kind, response.body());
           page.items().forEach(each);
           String next = page.metadata().getContinue();
           return next.isEmpty()

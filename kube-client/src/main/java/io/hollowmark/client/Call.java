@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.wire.Envelope;
@@ -79,7 +79,7 @@ public final class Call {
   }
 
   public static <T extends Message> Call create(Kind<T> kind, T object) {
-    return to(Verb.POST, kind, Metas.of(object).getNamespace(), "").body(kind, object);
+    return to(Verb.POST, kind, ObjectMetas.of(object).getNamespace(), "").body(kind, object);
   }
 
   /** A GET outside the resources, such as {@code /version}. */

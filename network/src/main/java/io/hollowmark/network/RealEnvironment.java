@@ -4,7 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.MapMaker;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
@@ -95,8 +95,8 @@ public final class RealEnvironment implements Environment {
   }
 
   @Override
-  public Holder newHolder() {
-    return Holder.create();
+  public HolderIdentity newHolder() {
+    return HolderIdentity.create();
   }
 
   @Override

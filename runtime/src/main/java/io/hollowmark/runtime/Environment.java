@@ -47,7 +47,7 @@ public interface Environment extends AutoCloseable {
   Connection connect(Endpoint endpoint, Loop loop);
 
   /** Returns a new mark for things that outlast their process, such as Nodes. */
-  Holder newHolder();
+  HolderIdentity newHolder();
 
   /** Whether a connection to this server takes a socket. */
   boolean dials(URI server);

@@ -2,7 +2,7 @@ package io.hollowmark.scheduler;
 
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
@@ -29,7 +29,7 @@ public final class WouldFit {
             new SimulatedLoop(), new DryOutbox(), RandomStreams.of(0));
     ClusterState cluster = dispatcher.cluster();
     String name = node.getMetadata().getName().isEmpty() ? "unnamed" : node.getMetadata().getName();
-    cluster.putNode(NodeState.trim(Metas.edit(node, metadata -> metadata.setName(name))));
+    cluster.putNode(NodeState.trim(ObjectMetas.edit(node, metadata -> metadata.setName(name))));
     // Pods made from a template have no uid to tell them apart.
     for (int i = 0; i < podsOnNode.size(); i++) {
       Pod.Builder other = podsOnNode.get(i).toBuilder();

@@ -12,7 +12,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scheduler.cycle.Decision;
@@ -119,7 +119,7 @@ class RecordedCasesTest {
 
   private static Pod pod(JsonNode recorded) {
     Pod pod = FromJson.STRICT.object(Kinds.POD, recorded);
-    return Metas.edit(pod, metadata -> metadata.setUid(Metas.key(pod)));
+    return ObjectMetas.edit(pod, metadata -> metadata.setUid(ObjectMetas.key(pod)));
   }
 
   private static List<String> texts(JsonNode list) {

@@ -7,7 +7,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.StatusCause;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,12 +43,12 @@ public record AdmissionRequest(
   }
 
   public String namespace() {
-    return Metas.of(object).getNamespace();
+    return ObjectMetas.of(object).getNamespace();
   }
 
   /** The 403. An object that has no name yet is known by its {@code generateName}. */
   public ApiException forbidden(String why, StatusCause... causes) {
-    ObjectMeta metadata = Metas.of(object);
+    ObjectMeta metadata = ObjectMetas.of(object);
     return StatusErrors.forbidden(
         kind,
         metadata.getName().isEmpty() ? metadata.getGenerateName() : metadata.getName(),

@@ -14,7 +14,7 @@ import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.k8s.core.v1.VolumeMount;
 import io.hollowmark.k8s.core.v1.VolumeSource;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
@@ -56,7 +56,7 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
   @Override
   public boolean handles(AdmissionRequest request) {
     return request.is(Operation.CREATE, Kinds.POD)
-        && !Metas.of(request.object()).containsAnnotations("kubernetes.io/config.mirror");
+        && !ObjectMetas.of(request.object()).containsAnnotations("kubernetes.io/config.mirror");
   }
 
   @Override
@@ -86,7 +86,7 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
         accountName(pod).equals("default")
             && shelves
                     .of(Kinds.SERVICE_ACCOUNT.resource())
-                    .get(Metas.key(pod.getMetadata().getNamespace(), "default"))
+                    .get(ObjectMetas.key(pod.getMetadata().getNamespace(), "default"))
                 == null;
     return missing && polls > 0
         ? loop.sleep(ACCOUNT_POLL).compose(due -> defaultAccount(pod, polls - 1))
@@ -124,7 +124,8 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
             .map(Volume::getName)
             .filter(name -> name.startsWith(TOKEN_VOLUME_PREFIX))
             .findFirst();
-    String volume = existing.orElseGet(() -> TOKEN_VOLUME_PREFIX + Metas.randomSuffix(5, random));
+    String volume =
+        existing.orElseGet(() -> TOKEN_VOLUME_PREFIX + ObjectMetas.randomSuffix(5, random));
     boolean mounted = false;
     for (Container.Builder container :
         Iterables.concat(spec.getInitContainersBuilderList(), spec.getContainersBuilderList())) {

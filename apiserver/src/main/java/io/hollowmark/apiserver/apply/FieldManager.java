@@ -17,7 +17,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.StatusCause;
 import io.hollowmark.k8s.meta.v1.StatusDetails;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
 import java.time.Instant;
@@ -55,7 +55,7 @@ public record FieldManager<T extends Message>(
 
   /** Whether a write to this object must be recorded. */
   public static boolean tracked(Message object) {
-    return Metas.of(object).getManagedFieldsCount() > 0;
+    return ObjectMetas.of(object).getManagedFieldsCount() > 0;
   }
 
   /** Whether any manager owns the field at this path of keys. */
@@ -66,7 +66,7 @@ public record FieldManager<T extends Message>(
   /** The object without the times of its record, which alone are no reason to write it. */
   public static <T extends Message> T untimed(T object) {
     return tracked(object)
-        ? Metas.edit(
+        ? ObjectMetas.edit(
             object,
             metadata ->
                 metadata
@@ -78,7 +78,7 @@ public record FieldManager<T extends Message>(
   /** Gives the manager what a create, an update or a patch changed. */
   public T recorded(@Nullable T before, T after) {
     List<ManagedFieldsEntry> sent =
-        subresource.isEmpty() ? Metas.of(after).getManagedFieldsList() : List.of();
+        subresource.isEmpty() ? ObjectMetas.of(after).getManagedFieldsList() : List.of();
     // One empty entry is how a client asks for the record to be dropped.
     if (before != null && sent.equals(List.of(ManagedFieldsEntry.getDefaultInstance()))) {
       return with(after, new Managers());
@@ -137,7 +137,7 @@ public record FieldManager<T extends Message>(
     String lastApplied =
         live == null || !manager.equals("kubectl")
             ? ""
-            : Metas.of(live).getAnnotationsOrDefault(LAST_APPLIED, "");
+            : ObjectMetas.of(live).getAnnotationsOrDefault(LAST_APPLIED, "");
     if (!force) {
       refuseConflicts(
           managers.others(id),
@@ -150,7 +150,7 @@ public record FieldManager<T extends Message>(
     return with(
         lastApplied.isEmpty()
             ? after
-            : Metas.edit(
+            : ObjectMetas.edit(
                 after,
                 metadata ->
                     metadata.putAnnotations(LAST_APPLIED, forClientSideApply(configuration))),
@@ -220,7 +220,7 @@ public record FieldManager<T extends Message>(
                     ToJson.message(
                         object == null
                             ? resource.kind().prototype()
-                            : Metas.edit(object, ObjectMeta.Builder::clearManagedFields))));
+                            : ObjectMetas.edit(object, ObjectMeta.Builder::clearManagedFields))));
     places.remove(METADATA);
     return places;
   }
@@ -256,11 +256,11 @@ public record FieldManager<T extends Message>(
   private static Managers stored(@Nullable Message object) {
     return object == null
         ? new Managers()
-        : Managers.decode(Metas.of(object).getManagedFieldsList()).orElseGet(Managers::new);
+        : Managers.decode(ObjectMetas.of(object).getManagedFieldsList()).orElseGet(Managers::new);
   }
 
   private T with(T object, Managers managers) {
-    return Metas.edit(
+    return ObjectMetas.edit(
         object, metadata -> metadata.clearManagedFields().addAllManagedFields(managers.encode()));
   }
 

@@ -8,9 +8,9 @@ import io.hollowmark.k8s.apps.v1.DaemonSetSpec;
 import io.hollowmark.k8s.apps.v1.DaemonSetUpdateStrategy;
 import io.hollowmark.k8s.apps.v1.RollingUpdateDaemonSet;
 import io.hollowmark.kube.object.IntOrPercent;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.DaemonPlacement;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.SemanticEquality;
 import java.util.Objects;
 
 /** A DaemonSet rolls one node at a time by default, and counts the changes to its template. */
@@ -49,7 +49,8 @@ final class DaemonSetRules implements Strategy<DaemonSet> {
     return withTemplateGeneration(
         after,
         templateGeneration(before)
-            + (Canonical.same(before.getSpec().getTemplate(), after.getSpec().getTemplate())
+            + (SemanticEquality.deepEqual(
+                    before.getSpec().getTemplate(), after.getSpec().getTemplate())
                 ? 0
                 : 1));
   }
@@ -103,7 +104,7 @@ final class DaemonSetRules implements Strategy<DaemonSet> {
   }
 
   private static DaemonSet withTemplateGeneration(DaemonSet set, long generation) {
-    return Metas.edit(
+    return ObjectMetas.edit(
         set,
         metadata ->
             metadata.putAnnotations(

@@ -10,7 +10,7 @@ import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Strategy;
 import io.hollowmark.apiserver.resource.Syntax;
 import io.hollowmark.k8s.meta.v1.Unstructured;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Json;
 import java.util.LinkedHashSet;
@@ -124,9 +124,10 @@ final class DefinitionRules implements Strategy<Unstructured> {
 
   @Override
   public Unstructured terminating(Unstructured definition) {
-    return Metas.with(
+    return ObjectMetas.with(
         definition,
-        Metas.withoutFinalizer(definition.getMetadata(), BuiltIn.DEFINITION_FINALIZER).toBuilder()
+        ObjectMetas.withoutFinalizer(definition.getMetadata(), BuiltIn.DEFINITION_FINALIZER)
+            .toBuilder()
             .addFinalizers(BuiltIn.DEFINITION_FINALIZER)
             .build());
   }

@@ -8,7 +8,7 @@ import io.hollowmark.k8s.apps.v1.DeploymentStatus;
 import io.hollowmark.k8s.apps.v1.DeploymentStrategy;
 import io.hollowmark.k8s.apps.v1.RollingUpdateDeployment;
 import io.hollowmark.kube.object.IntOrPercent;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 
 /**
  * A Deployment rolls a quarter at a time by default. Its annotations count as its spec, since its
@@ -47,7 +47,7 @@ final class DeploymentRules implements Strategy<Deployment> {
 
   @Override
   public Deployment statusUpdated(Deployment before, Deployment after) {
-    return Metas.edit(
+    return ObjectMetas.edit(
         after,
         metadata -> metadata.clearLabels().putAllLabels(before.getMetadata().getLabelsMap()));
   }

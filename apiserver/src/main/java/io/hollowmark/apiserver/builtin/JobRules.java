@@ -9,7 +9,7 @@ import io.hollowmark.k8s.batch.v1.PodFailurePolicyRule;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -172,7 +172,7 @@ final class JobRules implements Strategy<Job> {
   private static Job labelled(Job job) {
     return job.getMetadata().getLabelsCount() > 0
         ? job
-        : Metas.edit(
+        : ObjectMetas.edit(
             job,
             metadata ->
                 metadata.putAllLabels(job.getSpec().getTemplate().getMetadata().getLabelsMap()));

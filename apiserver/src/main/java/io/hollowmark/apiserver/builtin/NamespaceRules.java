@@ -5,7 +5,7 @@ import io.hollowmark.apiserver.resource.StatusErrors;
 import io.hollowmark.apiserver.resource.Strategy;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.Set;
 
 /**
@@ -57,7 +57,7 @@ final class NamespaceRules implements Strategy<Namespace> {
   }
 
   private static Namespace.Builder labelled(Namespace namespace) {
-    return Metas.edit(
+    return ObjectMetas.edit(
         namespace,
         metadata -> metadata.putLabels("kubernetes.io/metadata.name", metadata.getName()))
         .toBuilder();

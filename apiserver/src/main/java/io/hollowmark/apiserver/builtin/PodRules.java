@@ -19,11 +19,11 @@ import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.quantity.Quantity;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.SemanticEquality;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -72,7 +72,7 @@ final class PodRules implements Strategy<Pod> {
     Pod after =
         sent.getMetadata().getOwnerReferencesList().equals(owners)
             ? sent
-            : Metas.edit(
+            : ObjectMetas.edit(
                 sent, metadata -> metadata.clearOwnerReferences().addAllOwnerReferences(owners));
     PodStatus status = after.getStatus();
     boolean addressesAgree =
@@ -136,7 +136,7 @@ final class PodRules implements Strategy<Pod> {
       }
     }
     boolean gated = old.getSchedulingGatesCount() > 0;
-    if (!Canonical.same(fixedPart(old, gated), fixedPart(spec, gated))) {
+    if (!SemanticEquality.deepEqual(fixedPart(old, gated), fixedPart(spec, gated))) {
       problems
           .at("spec")
           .forbidden(

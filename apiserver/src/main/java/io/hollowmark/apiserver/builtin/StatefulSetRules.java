@@ -10,7 +10,7 @@ import io.hollowmark.k8s.apps.v1.StatefulSetUpdateStrategy;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.core.v1.Volume;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.SemanticEquality;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -108,7 +108,7 @@ final class StatefulSetRules implements Strategy<StatefulSet> {
 
   @Override
   public void validateChange(StatefulSet before, StatefulSet after, FieldErrors problems) {
-    if (!Canonical.same(fixedPart(before), fixedPart(after))) {
+    if (!SemanticEquality.deepEqual(fixedPart(before), fixedPart(after))) {
       problems
           .at("spec")
           .forbidden(

@@ -23,7 +23,7 @@ import io.hollowmark.k8s.authentication.v1.TokenRequestStatus;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.runtime.Loop;
@@ -113,7 +113,7 @@ public final class Tokens {
     String unsigned = HEADER + "." + BASE64.encodeToString(Json.bytes(payload).toByteArray());
     return TokenRequest.newBuilder()
         .setMetadata(
-            Metas.named(namespace, account).toBuilder().setCreationTimestamp(Times.of(now)))
+            ObjectMetas.named(namespace, account).toBuilder().setCreationTimestamp(Times.of(now)))
         .setSpec(spec)
         .setStatus(
             TokenRequestStatus.newBuilder()
@@ -185,7 +185,7 @@ public final class Tokens {
   private @Nullable String uid(String claim, String namespace, String name) {
     Kind<?> kind = requireNonNull(HOLDERS.get(claim));
     Entry entry =
-        shelves.of(kind.resource()).get(Metas.key(kind.namespaced() ? namespace : "", name));
+        shelves.of(kind.resource()).get(ObjectMetas.key(kind.namespaced() ? namespace : "", name));
     return entry == null ? null : entry.metadata().getUid();
   }
 

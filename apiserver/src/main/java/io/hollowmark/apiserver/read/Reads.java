@@ -15,7 +15,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Query;
 import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
@@ -46,7 +46,8 @@ public final class Reads {
 
   public Entry find(Resource<?> resource, RequestInfo request) {
     reached(request.number("resourceVersion", 0), shelves);
-    Entry entry = shelves.of(resource.shelf()).get(Metas.key(request.namespace(), request.name()));
+    Entry entry =
+        shelves.of(resource.shelf()).get(ObjectMetas.key(request.namespace(), request.name()));
     if (entry == null) {
       throw StatusErrors.notFound(resource.kind(), request.name());
     }

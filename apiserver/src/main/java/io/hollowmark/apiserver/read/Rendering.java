@@ -21,10 +21,10 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Page;
+import io.hollowmark.kube.wire.ListPage;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.runtime.Future;
@@ -69,7 +69,7 @@ public record Rendering(Resource<?> resource, Format format, String includeObjec
     if (format.protobuf()) {
       return reply.stream(
           Envelope.CONTENT_TYPE,
-          Page.parts(shown(), metadata, Lists.transform(objects, this::part)));
+          ListPage.parts(shown(), metadata, Lists.transform(objects, this::part)));
     }
     boolean table = format.view() == Format.View.TABLE;
     String key = table ? "rows" : "items";
@@ -176,7 +176,9 @@ public record Rendering(Resource<?> resource, Format format, String includeObjec
               default ->
                   ToJson.object(
                       METADATA,
-                      PartialObjectMetadata.newBuilder().setMetadata(Metas.of(object)).build());
+                      PartialObjectMetadata.newBuilder()
+                          .setMetadata(ObjectMetas.of(object))
+                          .build());
             });
   }
 }

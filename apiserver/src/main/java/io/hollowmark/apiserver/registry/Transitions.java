@@ -12,7 +12,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,7 +39,7 @@ public final class Transitions {
       Resource<T> resource, T sent, String name, String uid, Instant now) {
     Kind<T> kind = resource.kind();
     ObjectMeta.Builder metadata =
-        Metas.of(sent).toBuilder()
+        ObjectMetas.of(sent).toBuilder()
             .setName(name)
             .setUid(uid)
             .setCreationTimestamp(Times.of(now))
@@ -49,14 +49,14 @@ public final class Transitions {
     if (resource.has(Option.GENERATION)) {
       metadata.setGeneration(1);
     }
-    T object = Metas.with(sent, metadata.build());
+    T object = ObjectMetas.with(sent, metadata.build());
     if (resource.has(Option.STATUS) && !resource.has(Option.INITIAL_STATUS)) {
       object = Parts.with(kind, object, Parts.STATUS, kind.prototype());
     }
     object = resource.rules().created(object);
     FieldErrors problems = new FieldErrors();
-    MetadataChecks.name(Metas.of(object), resource.names(), problems.at("metadata"));
-    MetadataChecks.content(Metas.of(object), problems.at("metadata"));
+    MetadataChecks.name(ObjectMetas.of(object), resource.names(), problems.at("metadata"));
+    MetadataChecks.content(ObjectMetas.of(object), problems.at("metadata"));
     resource.rules().validate(object, problems);
     problems.refuse(kind, name);
     if (!metadata.getResourceVersion().isEmpty()) {
@@ -73,8 +73,8 @@ public final class Transitions {
       Resource<T> resource, T before, T sent, String subresource) {
     Kind<T> kind = resource.kind();
     Strategy<T> rules = resource.rules();
-    ObjectMeta old = Metas.of(before);
-    checkVersion(resource, old, Metas.of(sent).getResourceVersion());
+    ObjectMeta old = ObjectMetas.of(before);
+    checkVersion(resource, old, ObjectMetas.of(sent).getResourceVersion());
     FieldErrors problems = new FieldErrors();
     T after;
     switch (subresource) {
@@ -83,35 +83,38 @@ public final class Transitions {
             resource.custom()
                 ? old.toBuilder()
                     .clearManagedFields()
-                    .addAllManagedFields(Metas.of(sent).getManagedFieldsList())
+                    .addAllManagedFields(ObjectMetas.of(sent).getManagedFieldsList())
                     .build()
-                : kept(old, Metas.of(sent));
+                : kept(old, ObjectMetas.of(sent));
         after =
             rules.statusUpdated(
-                before, Metas.with(Parts.with(kind, before, Parts.STATUS, sent), metadata));
+                before, ObjectMetas.with(Parts.with(kind, before, Parts.STATUS, sent), metadata));
         rules.validateStatus(after, problems);
       }
       case "finalize" ->
-          after = Metas.with(Parts.with(kind, before, Parts.SPEC, sent), kept(old, Metas.of(sent)));
+          after =
+              ObjectMetas.with(
+                  Parts.with(kind, before, Parts.SPEC, sent), kept(old, ObjectMetas.of(sent)));
       default -> {
         after =
             rules.updated(
                 before,
-                Metas.with(
+                ObjectMetas.with(
                     resource.has(Option.STATUS)
                         ? Parts.with(kind, sent, Parts.STATUS, before)
                         : sent,
-                    kept(old, Metas.of(sent))));
+                    kept(old, ObjectMetas.of(sent))));
         if (resource.has(Option.GENERATION) && rules.newGeneration(before, after)) {
-          after = Metas.edit(after, metadata -> metadata.setGeneration(old.getGeneration() + 1));
+          after =
+              ObjectMetas.edit(after, metadata -> metadata.setGeneration(old.getGeneration() + 1));
         }
         rules.validate(after, problems);
         rules.validateChange(before, after, problems);
       }
     }
-    if (!Metas.of(after).equals(old)) {
-      MetadataChecks.content(Metas.of(after), problems.at("metadata"));
-      MetadataChecks.change(old, Metas.of(after), problems.at("metadata"));
+    if (!ObjectMetas.of(after).equals(old)) {
+      MetadataChecks.content(ObjectMetas.of(after), problems.at("metadata"));
+      MetadataChecks.change(old, ObjectMetas.of(after), problems.at("metadata"));
     }
     problems.refuse(kind, old.getName());
     return new Next<>(
@@ -123,7 +126,7 @@ public final class Transitions {
 
   public static <T extends Message> Next<T> deleted(
       Resource<T> resource, T object, DeleteOptions options, Instant now) {
-    ObjectMeta old = Metas.of(object);
+    ObjectMeta old = ObjectMetas.of(object);
     checkPreconditions(resource.kind(), old, options.getPreconditions());
     ObjectMeta.Builder metadata = old.toBuilder();
     OptionalLong grace = resource.rules().gracePeriod(object, options);
@@ -151,7 +154,7 @@ public final class Transitions {
           .clearFinalizers()
           .addAllFinalizers(finalizers(resource, old.getFinalizersList(), options));
     }
-    T marked = Metas.with(object, metadata.build());
+    T marked = ObjectMetas.with(object, metadata.build());
     if (!old.hasDeletionTimestamp()) {
       marked = resource.rules().terminating(marked);
     }

@@ -12,7 +12,7 @@ import com.google.common.primitives.Longs;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.http.Request;
 import java.net.URLDecoder;
 import java.util.ArrayList;
@@ -124,7 +124,7 @@ public record RequestInfo(
 
   /** The key of the object that it names. */
   public String key() {
-    return Metas.key(namespace, name);
+    return ObjectMetas.key(namespace, name);
   }
 
   /** Empty if the parameter is absent. */

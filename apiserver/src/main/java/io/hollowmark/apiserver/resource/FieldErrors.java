@@ -7,8 +7,8 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.StatusCause;
 import io.hollowmark.k8s.meta.v1.StatusDetails;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.wire.Canonical;
 import io.hollowmark.kube.wire.FieldPath;
+import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.kube.wire.ToJson;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -127,7 +127,7 @@ public final class FieldErrors {
 
   public void immutable(Object before, Object after) {
     if ((before instanceof Message one && after instanceof Message other)
-        ? !Canonical.same(one, other)
+        ? !SemanticEquality.deepEqual(one, other)
         : !before.equals(after)) {
       invalid(after, "field is immutable");
     }

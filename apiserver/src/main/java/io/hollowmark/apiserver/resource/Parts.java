@@ -9,10 +9,10 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.Unstructured;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Shape;
+import io.hollowmark.kube.wire.MessageSchema;
+import io.hollowmark.kube.wire.SemanticEquality;
 import java.util.List;
 
 /** Treats the top-level parts of typed and unstructured objects alike. */
@@ -53,7 +53,7 @@ public final class Parts {
       return kind.cast(withContent(own, content));
     }
     FieldDescriptor field =
-        requireNonNull(Shape.of(object.getDescriptorForType()).field(part)).descriptor();
+        requireNonNull(MessageSchema.of(object.getDescriptorForType()).field(part)).descriptor();
     if (from.hasField(field)) {
       return kind.cast(object.toBuilder().setField(field, from.getField(field)).build());
     }
@@ -64,13 +64,13 @@ public final class Parts {
 
   public static boolean same(Message left, Message right) {
     return (left instanceof Unstructured one && right instanceof Unstructured other)
-        ? Canonical.same(one.getMetadata(), other.getMetadata())
+        ? SemanticEquality.deepEqual(one.getMetadata(), other.getMetadata())
             && content(one).equals(content(other))
-        : Canonical.same(left, right);
+        : SemanticEquality.deepEqual(left, right);
   }
 
   /** Whether two versions differ in nothing but their metadata. */
   public static boolean sameIntent(Message before, Message after) {
-    return same(before, Metas.with(after, Metas.of(before)));
+    return same(before, ObjectMetas.with(after, ObjectMetas.of(before)));
   }
 }

@@ -16,7 +16,7 @@ import io.hollowmark.apiserver.storage.Write;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Requirement;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.Json;
@@ -235,7 +235,7 @@ public final class Resource<T extends Message> {
 
   private SelectableFields traits(T object, SelectableFields earlier) {
     return earlier.changedTo(
-        Metas.of(object).getLabelsMap(),
+        ObjectMetas.of(object).getLabelsMap(),
         keptFields.isEmpty()
             ? Map.of()
             : ImmutableMap.copyOf(Maps.transformValues(keptFields, read -> read.apply(object))));
@@ -243,14 +243,14 @@ public final class Resource<T extends Message> {
 
   /** The write that puts this object in the place of the one that was read, or removes that one. */
   public Write write(@Nullable Entry read, T object, boolean removal) {
-    ObjectMeta metadata = Metas.of(object);
+    ObjectMeta metadata = ObjectMetas.of(object);
     T bare =
         metadata.getResourceVersion().isEmpty()
             ? object
-            : Metas.with(object, metadata.toBuilder().clearResourceVersion().build());
+            : ObjectMetas.with(object, metadata.toBuilder().clearResourceVersion().build());
     return new Write(
         shelf,
-        read == null ? Metas.key(metadata.getNamespace(), metadata.getName()) : read.key(),
+        read == null ? ObjectMetas.key(metadata.getNamespace(), metadata.getName()) : read.key(),
         read == null ? 0 : read.revision(),
         stored(bare),
         traits(object, read == null ? SelectableFields.NONE : read.traits()),

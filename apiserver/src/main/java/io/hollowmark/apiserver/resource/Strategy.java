@@ -2,7 +2,7 @@ package io.hollowmark.apiserver.resource;
 
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.OptionalLong;
 
 /** The part of a resource's behaviour that is its own. Every method is a pure function. */
@@ -53,6 +53,6 @@ public interface Strategy<T extends Message> {
 
   /** Whether something keeps a deleted object in the store. */
   default boolean held(T object) {
-    return Metas.of(object).getFinalizersCount() > 0;
+    return ObjectMetas.of(object).getFinalizersCount() > 0;
   }
 }

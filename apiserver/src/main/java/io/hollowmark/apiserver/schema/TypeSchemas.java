@@ -9,9 +9,9 @@ import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.wire.Field;
+import io.hollowmark.kube.wire.FieldSchema;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Shape;
+import io.hollowmark.kube.wire.MessageSchema;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -123,7 +123,7 @@ public final class TypeSchemas {
   }
 
   private static ObjectNode describe(Descriptor type) {
-    return switch (Shape.of(type).form()) {
+    return switch (MessageSchema.of(type).form()) {
       case STRUCT -> {
         ObjectNode schema = atomicIf(ATOMIC.contains(type.getName()), typed("object"));
         addFields(type, schema.putObject("properties"));
@@ -143,7 +143,7 @@ public final class TypeSchemas {
   }
 
   private static void addFields(Descriptor type, ObjectNode properties) {
-    for (Field field : Shape.of(type).fields()) {
+    for (FieldSchema field : MessageSchema.of(type).fields()) {
       if (field.inline()) {
         addFields(field.descriptor().getMessageType(), properties);
       } else {
@@ -152,7 +152,7 @@ public final class TypeSchemas {
     }
   }
 
-  private static ObjectNode describe(Descriptor owner, Field field) {
+  private static ObjectNode describe(Descriptor owner, FieldSchema field) {
     FieldDescriptor descriptor = field.descriptor();
     ObjectNode schema;
     if (descriptor.isMapField()) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Cancellable;
 import java.util.Collection;
 import java.util.Collections;
@@ -133,7 +133,7 @@ public final class WatchCache {
     Optional<String> name = selection.fields().pinned(SelectionPredicate.NAME);
     if (name.isPresent()
         && (!namespace.isEmpty() || entries.isEmpty() || !entries.firstKey().contains("/"))) {
-      Entry only = get(Metas.key(namespace, name.get()));
+      Entry only = get(ObjectMetas.key(namespace, name.get()));
       return only == null || only.key().compareTo(afterKey) <= 0 ? List.of() : List.of(only);
     }
     NavigableMap<String, Entry> pool =

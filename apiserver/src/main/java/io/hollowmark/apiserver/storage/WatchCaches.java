@@ -3,7 +3,7 @@ package io.hollowmark.apiserver.storage;
 import com.google.common.collect.ImmutableMap;
 import com.google.protobuf.Message;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +27,7 @@ public final class WatchCaches {
 
   /** Null if there is no such object. */
   public <T extends Message> @Nullable T find(Kind<T> kind, String namespace, String name) {
-    Entry entry = of(kind.resource()).get(Metas.key(namespace, name));
+    Entry entry = of(kind.resource()).get(ObjectMetas.key(namespace, name));
     return entry == null ? null : kind.parse(entry.bytes());
   }
 

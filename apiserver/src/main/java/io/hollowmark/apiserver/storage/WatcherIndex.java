@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.storage;
 
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Requirement;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Cancellable;
@@ -105,7 +105,7 @@ final class WatcherIndex {
           new Slot(
               selection.namespace().isEmpty() ? By.NAME : By.KEY,
               "",
-              Metas.key(selection.namespace(), name.get())));
+              ObjectMetas.key(selection.namespace(), name.get())));
     }
     return selection
         .fields()

@@ -25,8 +25,8 @@ import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.k8s.scheduling.v1.PriorityClass;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -164,7 +164,7 @@ final class ClusterColumns {
               .text(
                   "Claim",
                   volume ->
-                      Metas.key(
+                      ObjectMetas.key(
                           volume.getSpec().getClaimRef().getNamespace(),
                           volume.getSpec().getClaimRef().getName()))
               .text("StorageClass", volume -> volume.getSpec().getStorageClassName())

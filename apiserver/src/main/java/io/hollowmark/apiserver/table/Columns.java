@@ -8,7 +8,7 @@ import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import java.time.Duration;
 import java.time.Instant;
@@ -51,12 +51,12 @@ final class Columns<T extends Message> {
 
   @CanIgnoreReturnValue
   Columns<T> name() {
-    return text("Name", object -> Metas.of(object).getName());
+    return text("Name", object -> ObjectMetas.of(object).getName());
   }
 
   @CanIgnoreReturnValue
   Columns<T> age() {
-    return timed("Age", (object, now) -> since(Metas.of(object).getCreationTimestamp(), now));
+    return timed("Age", (object, now) -> since(ObjectMetas.of(object).getCreationTimestamp(), now));
   }
 
   @CanIgnoreReturnValue

@@ -15,7 +15,7 @@ import io.hollowmark.k8s.core.v1.PodReadinessGate;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
@@ -124,7 +124,9 @@ final class WorkloadColumns {
               .text(
                   "Controller",
                   each ->
-                      Metas.controller(each.getMetadata()).map(WorkloadColumns::shown).orElse(NONE))
+                      ObjectMetas.controller(each.getMetadata())
+                          .map(WorkloadColumns::shown)
+                          .orElse(NONE))
               .number("Revision", ControllerRevision::getRevision)
               .age(),
           new Columns<>(Kinds.POD_DISRUPTION_BUDGET)

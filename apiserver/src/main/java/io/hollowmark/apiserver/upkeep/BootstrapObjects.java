@@ -14,7 +14,7 @@ import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.networking.v1.ServiceCIDR;
 import io.hollowmark.k8s.scheduling.v1.PriorityClass;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class BootstrapObjects {
                   writes,
                   shelves,
                   BuiltIn.NAMESPACES,
-                  Namespace.newBuilder().setMetadata(Metas.named("", name)).build()));
+                  Namespace.newBuilder().setMetadata(ObjectMetas.named("", name)).build()));
     }
     steps.add(
         () ->
@@ -43,7 +43,7 @@ public final class BootstrapObjects {
                 shelves,
                 BuiltIn.PRIORITY_CLASSES,
                 PriorityClass.newBuilder()
-                    .setMetadata(Metas.named("", "system-cluster-critical"))
+                    .setMetadata(ObjectMetas.named("", "system-cluster-critical"))
                     .setValue(2_000_000_000)
                     .build()));
     steps.add(
@@ -53,16 +53,17 @@ public final class BootstrapObjects {
                 shelves,
                 BuiltIn.PRIORITY_CLASSES,
                 PriorityClass.newBuilder()
-                    .setMetadata(Metas.named("", "system-node-critical"))
+                    .setMetadata(ObjectMetas.named("", "system-node-critical"))
                     .setValue(2_000_001_000)
                     .build()));
-    ServiceCIDR.Builder range = ServiceCIDR.newBuilder().setMetadata(Metas.named("", "kubernetes"));
+    ServiceCIDR.Builder range =
+        ServiceCIDR.newBuilder().setMetadata(ObjectMetas.named("", "kubernetes"));
     range.getSpecBuilder().addCidrs(ServiceAllocator.RANGE);
     steps.add(() -> ensure(writes, shelves, BuiltIn.SERVICE_CIDRS, range.build()));
     Service.Builder api =
         Service.newBuilder()
             .setMetadata(
-                Metas.named("default", "kubernetes").toBuilder()
+                ObjectMetas.named("default", "kubernetes").toBuilder()
                     .putLabels("component", "apiserver")
                     .putLabels("provider", "kubernetes"));
     api.getSpecBuilder()
@@ -81,7 +82,7 @@ public final class BootstrapObjects {
   /** Another server may be doing the same: it then has the name (409) or the address (422). */
   private static <T extends Message> Future<Void> ensure(
       Writes writes, WatchCaches shelves, Resource<T> resource, T object) {
-    return shelves.of(resource.shelf()).get(Metas.key(object)) != null
+    return shelves.of(resource.shelf()).get(ObjectMetas.key(object)) != null
         ? succeededFuture()
         : writes
             .create(resource, resource.rules().defaults(object), WriteOptions.INTERNAL)

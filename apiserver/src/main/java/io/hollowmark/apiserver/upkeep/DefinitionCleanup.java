@@ -15,7 +15,7 @@ import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.Unstructured;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 
 /**
@@ -61,9 +61,9 @@ public final class DefinitionCleanup {
                             Depth.WHOLE,
                             WriteOptions.INTERNAL,
                             current ->
-                                Metas.with(
+                                ObjectMetas.with(
                                     current,
-                                    Metas.withoutFinalizer(
+                                    ObjectMetas.withoutFinalizer(
                                         current.getMetadata(), BuiltIn.DEFINITION_FINALIZER)))
                         .<Void>mapEmpty()
                         .recover(ApiException.ignoring(404)));

@@ -25,7 +25,7 @@ import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetStatus;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
@@ -183,7 +183,7 @@ public final class PodRequests {
         : writes
             .change(
                 BuiltIn.BUDGETS,
-                Metas.key(budgets.get(0)),
+                ObjectMetas.key(budgets.get(0)),
                 Depth.WHOLE,
                 dryRun,
                 budget -> new Next<>(spent(budget, pod, loop.now()), false))

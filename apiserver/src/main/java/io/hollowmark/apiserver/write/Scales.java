@@ -21,7 +21,7 @@ import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.StrategicMerge;
 import io.hollowmark.kube.select.Selector;
@@ -67,7 +67,7 @@ public final class Scales {
                           : request.patched(
                               Kinds.SCALE, MissingNode.getInstance(), view(resource, before)));
               Transitions.checkUid(
-                  resource.kind(), Metas.of(before), wanted.getMetadata().getUid());
+                  resource.kind(), ObjectMetas.of(before), wanted.getMetadata().getUid());
               FieldErrors problems = new FieldErrors();
               problems
                   .at(String.join(".", resource.scaling().replicas()))
@@ -97,18 +97,18 @@ public final class Scales {
     String version = wanted.getMetadata().getResourceVersion();
     return version.isEmpty()
         ? scaled
-        : Metas.edit(scaled, metadata -> metadata.setResourceVersion(version));
+        : ObjectMetas.edit(scaled, metadata -> metadata.setResourceVersion(version));
   }
 
   private static Scale view(Resource<?> resource, Message object) {
     Scaling paths = resource.scaling();
     JsonNode tree = ToJson.message(object);
-    ObjectMeta own = Metas.of(object);
+    ObjectMeta own = ObjectMetas.of(object);
     JsonNode selector = Parts.at(tree, paths.selector());
     Scale.Builder scale =
         Scale.newBuilder()
             .setMetadata(
-                Metas.named(own.getNamespace(), own.getName()).toBuilder()
+                ObjectMetas.named(own.getNamespace(), own.getName()).toBuilder()
                     .setUid(own.getUid())
                     .setResourceVersion(own.getResourceVersion())
                     .setCreationTimestamp(own.getCreationTimestamp()));

@@ -26,17 +26,17 @@ import io.hollowmark.k8s.runtime.Unknown;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.JsonPatch;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicMerge;
 import io.hollowmark.kube.wire.BadField;
+import io.hollowmark.kube.wire.BoundedDecoder;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.kube.wire.Untrusted;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.http.Request;
@@ -176,7 +176,7 @@ public final class WriteRequest {
     if (mediaType.equals(Envelope.CONTENT_TYPE) && kind.typed()) {
       Unknown envelope = Envelope.open(body);
       checkType(kind, envelope.getTypeMeta().getApiVersion(), envelope.getTypeMeta().getKind());
-      return Untrusted.protobuf(kind, envelope.getRaw());
+      return BoundedDecoder.protobuf(kind, envelope.getRaw());
     }
     if (!mediaType.isEmpty() && !mediaType.equals(Reply.JSON) && !mediaType.equals(Reply.YAML)) {
       throw kind.typed()
@@ -196,7 +196,7 @@ public final class WriteRequest {
       return read(
           kind,
           schema,
-          Untrusted.checked(
+          BoundedDecoder.checked(
               mediaType.equals(PatchType.JSON.contentType())
                   ? JsonPatch.apply(tree, tree())
                   : MergePatch.apply(tree, objectTree())));
@@ -248,7 +248,7 @@ public final class WriteRequest {
    * URL has a name, another name.
    */
   <T extends Message> T placed(T object) {
-    ObjectMeta metadata = Metas.of(object);
+    ObjectMeta metadata = ObjectMetas.of(object);
     if (!target.name().isEmpty() && !metadata.getName().equals(target.name())) {
       throw new BadInput(
           "the name of the object ("
@@ -264,7 +264,7 @@ public final class WriteRequest {
       throw new BadInput(
           "the namespace of the provided object does not match the namespace sent on the request");
     }
-    return Metas.edit(object, out -> out.setNamespace(target.namespace()));
+    return ObjectMetas.edit(object, out -> out.setNamespace(target.namespace()));
   }
 
   /** Decodes a tree, and takes the keys that the schema lacks out of it. */
@@ -293,9 +293,9 @@ public final class WriteRequest {
   private JsonNode tree() {
     // Most applies are JSON, whose tabs and escapes YAML 1.1 does not all know.
     return mediaType.endsWith("yaml") && !(applies() && body.startsWith(JSON_START))
-        ? Untrusted.checked(
+        ? BoundedDecoder.checked(
             documents().stream().findFirst().map(Value::toJson).orElse(MissingNode.getInstance()))
-        : Untrusted.json(body, strict());
+        : BoundedDecoder.json(body, strict());
   }
 
   private List<Value> documents() {

@@ -24,7 +24,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.Status;
 import io.hollowmark.k8s.meta.v1.StatusDetails;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
@@ -97,14 +97,17 @@ public final class WriteRequests {
       throw RequestInfo.wrongMethod();
     }
     T sent = sent(resource, request);
-    String uid = Metas.of(sent).getUid();
+    String uid = ObjectMetas.of(sent).getUid();
     if (resource.has(Option.CREATE_ON_UPDATE) && absent(resource, request)) {
-      Transitions.checkUid(resource.kind(), Metas.named("", request.target().name()), uid);
+      Transitions.checkUid(resource.kind(), ObjectMetas.named("", request.target().name()), uid);
       return create(
           resource,
           request,
           recorded(
-              resource, request, null, Metas.edit(sent, ObjectMeta.Builder::clearResourceVersion)),
+              resource,
+              request,
+              null,
+              ObjectMetas.edit(sent, ObjectMeta.Builder::clearResourceVersion)),
           rendering);
     }
     return update(
@@ -112,7 +115,7 @@ public final class WriteRequests {
         request,
         rendering,
         before -> {
-          Transitions.checkUid(resource.kind(), Metas.of(before), uid);
+          Transitions.checkUid(resource.kind(), ObjectMetas.of(before), uid);
           return recorded(resource, request, before, sent);
         });
   }
@@ -162,12 +165,14 @@ public final class WriteRequests {
     }
     T object = applied.apply(null);
     Transitions.checkUid(
-        resource.kind(), Metas.named("", request.target().name()), Metas.of(object).getUid());
+        resource.kind(),
+        ObjectMetas.named("", request.target().name()),
+        ObjectMetas.of(object).getUid());
     // Another server's apply may create it first.
     return create(
             resource,
             request,
-            Metas.edit(object, ObjectMeta.Builder::clearResourceVersion),
+            ObjectMetas.edit(object, ObjectMeta.Builder::clearResourceVersion),
             rendering)
         .recover(
             failure -> ApiException.code(failure) == 409 ? update.get() : failedFuture(failure));
@@ -200,7 +205,7 @@ public final class WriteRequests {
               }
               StatusDetails.Builder details =
                   StatusErrors.details(resource.kind(), outcome.entry().name())
-                      .setUid(Metas.of(resource.read(outcome.entry())).getUid());
+                      .setUid(ObjectMetas.of(resource.read(outcome.entry())).getUid());
               request
                   .reply()
                   .object(

@@ -22,7 +22,7 @@ import io.hollowmark.apiserver.storage.Entry;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
@@ -167,12 +167,12 @@ public final class Writes {
 
   private <T extends Message> Future<Outcome> insert(
       Resource<T> resource, AdmissionRequest mutated, int attempts) {
-    ObjectMeta sent = Metas.of(mutated.object());
+    ObjectMeta sent = ObjectMetas.of(mutated.object());
     boolean generated = sent.getName().isEmpty() && !sent.getGenerateName().isEmpty();
     String name =
         generated
             ? Ascii.truncate(sent.getGenerateName(), MAX_PREFIX_LENGTH, "")
-                + Metas.randomSuffix(SUFFIX_LENGTH, random)
+                + ObjectMetas.randomSuffix(SUFFIX_LENGTH, random)
             : sent.getName();
     T object =
         Transitions.created(
@@ -189,7 +189,7 @@ public final class Writes {
               if (generated && attempts > 1) {
                 return insert(resource, mutated, attempts - 1);
               }
-              Entry other = registry.get(resource, Metas.key(object));
+              Entry other = registry.get(resource, ObjectMetas.key(object));
               return failedFuture(
                   StatusErrors.exists(
                       resource.kind(),

@@ -10,7 +10,7 @@ import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.storage.MemoryStore;
 import io.hollowmark.apiserver.storage.SelectionPredicate;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.Headers;
@@ -138,7 +138,8 @@ class WatchStreamTest {
     Pod pod =
         Pod.newBuilder()
             .setMetadata(
-                Metas.named("ns", name).toBuilder().putAnnotations("filler", "x".repeat(filler)))
+                ObjectMetas.named("ns", name).toBuilder()
+                    .putAnnotations("filler", "x".repeat(filler)))
             .build();
     store.write(PODS.write(store.shelves().of(PODS.shelf()).get("ns/" + name), pod, false));
     loop.advance(Duration.ZERO);

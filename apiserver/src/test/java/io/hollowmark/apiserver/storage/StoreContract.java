@@ -7,7 +7,7 @@ import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
@@ -116,7 +116,7 @@ public abstract class StoreContract {
 
   protected static Pod pod(String name, String node) {
     return Pod.newBuilder()
-        .setMetadata(Metas.named("ns", name))
+        .setMetadata(ObjectMetas.named("ns", name))
         .setSpec(PodSpec.newBuilder().setNodeName(node))
         .build();
   }

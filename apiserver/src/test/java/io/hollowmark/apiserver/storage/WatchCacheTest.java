@@ -8,7 +8,7 @@ import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Cancellable;
 import java.util.ArrayList;
@@ -136,7 +136,7 @@ class WatchCacheTest {
     pod.getStatusBuilder()
         .setPhase(pick(List.of("Running", "Failed"), random))
         .setPodIP("ip" + random.nextInt(2));
-    Entry current = shelf.get(Metas.key(pod.build()));
+    Entry current = shelf.get(ObjectMetas.key(pod.build()));
     store.write(PODS.write(current, pod.build(), current != null && random.nextInt(4) == 0));
   }
 
@@ -153,7 +153,7 @@ class WatchCacheTest {
 
   private static Pod.Builder pod(String namespace, String name, String node) {
     return Pod.newBuilder()
-        .setMetadata(Metas.named(namespace, name))
+        .setMetadata(ObjectMetas.named(namespace, name))
         .setSpec(PodSpec.newBuilder().setNodeName(node));
   }
 
@@ -202,7 +202,7 @@ class WatchCacheTest {
     WatchCaches shelves = new WatchCaches();
     ByteString nearlyOne =
         Pod.newBuilder()
-            .setMetadata(Metas.named("a", "x".repeat((1 << 20) - 1000)))
+            .setMetadata(ObjectMetas.named("a", "x".repeat((1 << 20) - 1000)))
             .build()
             .toByteString();
     for (int revision = 1; revision <= mebibytes; revision++) {

@@ -8,7 +8,7 @@ import io.hollowmark.apiserver.storage.MemoryStore;
 import io.hollowmark.apiserver.storage.SelectionPredicate;
 import io.hollowmark.apiserver.storage.WatchCache;
 import io.hollowmark.k8s.core.v1.Event;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import java.util.stream.IntStream;
@@ -52,7 +52,7 @@ class EventExpiryTest {
     store.write(
         BuiltIn.EVENTS.write(
             events.get("ns/" + name),
-            Event.newBuilder().setMetadata(Metas.named("ns", name)).build(),
+            Event.newBuilder().setMetadata(ObjectMetas.named("ns", name)).build(),
             false));
   }
 }

@@ -7,7 +7,7 @@ import com.google.common.io.RecursiveDeleteOption;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.PrivateFiles;
 import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -39,7 +39,7 @@ public final class ScratchFolder implements AutoCloseable {
   public static ScratchFolder create() {
     try {
       Path path = Files.createTempDirectory(PREFIX).toAbsolutePath();
-      Files.writeString(path.resolve(HOLDER), Holder.create().id());
+      Files.writeString(path.resolve(HOLDER), HolderIdentity.create().id());
       removeAbandonedBeside(path);
       return new ScratchFolder(
           path,
@@ -82,7 +82,8 @@ public final class ScratchFolder implements AutoCloseable {
       for (Path folder : folders) {
         if (Files.isRegularFile(folder.resolve(HOLDER))
             && Files.getOwner(folder, NOFOLLOW_LINKS).equals(Files.getOwner(own))
-            && new Holder(Files.readString(folder.resolve(HOLDER))).state() == Holder.State.ENDED) {
+            && new HolderIdentity(Files.readString(folder.resolve(HOLDER))).state()
+                == HolderIdentity.State.ENDED) {
           MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
         }
       }

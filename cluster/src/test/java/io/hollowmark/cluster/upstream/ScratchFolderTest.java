@@ -3,7 +3,7 @@ package io.hollowmark.cluster.upstream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.condition.OS.LINUX;
 
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +15,7 @@ class ScratchFolderTest {
   @EnabledOnOs(LINUX)
   void folderOfAnEndedProcessGoesWhenTheNextIsMadeAndOneInUseStays() throws IOException {
     // The same process id, but started at another time.
-    String ended = Holder.create().id().replaceFirst("\\d+-\\d+$", "0-1");
+    String ended = HolderIdentity.create().id().replaceFirst("\\d+-\\d+$", "0-1");
     try (ScratchFolder inUse = ScratchFolder.create()) {
       Path abandoned = Files.createTempDirectory("hollowmark-");
       Files.writeString(abandoned.resolve("ca.key"), "key");

@@ -15,12 +15,12 @@ import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.JsonPatch;
 import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.wire.BoundedDecoder;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Untrusted;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
@@ -156,7 +156,7 @@ class GuardsTest {
         400,
         "nesting depth");
     assertRefused(
-        send(admin, "POST", maps, start + "[" + "0,".repeat(Untrusted.MAX_VALUES) + "0]}"),
+        send(admin, "POST", maps, start + "[" + "0,".repeat(BoundedDecoder.MAX_VALUES) + "0]}"),
         400,
         "250000 values");
     assertRefused(
@@ -172,11 +172,12 @@ class GuardsTest {
 
     Pod pod =
         Pod.newBuilder()
-            .setMetadata(Metas.named("default", "big"))
+            .setMetadata(ObjectMetas.named("default", "big"))
             .setSpec(
                 PodSpec.newBuilder()
                     .addAllContainers(
-                        Collections.nCopies(Untrusted.MAX_VALUES, Container.getDefaultInstance())))
+                        Collections.nCopies(
+                            BoundedDecoder.MAX_VALUES, Container.getDefaultInstance())))
             .build();
     assertRefused(
         admin.raw(

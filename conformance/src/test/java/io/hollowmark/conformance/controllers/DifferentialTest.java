@@ -14,7 +14,7 @@ import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.network.RealEnvironment;
@@ -195,11 +195,12 @@ class DifferentialTest {
       for (Message object : cluster.all(kind)) {
         JsonNode status = ToJson.message(object).path("status");
         assertThat(status.path("observedGeneration").asLong())
-            .isEqualTo(Metas.of(object).getGeneration());
+            .isEqualTo(ObjectMetas.of(object).getGeneration());
         lines.add(
             kind.name()
                 + " "
-                + Metas.of(object).getAnnotationsOrDefault("deployment.kubernetes.io/revision", "")
+                + ObjectMetas.of(object)
+                    .getAnnotationsOrDefault("deployment.kubernetes.io/revision", "")
                 + " "
                 + COUNTS.stream().map(count -> count + "=" + status.path(count).asInt()).toList());
       }

@@ -14,7 +14,7 @@ import io.hollowmark.cluster.Cluster;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.FleetOptions;
@@ -134,7 +134,7 @@ class KilledControllersTest {
           .failFast(() -> !controllers.handle().isAlive())
           .until(moment);
     }
-    cluster.delete(Kinds.LEASE, Metas.named("kube-system", "kube-controller-manager"));
+    cluster.delete(Kinds.LEASE, ObjectMetas.named("kube-system", "kube-controller-manager"));
   }
 
   private void check(Pod before, Collection<Pod> all) {

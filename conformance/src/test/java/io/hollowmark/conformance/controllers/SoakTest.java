@@ -19,7 +19,7 @@ import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
@@ -170,7 +170,7 @@ class SoakTest {
                     .allMatch(object -> RolloutStatus.of(object).orElseThrow().complete())
                 && cluster.all(Kinds.POD).stream().filter(Pods::ready).count() == NODES + 12);
     Map.of("agent", Kinds.DAEMON_SET, "web", Kinds.DEPLOYMENT, "db", Kinds.STATEFUL_SET)
-        .forEach((name, kind) -> cluster.delete(kind, Metas.named("default", name)));
+        .forEach((name, kind) -> cluster.delete(kind, ObjectMetas.named("default", name)));
     eventually(() -> cluster.all(Kinds.POD).isEmpty());
   }
 

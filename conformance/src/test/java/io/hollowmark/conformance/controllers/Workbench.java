@@ -7,7 +7,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.yaml.YamlFile;
 import java.util.List;
@@ -47,7 +47,7 @@ final class Workbench {
                 client
                     .patch(
                         kind,
-                        Metas.named("default", name),
+                        ObjectMetas.named("default", name),
                         PatchType.MERGE,
                         YamlFile.parse(name, yaml).toJson())
                     .mapEmpty());

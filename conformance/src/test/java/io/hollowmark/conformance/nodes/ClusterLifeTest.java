@@ -18,7 +18,7 @@ import io.hollowmark.k8s.discovery.v1.EndpointSlice;
 import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
@@ -173,7 +173,7 @@ class ClusterLifeTest {
             () ->
                 client.create(
                     kind,
-                    Metas.edit(
+                    ObjectMetas.edit(
                         YamlFile.parse("object", yaml).object(kind),
                         metadata -> metadata.setNamespace(NAMESPACE))));
   }

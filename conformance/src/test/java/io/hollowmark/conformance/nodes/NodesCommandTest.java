@@ -16,10 +16,10 @@ import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
@@ -156,7 +156,7 @@ class NodesCommandTest {
     await().atMost(PATIENCE).until(() -> names(Kinds.CONFIG_MAP).contains("hollowmark-shard-0"));
     nodes.stop();
     assertThat(list(Kinds.NODE))
-        .filteredOn(Marks::hollow)
+        .filteredOn(HollowLabels::isHollow)
         .hasSize(2)
         .allSatisfy(
             node ->
@@ -308,6 +308,6 @@ class NodesCommandTest {
   }
 
   private List<String> names(Kind<?> kind) {
-    return list(kind).stream().map(object -> Metas.of(object).getName()).toList();
+    return list(kind).stream().map(object -> ObjectMetas.of(object).getName()).toList();
   }
 }

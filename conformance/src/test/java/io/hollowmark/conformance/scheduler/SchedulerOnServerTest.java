@@ -22,7 +22,7 @@ import io.hollowmark.k8s.events.v1.Event;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
@@ -187,7 +187,7 @@ class SchedulerOnServerTest {
             () ->
                 client.delete(
                     Kinds.POD,
-                    Metas.named("default", "victim"),
+                    ObjectMetas.named("default", "victim"),
                     DeleteOptions.newBuilder().setGracePeriodSeconds(0)));
     String uid = pod("urgent").getMetadata().getUid();
     await()

@@ -16,7 +16,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.select.Selector;
@@ -88,7 +88,7 @@ public final class DaemonSetController {
   }
 
   private static Optional<String> ownerUid(Pod pod) {
-    return Metas.controller(pod.getMetadata())
+    return ObjectMetas.controller(pod.getMetadata())
         .filter(owner -> owner.getKind().equals("DaemonSet"))
         .map(OwnerReference::getUid);
   }
@@ -110,7 +110,7 @@ public final class DaemonSetController {
     }
     String name = requireNonNull(after == null ? before : after).getMetadata().getName();
     tracked.values().forEach(state -> state.changed.add(name));
-    sets.all().forEach(set -> queue.add(Metas.key(set)));
+    sets.all().forEach(set -> queue.add(ObjectMetas.key(set)));
   }
 
   private Future<?> pass(DaemonSet set) {
@@ -196,21 +196,21 @@ public final class DaemonSetController {
     state.changed.clear();
     state.rechecks.values().stream()
         .min(Comparator.naturalOrder())
-        .ifPresent(time -> queue.addAt(Metas.key(set), time));
+        .ifPresent(time -> queue.addAt(ObjectMetas.key(set), time));
   }
 
   private boolean mayDelete(DaemonSet set, Tracked state, Pod pod) {
     Instant allowed = state.backoff.allowedAt(DaemonPlacement.nodeOf(pod));
     boolean held = pod.getStatus().getPhase().equals("Failed") && allowed.isAfter(writer.now());
     if (held) {
-      queue.addAt(Metas.key(set), allowed);
+      queue.addAt(ObjectMetas.key(set), allowed);
     }
     return !held;
   }
 
   private void announceEnded(DaemonSet set, Tracked state, Pod pod) {
     String node = DaemonPlacement.nodeOf(pod);
-    String which = " daemon pod " + Metas.key(pod) + " on node " + node;
+    String which = " daemon pod " + ObjectMetas.key(pod) + " on node " + node;
     if (pod.getStatus().getPhase().equals("Failed")) {
       state.backoff.failed(node, writer.now());
       writer.warning(

@@ -11,7 +11,7 @@ import io.hollowmark.k8s.apps.v1.DeploymentStatus;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Future;
@@ -52,7 +52,7 @@ public final class DeploymentController {
                 pods.ownerOf(before)
                     .flatMap(replicaSets::ownerOf)
                     .filter(owner -> owner.getSpec().getStrategy().getType().equals("Recreate"))
-                    .ifPresent(owner -> queue.add(Metas.key(owner)));
+                    .ifPresent(owner -> queue.add(ObjectMetas.key(owner)));
               }
             });
   }
@@ -87,7 +87,7 @@ public final class DeploymentController {
   private Future<Void> create(Generations sets) {
     Deployment deployment = sets.deployment();
     ReplicaSet fresh = sets.scaled(sets.fresh(), Sizes.grown(sets, 0));
-    if (allSets.get(Metas.key(fresh)) != null) {
+    if (allSets.get(ObjectMetas.key(fresh)) != null) {
       return writer
           .status(
               Kinds.DEPLOYMENT,
@@ -137,8 +137,8 @@ public final class DeploymentController {
     DeploymentStatus status = Progress.status(sets, created, writer.now());
     Progress.deadline(deployment, status)
         .ifPresentOrElse(
-            time -> queue.addAt(Metas.key(deployment), time),
-            () -> queue.dropAlarm(Metas.key(deployment)));
+            time -> queue.addAt(ObjectMetas.key(deployment), time),
+            () -> queue.dropAlarm(ObjectMetas.key(deployment)));
     Deployment.Builder next = deployment.toBuilder().setStatus(status);
     sets.current()
         .ifPresent(

@@ -13,7 +13,7 @@ import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.SemanticEquality;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -51,7 +51,7 @@ record Generations(Deployment deployment, Optional<ReplicaSet> current, List<Rep
         old.stream()
             .filter(
                 set ->
-                    Canonical.same(
+                    SemanticEquality.deepEqual(
                         unhashed(set.getSpec().getTemplate()),
                         unhashed(deployment.getSpec().getTemplate())))
             .findFirst();

@@ -15,7 +15,7 @@ import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetStatus;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Future;
@@ -61,7 +61,7 @@ public final class DisruptionController {
     List<Pod> selected = pods.of(budget);
     Set<Optional<Scale>> scales =
         selected.stream()
-            .flatMap(pod -> Metas.controller(pod.getMetadata()).stream())
+            .flatMap(pod -> ObjectMetas.controller(pod.getMetadata()).stream())
             .distinct()
             .map(owner -> scale(budget.getMetadata().getNamespace(), owner))
             .collect(Collectors.toSet());
@@ -77,9 +77,10 @@ public final class DisruptionController {
         .forEach(
             when ->
                 queue.addAt(
-                    Metas.key(budget), Times.instant(when).plus(BudgetPlan.EVICTION_TIMEOUT)));
+                    ObjectMetas.key(budget),
+                    Times.instant(when).plus(BudgetPlan.EVICTION_TIMEOUT)));
     if (total.isEmpty()) {
-      queue.addAfter(Metas.key(budget), Duration.ofSeconds(5));
+      queue.addAfter(ObjectMetas.key(budget), Duration.ofSeconds(5));
     }
     return writer.status(
         Kinds.POD_DISRUPTION_BUDGET, budget, budget.toBuilder().setStatus(status).build());
@@ -87,7 +88,7 @@ public final class DisruptionController {
 
   /** A ReplicaSet answers for its Deployment. */
   private Optional<Scale> scale(String namespace, OwnerReference owner) {
-    String key = Metas.key(namespace, owner.getName());
+    String key = ObjectMetas.key(namespace, owner.getName());
     return switch (owner.getKind()) {
       case "Deployment" ->
           Optional.ofNullable(deployments.get(key))
@@ -102,7 +103,7 @@ public final class DisruptionController {
           Optional.ofNullable(replicaSets.get(key))
               .map(
                   found ->
-                      Metas.controller(found.getMetadata())
+                      ObjectMetas.controller(found.getMetadata())
                           .flatMap(parent -> scale(namespace, parent))
                           .orElse(new Scale(owner.getUid(), found.getSpec().getReplicas())));
       default -> Optional.empty();

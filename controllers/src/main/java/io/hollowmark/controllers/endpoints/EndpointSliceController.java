@@ -13,8 +13,8 @@ import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.discovery.v1.EndpointSlice;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import java.util.List;
 import java.util.Optional;
@@ -48,7 +48,7 @@ public final class EndpointSliceController {
   private static String serviceKey(EndpointSlice slice) {
     ObjectMeta metadata = slice.getMetadata();
     return metadata.getLabelsOrDefault(SlicePlan.MANAGED_BY, "").equals(SlicePlan.MANAGER)
-        ? Metas.key(
+        ? ObjectMetas.key(
             metadata.getNamespace(), metadata.getLabelsOrDefault(SlicePlan.SERVICE_LABEL, ""))
         : "";
   }
@@ -58,11 +58,11 @@ public final class EndpointSliceController {
       return Future.succeededFuture();
     }
     List<EndpointSlice> own =
-        slices.get(Metas.key(service)).stream()
+        slices.get(ObjectMetas.key(service)).stream()
             .filter(
                 slice ->
                     !slice.getMetadata().hasDeletionTimestamp()
-                        && Metas.controller(slice.getMetadata())
+                        && ObjectMetas.controller(slice.getMetadata())
                             .filter(owner -> owner.getUid().equals(service.getMetadata().getUid()))
                             .isPresent())
             .toList();

@@ -17,9 +17,9 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.runtime.Future;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -50,11 +50,12 @@ public final class EndpointsController {
     WorkQueue queue = queues.create("endpoints", this::pass);
     pods = new SelectedPods<>(services, Backend::selector, caches.of(Kinds.POD), queue);
     services.listen(
-        (before, after) -> queue.add(Metas.key(requireNonNull(after == null ? before : after))));
+        (before, after) ->
+            queue.add(ObjectMetas.key(requireNonNull(after == null ? before : after))));
     endpoints.listen(
         (before, after) -> {
           if (before == null || after == null) {
-            queue.add(Metas.key(requireNonNull(after == null ? before : after)));
+            queue.add(ObjectMetas.key(requireNonNull(after == null ? before : after)));
           }
         });
   }
@@ -119,7 +120,7 @@ public final class EndpointsController {
             mergeEqualAddresses);
     return existing == null
         ? writer.create(Kinds.ENDPOINTS, wanted)
-        : Canonical.same(existing, wanted)
+        : SemanticEquality.deepEqual(existing, wanted)
             ? Future.succeededFuture()
             : writer.update(Kinds.ENDPOINTS, wanted);
   }

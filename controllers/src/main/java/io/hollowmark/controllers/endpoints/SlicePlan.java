@@ -10,7 +10,7 @@ import io.hollowmark.k8s.discovery.v1.EndpointSlice;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.wire.SemanticEquality;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -108,7 +108,7 @@ record SlicePlan(List<EndpointSlice> write, List<EndpointSlice> delete) {
           .putLabels(MANAGED_BY, MANAGER);
       if (draft.getEndpointsCount() == 0 && !(placeholder && i == 0)) {
         delete.add(slices.get(i));
-      } else if (i >= slices.size() || !Canonical.same(slices.get(i), draft.build())) {
+      } else if (i >= slices.size() || !SemanticEquality.deepEqual(slices.get(i), draft.build())) {
         write.add(draft.build());
       }
     }

@@ -14,7 +14,7 @@ import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -66,8 +66,8 @@ public final class GarbageCollector {
                     (before, after) ->
                         changed(
                             kind,
-                            before == null ? null : Metas.of(before),
-                            after == null ? null : Metas.of(after))));
+                            before == null ? null : ObjectMetas.of(before),
+                            after == null ? null : ObjectMetas.of(after))));
   }
 
   private void changed(Kind<?> kind, @Nullable ObjectMeta before, @Nullable ObjectMeta after) {
@@ -123,7 +123,8 @@ public final class GarbageCollector {
               dependentsOf(uid).toList(),
               each ->
                   writer.relink(
-                      each.kind(), Metas.withoutOwners(each.metadata(), ImmutableSet.of(uid))))
+                      each.kind(),
+                      ObjectMetas.withoutOwners(each.metadata(), ImmutableSet.of(uid))))
           .compose(released -> finish(item, ORPHAN));
     }
     if (item.awaits(FOREGROUND)) {
@@ -157,7 +158,8 @@ public final class GarbageCollector {
               if (found.failed() && ApiException.code(found.cause()) != 404) {
                 return Future.failedFuture(found.cause());
               }
-              if (found.failed() || !Metas.of(found.result()).getUid().equals(owner.getUid())) {
+              if (found.failed()
+                  || !ObjectMetas.of(found.result()).getUid().equals(owner.getUid())) {
                 absent.add(owner.getUid());
               }
               return Future.succeededFuture();
@@ -175,7 +177,7 @@ public final class GarbageCollector {
     if (lost.isEmpty()) {
       return Future.succeededFuture();
     }
-    ObjectMeta rest = Metas.withoutOwners(metadata, lost);
+    ObjectMeta rest = ObjectMetas.withoutOwners(metadata, lost);
     if (rest.getOwnerReferencesCount() > 0) {
       return writer.relink(item.kind(), rest);
     }
@@ -198,7 +200,7 @@ public final class GarbageCollector {
   }
 
   private Future<Void> finish(Item item, String finalizer) {
-    return writer.relink(item.kind(), Metas.withoutFinalizer(item.metadata(), finalizer));
+    return writer.relink(item.kind(), ObjectMetas.withoutFinalizer(item.metadata(), finalizer));
   }
 
   private Stream<Item> dependentsOf(String uid) {

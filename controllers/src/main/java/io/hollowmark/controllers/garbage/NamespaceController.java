@@ -13,7 +13,7 @@ import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.wire.Page;
+import io.hollowmark.kube.wire.ListPage;
 import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
@@ -102,7 +102,7 @@ public final class NamespaceController {
   private Future<Boolean> isEmpty(Kind<?> kind, String namespace) {
     return client
         .send(Query.in(namespace).call(Verb.LIST, kind).param("limit", "1"))
-        .map(response -> Page.decode(kind, response.body()).items().isEmpty())
+        .map(response -> ListPage.decode(kind, response.body()).items().isEmpty())
         .recover(
             failure ->
                 ApiException.code(failure) == 404

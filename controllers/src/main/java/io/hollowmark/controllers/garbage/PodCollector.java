@@ -14,7 +14,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.Future;
 import java.time.Duration;
@@ -47,9 +47,9 @@ public final class PodCollector {
     nodes.listen(
         (before, after) -> {
           if (after == null) {
-            lostNodes.addAfter(Metas.key(requireNonNull(before)), QUARANTINE);
+            lostNodes.addAfter(ObjectMetas.key(requireNonNull(before)), QUARANTINE);
           } else {
-            lostNodes.dropAlarm(Metas.key(after));
+            lostNodes.dropAlarm(ObjectMetas.key(after));
           }
         });
     caches

@@ -6,7 +6,7 @@ import io.hollowmark.k8s.batch.v1.PodFailurePolicyOnExitCodesRequirement;
 import io.hollowmark.k8s.batch.v1.PodFailurePolicyRule;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import java.util.List;
 import java.util.Optional;
@@ -57,7 +57,7 @@ final class FailurePolicy {
             "Container "
                 + container.getName()
                 + " for pod "
-                + Metas.key(pod)
+                + ObjectMetas.key(pod)
                 + " failed with exit code "
                 + code);
       }
@@ -73,6 +73,6 @@ final class FailurePolicy {
                     .filter(found -> found.getStatus().equals(wanted.getStatus()))
                     .stream())
         .findFirst()
-        .map(found -> "Pod " + Metas.key(pod) + " has condition " + found.getType());
+        .map(found -> "Pod " + ObjectMetas.key(pod) + " has condition " + found.getType());
   }
 }

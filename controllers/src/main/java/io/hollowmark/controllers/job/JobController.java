@@ -16,7 +16,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Future;
@@ -53,7 +53,7 @@ public final class JobController {
     allPods.listen(
         (before, after) -> {
           if (after != null && stray(after)) {
-            strays.add(Metas.key(after));
+            strays.add(ObjectMetas.key(after));
           }
         });
     caches
@@ -61,7 +61,7 @@ public final class JobController {
         .listen(
             (before, after) -> {
               if (after == null) {
-                pods.of(requireNonNull(before)).forEach(pod -> strays.add(Metas.key(pod)));
+                pods.of(requireNonNull(before)).forEach(pod -> strays.add(ObjectMetas.key(pod)));
               }
             });
   }
@@ -73,7 +73,8 @@ public final class JobController {
   /** Asks the server, because the cache of Jobs may be behind that of pods. */
   private Future<Void> releaseIfJobIsGone(Pod pod) {
     Optional<OwnerReference> owner =
-        Metas.controller(pod.getMetadata()).filter(reference -> reference.getKind().equals("Job"));
+        ObjectMetas.controller(pod.getMetadata())
+            .filter(reference -> reference.getKind().equals("Job"));
     return owner.isEmpty()
         ? release(pod)
         : writer
@@ -111,7 +112,7 @@ public final class JobController {
         .compose(
             claimed -> {
               JobPlan plan = JobPlan.of(job, pods.of(job), writer.now());
-              plan.wakeAt().ifPresent(time -> queue.addAt(Metas.key(job), time));
+              plan.wakeAt().ifPresent(time -> queue.addAt(ObjectMetas.key(job), time));
               return writer
                   .status(Kinds.JOB, job, job.toBuilder().setStatus(plan.status()).build())
                   .onSuccess(this::announce)
@@ -146,7 +147,7 @@ public final class JobController {
         Times.instant(JobPlan.outcome(job.getStatus()).orElseThrow().getLastTransitionTime())
             .plusSeconds(job.getSpec().getTtlSecondsAfterFinished());
     if (expiry.isAfter(writer.now())) {
-      queue.addAt(Metas.key(job), expiry);
+      queue.addAt(ObjectMetas.key(job), expiry);
       return Future.succeededFuture();
     }
     return writer.delete(
@@ -156,6 +157,7 @@ public final class JobController {
   }
 
   private Future<Void> release(Pod pod) {
-    return writer.relink(Kinds.POD, Metas.withoutFinalizer(pod.getMetadata(), JobPods.FINALIZER));
+    return writer.relink(
+        Kinds.POD, ObjectMetas.withoutFinalizer(pod.getMetadata(), JobPods.FINALIZER));
   }
 }

@@ -10,7 +10,7 @@ import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import java.util.function.UnaryOperator;
 
@@ -61,20 +61,20 @@ public final class NamespaceDefaults {
               if (namespace.getMetadata().hasDeletionTimestamp()) {
                 return Future.succeededFuture();
               }
-              T found = objects.get(Metas.key(namespace.getMetadata().getName(), name));
+              T found = objects.get(ObjectMetas.key(namespace.getMetadata().getName(), name));
               return found == null
                   ? writer.create(
                       kind,
                       right.apply(
-                          Metas.with(
+                          ObjectMetas.with(
                               kind.prototype(),
-                              Metas.named(namespace.getMetadata().getName(), name))))
+                              ObjectMetas.named(namespace.getMetadata().getName(), name))))
                   : writer.patch(kind, found, right.apply(found));
             });
     objects.listen(
         (before, after) -> {
-          if (before != null && Metas.of(before).getName().equals(name)) {
-            queue.add(Metas.of(before).getNamespace());
+          if (before != null && ObjectMetas.of(before).getName().equals(name)) {
+            queue.add(ObjectMetas.of(before).getNamespace());
           }
         });
   }

@@ -11,8 +11,8 @@ import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.Future;
 import java.time.Duration;
@@ -56,12 +56,12 @@ public final class NodeLifecycleController {
     nodes.listen(
         (before, after) -> {
           if (after == null) {
-            heard.remove(Metas.key(requireNonNull(before)));
-            admitted.remove(Metas.key(before));
+            heard.remove(ObjectMetas.key(requireNonNull(before)));
+            admitted.remove(ObjectMetas.key(before));
           } else if (before == null
               || heartbeat(before) != heartbeat(after)
               || (Nodes.ready(after) && !Nodes.ready(before))) {
-            heard.put(Metas.key(after), nanos());
+            heard.put(ObjectMetas.key(after), nanos());
           }
         });
     caches
@@ -87,7 +87,7 @@ public final class NodeLifecycleController {
   }
 
   private boolean silent(Node node) {
-    return nanos() - heard.getOrDefault(Metas.key(node), nanos())
+    return nanos() - heard.getOrDefault(ObjectMetas.key(node), nanos())
         > (Nodes.condition(node, "Ready").isPresent() ? grace : STARTUP_GRACE).toNanos();
   }
 
@@ -95,11 +95,11 @@ public final class NodeLifecycleController {
     monitor.addAfter("", PERIOD);
     allDown = EvictionPace.allDown(nodes.all());
     if (!allDown) {
-      pace.admit(nodes.all(), writer.now()).forEach(node -> admitted.add(Metas.key(node)));
+      pace.admit(nodes.all(), writer.now()).forEach(node -> admitted.add(ObjectMetas.key(node)));
     }
     nodes.all().stream()
         .filter(node -> !Nodes.ready(node) || silent(node))
-        .forEach(node -> queue.add(Metas.key(node)));
+        .forEach(node -> queue.add(ObjectMetas.key(node)));
     return Future.succeededFuture();
   }
 

@@ -14,7 +14,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.core.v1.Toleration;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.runtime.Future;
@@ -47,15 +47,15 @@ public final class TaintEvictionController {
     nodes.listen(
         (before, after) -> {
           if (after != null && !taints(before).equals(taints(after))) {
-            byNode.get(Metas.key(after)).forEach(pod -> queue.add(Metas.key(pod)));
+            byNode.get(ObjectMetas.key(after)).forEach(pod -> queue.add(ObjectMetas.key(pod)));
           }
         });
     pods.listen(
         (before, after) -> {
           if (after == null) {
-            reprieve(Metas.key(requireNonNull(before)));
+            reprieve(ObjectMetas.key(requireNonNull(before)));
           } else if (!taints(nodes.get(after.getSpec().getNodeName())).isEmpty()) {
-            queue.add(Metas.key(after));
+            queue.add(ObjectMetas.key(after));
           }
         });
   }

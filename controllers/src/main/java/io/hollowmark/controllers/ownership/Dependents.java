@@ -13,7 +13,7 @@ import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Future;
 import java.util.Collection;
@@ -31,7 +31,8 @@ import java.util.function.Function;
 public final class Dependents<O extends Message, D extends Message> {
   @SuppressWarnings("UnnecessaryLambda") // A cache knows an index by this one instance.
   private static final Function<Message, String> CONTROLLER_UID =
-      object -> Metas.controller(Metas.of(object)).map(OwnerReference::getUid).orElse("");
+      object ->
+          ObjectMetas.controller(ObjectMetas.of(object)).map(OwnerReference::getUid).orElse("");
 
   private final Kind<O> ownerKind;
   private final Kind<D> kind;
@@ -60,28 +61,28 @@ public final class Dependents<O extends Message, D extends Message> {
     this.writer = writer;
     owners = caches.of(ownerKind);
     cache = caches.of(kind);
-    ownersByNamespace = owners.index(owner -> Metas.of(owner).getNamespace());
+    ownersByNamespace = owners.index(owner -> ObjectMetas.of(owner).getNamespace());
     byOwner = cache.index(Dependents.controllerUid());
     orphans =
         cache.index(
             dependent ->
-                Metas.controller(Metas.of(dependent)).isEmpty()
-                    ? Metas.of(dependent).getNamespace()
+                ObjectMetas.controller(ObjectMetas.of(dependent)).isEmpty()
+                    ? ObjectMetas.of(dependent).getNamespace()
                     : "");
     owners.listen(
         (before, after) -> {
           if (after == null) {
-            unsettled.remove(Metas.of(requireNonNull(before)).getUid());
+            unsettled.remove(ObjectMetas.of(requireNonNull(before)).getUid());
           } else if (before == null
-              || Metas.of(before).getGeneration() != Metas.of(after).getGeneration()) {
-            unsettled.add(Metas.of(after).getUid());
+              || ObjectMetas.of(before).getGeneration() != ObjectMetas.of(after).getGeneration()) {
+            unsettled.add(ObjectMetas.of(after).getUid());
           }
         });
   }
 
   /** The reference that makes an owner the controller of what it creates. */
   public static OwnerReference controlledBy(Kind<?> kind, ObjectMeta owner) {
-    return Metas.ownerReference(kind, owner)
+    return ObjectMetas.ownerReference(kind, owner)
         .setController(true)
         .setBlockOwnerDeletion(true)
         .build();
@@ -104,32 +105,32 @@ public final class Dependents<O extends Message, D extends Message> {
     cache.listen(
         (before, after) -> {
           if (before != null) {
-            ownerOf(before).ifPresent(owner -> queue.add(Metas.key(owner)));
+            ownerOf(before).ifPresent(owner -> queue.add(ObjectMetas.key(owner)));
           }
           if (after == null) {
             return;
           }
-          ObjectMeta metadata = Metas.of(after);
+          ObjectMeta metadata = ObjectMetas.of(after);
           boolean relinked =
               before == null
-                  || !Metas.of(before).getLabelsMap().equals(metadata.getLabelsMap())
-                  || !Metas.of(before)
+                  || !ObjectMetas.of(before).getLabelsMap().equals(metadata.getLabelsMap())
+                  || !ObjectMetas.of(before)
                       .getOwnerReferencesList()
                       .equals(metadata.getOwnerReferencesList());
           if (!relinked) {
             return;
           }
-          boolean orphan = Metas.controller(metadata).isEmpty();
+          boolean orphan = ObjectMetas.controller(metadata).isEmpty();
           for (O owner :
               orphan
                   ? ownersByNamespace.get(metadata.getNamespace())
                   : ownerOf(after).stream().toList()) {
             boolean wrong = orphan == selector.apply(owner).matches(metadata.getLabelsMap());
             if (wrong) {
-              unsettled.add(Metas.of(owner).getUid());
+              unsettled.add(ObjectMetas.of(owner).getUid());
             }
             if (wrong || !orphan) {
-              queue.add(Metas.key(owner));
+              queue.add(ObjectMetas.key(owner));
             }
           }
         });
@@ -137,7 +138,7 @@ public final class Dependents<O extends Message, D extends Message> {
 
   /** A live view of what the owner controls now. */
   public Collection<D> of(O owner) {
-    return byOwner.get(Metas.of(owner).getUid());
+    return byOwner.get(ObjectMetas.of(owner).getUid());
   }
 
   public Optional<O> ownerOf(D dependent) {
@@ -146,32 +147,34 @@ public final class Dependents<O extends Message, D extends Message> {
             reference ->
                 Optional.ofNullable(
                         owners.get(
-                            Metas.key(Metas.of(dependent).getNamespace(), reference.getName())))
-                    .filter(owner -> Metas.of(owner).getUid().equals(reference.getUid())));
+                            ObjectMetas.key(
+                                ObjectMetas.of(dependent).getNamespace(), reference.getName())))
+                    .filter(owner -> ObjectMetas.of(owner).getUid().equals(reference.getUid())));
   }
 
   /** Adopts and releases. It costs nothing unless a label, an owner or the selector has changed. */
   public Future<Void> claim(O owner) {
-    ObjectMeta metadata = Metas.of(owner);
+    ObjectMeta metadata = ObjectMetas.of(owner);
     if (!unsettled.remove(metadata.getUid()) || metadata.hasDeletionTimestamp()) {
       return Future.succeededFuture();
     }
     Selector wanted = selector.apply(owner);
     List<ObjectMeta> strays =
         of(owner).stream()
-            .map(Metas::of)
+            .map(ObjectMetas::of)
             .filter(each -> !wanted.matches(each.getLabelsMap()))
             .toList();
     List<ObjectMeta> found =
         orphans.get(metadata.getNamespace()).stream()
             .filter(orphan -> adoptable.test(owner, orphan))
-            .map(Metas::of)
+            .map(ObjectMetas::of)
             .filter(each -> !each.hasDeletionTimestamp() && wanted.matches(each.getLabelsMap()))
             .toList();
     return Writer.each(
             strays,
             stray ->
-                writer.relink(kind, Metas.withoutOwners(stray, ImmutableSet.of(metadata.getUid()))))
+                writer.relink(
+                    kind, ObjectMetas.withoutOwners(stray, ImmutableSet.of(metadata.getUid()))))
         .compose(released -> found.isEmpty() ? Future.succeededFuture() : adopt(metadata, found))
         .onFailure(failure -> unsettled.add(metadata.getUid()));
   }
@@ -184,7 +187,7 @@ public final class Dependents<O extends Message, D extends Message> {
     return writer
         .client()
         .get(ownerKind, owner.getNamespace(), owner.getName())
-        .map(Metas::of)
+        .map(ObjectMetas::of)
         .compose(
             fresh ->
                 fresh.hasDeletionTimestamp() || !fresh.getUid().equals(owner.getUid())
@@ -195,14 +198,14 @@ public final class Dependents<O extends Message, D extends Message> {
                         orphan ->
                             writer.relink(
                                 kind,
-                                Metas.withoutOwners(orphan, ImmutableSet.of(owner.getUid()))
+                                ObjectMetas.withoutOwners(orphan, ImmutableSet.of(owner.getUid()))
                                     .toBuilder()
                                     .addOwnerReferences(controlledBy(ownerKind, owner))
                                     .build())));
   }
 
   private Optional<OwnerReference> controller(D dependent) {
-    return Metas.controller(Metas.of(dependent))
+    return ObjectMetas.controller(ObjectMetas.of(dependent))
         .filter(reference -> reference.getKind().equals(ownerKind.name()));
   }
 }

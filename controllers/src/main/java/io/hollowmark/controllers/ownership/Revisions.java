@@ -12,12 +12,12 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.runtime.RawExtension;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.kube.wire.Canonical;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.Future;
 import java.util.Collection;
@@ -79,7 +79,7 @@ public final class Revisions<O extends Message> {
               List<ControllerRevision> newestFirst = newestFirst(owner);
               long next = newestFirst.isEmpty() ? 1 : newestFirst.get(0).getRevision() + 1;
               for (ControllerRevision revision : newestFirst) {
-                if (Canonical.same(template(revision), template)) {
+                if (SemanticEquality.deepEqual(template(revision), template)) {
                   return revision.getRevision() == next - 1
                       ? Future.succeededFuture(revision)
                       : writer.update(
@@ -88,7 +88,7 @@ public final class Revisions<O extends Message> {
                 }
               }
               return writer.create(
-                  Kinds.CONTROLLER_REVISION, snapshot(Metas.of(owner), template, next));
+                  Kinds.CONTROLLER_REVISION, snapshot(ObjectMetas.of(owner), template, next));
             });
   }
 
@@ -114,7 +114,9 @@ public final class Revisions<O extends Message> {
             .mapToObj(collisions -> TemplateHash.of(template, collisions))
             .filter(
                 candidate ->
-                    cache.get(Metas.key(owner.getNamespace(), owner.getName() + "-" + candidate))
+                    cache.get(
+                            ObjectMetas.key(
+                                owner.getNamespace(), owner.getName() + "-" + candidate))
                         == null)
             .findFirst()
             .orElseThrow();
@@ -126,7 +128,7 @@ public final class Revisions<O extends Message> {
         .setRevision(number)
         .setData(RawExtension.newBuilder().setRaw(Json.bytes(patch)))
         .setMetadata(
-            Metas.named(owner.getNamespace(), owner.getName() + "-" + hash).toBuilder()
+            ObjectMetas.named(owner.getNamespace(), owner.getName() + "-" + hash).toBuilder()
                 .putAllLabels(template.getMetadata().getLabelsMap())
                 .putLabels(hashLabel, hash)
                 .putAllAnnotations(owner.getAnnotationsMap())

@@ -2,9 +2,9 @@ package io.hollowmark.controllers.ownership;
 
 import com.google.common.hash.Hashing;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
-import io.hollowmark.kube.object.Metas;
-import io.hollowmark.kube.wire.Canonical;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.RandomStreams;
 
@@ -15,8 +15,9 @@ public final class TemplateHash {
   public static String of(PodTemplateSpec template, int collisions) {
     long hash =
         Hashing.farmHashFingerprint64()
-            .hashBytes(Json.bytes(ToJson.message(Canonical.of(template))).toByteArray())
+            .hashBytes(
+                Json.bytes(ToJson.message(SemanticEquality.normalize(template))).toByteArray())
             .asLong();
-    return Metas.randomSuffix(10, RandomStreams.of(hash + collisions));
+    return ObjectMetas.randomSuffix(10, RandomStreams.of(hash + collisions));
   }
 }

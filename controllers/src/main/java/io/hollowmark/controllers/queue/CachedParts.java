@@ -19,7 +19,7 @@ import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import java.util.List;
 import java.util.Set;
@@ -98,9 +98,9 @@ public final class CachedParts {
   }
 
   public static <T extends Message> T metadata(Kind<T> kind, T object) {
-    return Metas.with(
+    return ObjectMetas.with(
         kind.prototype(),
-        Metas.of(object).toBuilder().clearManagedFields().clearAnnotations().build());
+        ObjectMetas.of(object).toBuilder().clearManagedFields().clearAnnotations().build());
   }
 
   /** Without managed fields, and with one copy of what siblings have in common. */

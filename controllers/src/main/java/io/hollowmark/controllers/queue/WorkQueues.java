@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Informer;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import java.util.ArrayList;
@@ -41,9 +41,9 @@ public final class WorkQueues {
     cache.listen(
         (before, after) -> {
           if (after == null) {
-            queue.dropAlarm(Metas.key(requireNonNull(before)));
+            queue.dropAlarm(ObjectMetas.key(requireNonNull(before)));
           } else {
-            queue.add(Metas.key(after));
+            queue.add(ObjectMetas.key(after));
           }
         });
     return queue;

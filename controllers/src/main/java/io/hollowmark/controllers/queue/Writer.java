@@ -14,11 +14,11 @@ import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
-import io.hollowmark.kube.wire.Canonical;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.Future;
 import java.time.Instant;
@@ -66,7 +66,7 @@ public final class Writer {
 
   /** Writes the status, unless it is the one that the object has. */
   public <T extends Message> Future<T> status(Kind<T> kind, T object, T withNewStatus) {
-    return Canonical.same(object, withNewStatus)
+    return SemanticEquality.deepEqual(object, withNewStatus)
         ? Future.succeededFuture(object)
         : seen(kind, client.updateStatus(kind, withNewStatus));
   }
@@ -76,7 +76,7 @@ public final class Writer {
    * object has changed.
    */
   public <T extends Message> Future<T> patch(Kind<T> kind, T before, T after) {
-    return patch(kind, before, after, Call.to(Verb.PATCH, kind, Metas.of(before)), true);
+    return patch(kind, before, after, Call.to(Verb.PATCH, kind, ObjectMetas.of(before)), true);
   }
 
   /** Sends the difference in status, whatever else has changed. */
@@ -85,7 +85,7 @@ public final class Writer {
         kind,
         before,
         after,
-        Call.to(Verb.PATCH, kind, Metas.of(before)).subresource("status"),
+        Call.to(Verb.PATCH, kind, ObjectMetas.of(before)).subresource("status"),
         false);
   }
 
@@ -145,13 +145,14 @@ public final class Writer {
         .withObjectProperty("metadata")
         .put(
             locked ? "resourceVersion" : "uid",
-            locked ? Metas.of(before).getResourceVersion() : Metas.of(before).getUid());
+            locked ? ObjectMetas.of(before).getResourceVersion() : ObjectMetas.of(before).getUid());
     return seen(kind, client.send(call.body(PatchType.STRATEGIC, patch), kind));
   }
 
   private <T extends Message> Future<T> seen(Kind<T> kind, Future<T> write) {
     return write.compose(
-        written -> caches.of(kind).reaching(Metas.of(written).getResourceVersion()).map(written));
+        written ->
+            caches.of(kind).reaching(ObjectMetas.of(written).getResourceVersion()).map(written));
   }
 
   private Future<Void> settled(Kind<?> kind, ObjectMeta object, Future<Void> write) {
@@ -172,9 +173,9 @@ public final class Writer {
                 caches
                     .of(kind)
                     .until(
-                        Metas.key(object.getNamespace(), object.getName()),
+                        ObjectMetas.key(object.getNamespace(), object.getName()),
                         cached ->
-                            !Metas.of(cached).getUid().equals(object.getUid())
-                                || done.test(Metas.of(cached))));
+                            !ObjectMetas.of(cached).getUid().equals(object.getUid())
+                                || done.test(ObjectMetas.of(cached))));
   }
 }

@@ -19,7 +19,7 @@ import io.hollowmark.k8s.core.v1.ReplicationControllerStatus;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
@@ -124,7 +124,7 @@ public final class ReplicaController<T extends Message> {
                             PodTally.of(active, set.getSpec().getMinReadySeconds(), writer.now());
                         tally
                             .nextAvailable()
-                            .ifPresent(time -> queue.addAt(Metas.key(owner), time));
+                            .ifPresent(time -> queue.addAt(ObjectMetas.key(owner), time));
                         return writer.status(
                             kind,
                             owner,

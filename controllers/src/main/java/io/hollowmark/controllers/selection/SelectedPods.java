@@ -6,7 +6,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,17 +46,17 @@ public final class SelectedPods<S extends Message> {
             return;
           }
           S object = requireNonNull(after == null ? before : after);
-          String namespace = Metas.of(object).getNamespace();
-          forget(Metas.key(object), namespace);
+          String namespace = ObjectMetas.of(object).getNamespace();
+          forget(ObjectMetas.key(object), namespace);
           wanted.ifPresent(
               labels -> {
                 Watcher watcher =
                     new Watcher(
-                        Metas.key(object),
+                        ObjectMetas.key(object),
                         labels,
                         byNamespace.get(namespace).stream()
                             .filter(pod -> labels.matches(pod.getMetadata().getLabelsMap()))
-                            .map(Metas::key)
+                            .map(ObjectMetas::key)
                             .collect(Collectors.toCollection(TreeSet::new)));
                 byKey.put(watcher.key(), watcher);
                 byAnchor
@@ -70,7 +70,7 @@ public final class SelectedPods<S extends Message> {
             watchers(before)
                 .forEach(
                     watcher -> {
-                      watcher.pods().remove(Metas.key(before));
+                      watcher.pods().remove(ObjectMetas.key(before));
                       queue.add(watcher.key());
                     });
           }
@@ -78,7 +78,7 @@ public final class SelectedPods<S extends Message> {
             watchers(after)
                 .forEach(
                     watcher -> {
-                      watcher.pods().add(Metas.key(after));
+                      watcher.pods().add(ObjectMetas.key(after));
                       queue.add(watcher.key());
                     });
           }
@@ -87,7 +87,7 @@ public final class SelectedPods<S extends Message> {
 
   /** In the order of their names. */
   public List<Pod> of(S object) {
-    Watcher watcher = byKey.get(Metas.key(object));
+    Watcher watcher = byKey.get(ObjectMetas.key(object));
     return watcher == null
         ? List.of()
         : watcher.pods().stream().map(key -> requireNonNull(pods.get(key))).toList();

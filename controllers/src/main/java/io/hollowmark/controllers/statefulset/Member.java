@@ -10,7 +10,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -58,7 +58,7 @@ record Member(StatefulSet set, int ordinal) {
     return set.getSpec().getVolumeClaimTemplatesList().stream()
         .map(
             template ->
-                Metas.edit(
+                ObjectMetas.edit(
                     template.toBuilder().clearStatus().build(),
                     metadata -> {
                       metadata

@@ -18,7 +18,7 @@ import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Future;
@@ -110,7 +110,9 @@ public final class StatefulSetController {
 
   private Future<Void> createClaims(Member member) {
     return Writer.each(
-        member.claims().stream().filter(claim -> claims.get(Metas.key(claim)) == null).toList(),
+        member.claims().stream()
+            .filter(claim -> claims.get(ObjectMetas.key(claim)) == null)
+            .toList(),
         claim -> writer.create(Kinds.PERSISTENT_VOLUME_CLAIM, claim));
   }
 
@@ -130,13 +132,13 @@ public final class StatefulSetController {
     return Writer.each(
         new Member(set, ordinal)
             .claims().stream()
-                .map(claim -> claims.get(Metas.key(claim)))
+                .map(claim -> claims.get(ObjectMetas.key(claim)))
                 .filter(Objects::nonNull)
                 .toList(),
         claim ->
             writer.relink(
                 Kinds.PERSISTENT_VOLUME_CLAIM,
-                Metas.withoutOwners(
+                ObjectMetas.withoutOwners(
                         claim.getMetadata(),
                         ImmutableSet.of(set.getMetadata().getUid(), pod.getMetadata().getUid()))
                     .toBuilder()
@@ -147,7 +149,7 @@ public final class StatefulSetController {
   private StatefulSetStatus status(StatefulSet set, String settled, String newest) {
     Collection<Pod> all = pods.of(set);
     PodTally tally = PodTally.of(all, set.getSpec().getMinReadySeconds(), writer.now());
-    tally.nextAvailable().ifPresent(time -> queue.addAt(Metas.key(set), time));
+    tally.nextAvailable().ifPresent(time -> queue.addAt(ObjectMetas.key(set), time));
     Multiset<String> byRevision =
         LinkedHashMultiset.create(
             all.stream().filter(pod -> !Pods.terminating(pod)).map(OrdinalPlan::revision).toList());

@@ -9,8 +9,8 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeCondition;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodCondition;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
 import java.util.Comparator;
@@ -42,7 +42,7 @@ final class ClockEstimate {
    * deadline.
    */
   void observe(Message object) {
-    byControlPlane(Times.instant(Metas.of(object).getCreationTimestamp()));
+    byControlPlane(Times.instant(ObjectMetas.of(object).getCreationTimestamp()));
     if (object instanceof Event event) {
       observeEvent(event);
     } else if (object instanceof Node node) {

@@ -14,7 +14,7 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.core.v1.Toleration;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.util.stream.Stream;
@@ -31,7 +31,7 @@ final class ObjectTrimmer {
       return pod(pod);
     }
     if (object instanceof Node node) {
-      return Metas.edit(
+      return ObjectMetas.edit(
           node.toBuilder()
               .setStatus(
                   node.getStatus().toBuilder().clearImages().clearNodeInfo().clearAddresses())
@@ -41,7 +41,7 @@ final class ObjectTrimmer {
     if (object instanceof ControllerRevision revision) {
       return InformerFactory.withoutManagedFields(revision.toBuilder().clearData().build());
     }
-    return Metas.edit(
+    return ObjectMetas.edit(
         object,
         meta ->
             meta.clearManagedFields()

@@ -11,7 +11,7 @@ import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -68,7 +68,7 @@ public final class Snapshot {
     include(kind);
     clock.observe(object);
     if (!(object instanceof Event event) || event.getType().equals(EventRecorder.WARNING)) {
-      requireNonNull(objects.get(kind)).put(Metas.key(object), trimmer.of(object));
+      requireNonNull(objects.get(kind)).put(ObjectMetas.key(object), trimmer.of(object));
     }
   }
 
@@ -107,7 +107,8 @@ public final class Snapshot {
   }
 
   public <T extends Message> Optional<T> find(Kind<T> kind, String namespace, String name) {
-    return Optional.ofNullable(objects.getOrDefault(kind, Map.of()).get(Metas.key(namespace, name)))
+    return Optional.ofNullable(
+            objects.getOrDefault(kind, Map.of()).get(ObjectMetas.key(namespace, name)))
         .map(kind::cast);
   }
 

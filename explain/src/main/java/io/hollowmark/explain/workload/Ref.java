@@ -6,7 +6,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 
 /** Names an object as findings do: {@code daemonset/NAMESPACE/NAME}, or {@code node/NAME}. */
 public record Ref(String kind, String namespace, String name) {
@@ -21,7 +21,7 @@ public record Ref(String kind, String namespace, String name) {
   public static Ref ownerOf(Pod pod) {
     ObjectMeta meta = pod.getMetadata();
     OwnerReference owner =
-        Metas.controller(meta)
+        ObjectMetas.controller(meta)
             .filter(reference -> !reference.getKind().equals("Node"))
             .orElse(null);
     if (owner == null) {
@@ -42,6 +42,6 @@ public record Ref(String kind, String namespace, String name) {
 
   @Override
   public String toString() {
-    return Ascii.toLowerCase(kind) + "/" + Metas.key(namespace, name);
+    return Ascii.toLowerCase(kind) + "/" + ObjectMetas.key(namespace, name);
   }
 }

@@ -15,7 +15,7 @@ import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -193,6 +193,6 @@ public record RolloutStatus(
   }
 
   private static boolean seen(Message object, long observedGeneration) {
-    return observedGeneration >= Metas.of(object).getGeneration();
+    return observedGeneration >= ObjectMetas.of(object).getGeneration();
   }
 }

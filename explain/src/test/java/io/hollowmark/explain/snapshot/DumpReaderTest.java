@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -99,6 +99,8 @@ class DumpReaderTest {
   }
 
   private static List<String> nodesOf(Path dump) {
-    return DumpReader.read(dump, Snapshot.KINDS).all(Kinds.NODE).stream().map(Metas::key).toList();
+    return DumpReader.read(dump, Snapshot.KINDS).all(Kinds.NODE).stream()
+        .map(ObjectMetas::key)
+        .toList();
   }
 }

@@ -3,7 +3,7 @@ package io.hollowmark.node.behaviour;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,35 +11,39 @@ import java.util.Map;
 
 /** Sets, for the pods that a selector matches, what annotations could. */
 public final class BehaviourRule {
-  public static final Form FORM =
-      new Form()
+  public static final MapSchema FORM =
+      new MapSchema()
           .key(
               "selector",
-              Form.Type.ANY,
+              MapSchema.Type.ANY,
               "Which pods: labels, or a selector such as app in (a,b). Default: all")
-          .key("set", Form.Type.TEXT_MAP, "What their containers do, such as start-delay: 1s..5s");
+          .key(
+              "set",
+              MapSchema.Type.TEXT_MAP,
+              "What their containers do, such as start-delay: 1s..5s");
 
   private final Selector selector;
-  private final List<Setting> settings;
+  private final List<BehaviourSetting> settings;
 
-  private BehaviourRule(Selector selector, List<Setting> settings) {
+  private BehaviourRule(Selector selector, List<BehaviourSetting> settings) {
     this.selector = selector;
     this.settings = settings;
   }
 
   public static BehaviourRule read(Value rule) {
     FORM.check(rule);
-    List<Setting> settings = new ArrayList<>();
+    List<BehaviourSetting> settings = new ArrayList<>();
     rule.get("set")
         .map()
-        .forEach((name, value) -> settings.add(value.parse(text -> Setting.parse(name, text))));
+        .forEach(
+            (name, value) -> settings.add(value.parse(text -> BehaviourSetting.parse(name, text))));
     if (settings.isEmpty()) {
       throw rule.error("a rule needs something under \"set\", such as start-delay: 5s");
     }
     return new BehaviourRule(selector(rule.get("selector")), settings);
   }
 
-  List<Setting> settingsFor(Map<String, String> labels) {
+  List<BehaviourSetting> settingsFor(Map<String, String> labels) {
     return selector.matches(labels) ? settings : List.of();
   }
 

@@ -10,9 +10,9 @@ import io.hollowmark.client.Retries;
 import io.hollowmark.client.config.Pem;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.CannotRun;
@@ -48,7 +48,7 @@ final class SigningRequest implements Reflector.Sink<CertificateSigningRequest> 
               .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate()))
               .getEncoded();
       CertificateSigningRequest.Builder request = CertificateSigningRequest.newBuilder();
-      request.getMetadataBuilder().setGenerateName("csr-").putLabels(Marks.NODE, "true");
+      request.getMetadataBuilder().setGenerateName("csr-").putLabels(HollowLabels.NODE, "true");
       request
           .getSpecBuilder()
           .setRequest(ByteString.copyFromUtf8(Pem.block("CERTIFICATE REQUEST", der)))

@@ -10,7 +10,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.address.PodAddresses;
 import io.hollowmark.node.numa.NumaZones;
-import io.hollowmark.node.pod.NodePods;
+import io.hollowmark.node.pod.PodManager;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
@@ -24,44 +24,44 @@ import org.jspecify.annotations.Nullable;
  * One hollow node, from its start to its stop. It keeps nothing that the API does not hold, so a
  * restart is a new instance. Confined to its uplink's loop.
  */
-public final class Kubelet implements NodeReporter.Listener {
+public final class Kubelet implements NodeStatusUpdater.Listener {
   private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
 
-  private final Machine machine;
-  private final Uplink uplink;
-  private final Vitals vitals;
+  private final KubeletConfig machine;
+  private final KubeletClients uplink;
+  private final LeaseMetrics vitals;
   private final NodeEvents events;
-  private final Registration registration;
-  private final NodeLease lease;
-  private final NodeReporter reporter;
+  private final NodeRegistration registration;
+  private final NodeLeaseController lease;
+  private final NodeStatusUpdater reporter;
   private final PodAddresses addresses;
   private final @Nullable NumaZones zones;
-  private final NodePods pods;
+  private final PodManager pods;
   private final Promise<Void> started = Promise.promise();
 
   /**
    * @param onHostNetwork hears of each pod that gets the node's own address
    */
   public Kubelet(
-      Machine machine,
-      Uplink uplink,
-      Vitals vitals,
+      KubeletConfig machine,
+      KubeletClients uplink,
+      LeaseMetrics vitals,
       Consumer<Pod> onHostNetwork,
       RandomGenerator random) {
     this.machine = machine;
     this.uplink = uplink;
     this.vitals = vitals;
     events = new NodeEvents(uplink, machine.name());
-    registration = new Registration(uplink, machine, events);
-    lease = new NodeLease(uplink.heartbeats(), machine, vitals, random);
+    registration = new NodeRegistration(uplink, machine, events);
+    lease = new NodeLeaseController(uplink.heartbeats(), machine, vitals, random);
     addresses = new PodAddresses(machine.podRanges(), machine.sharedPodAddresses());
     zones =
         machine.numa() == null
             ? null
             : new NumaZones(machine.name(), machine.numa(), uplink.operator());
-    reporter = new NodeReporter(uplink.heartbeats(), machine, events, this, random);
+    reporter = new NodeStatusUpdater(uplink.heartbeats(), machine, events, this, random);
     pods =
-        new NodePods(
+        new PodManager(
             machine.address(),
             addresses,
             reporter.images(),

@@ -5,7 +5,7 @@ import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.kube.object.Kinds;
 
 /** The Events that are about a node itself. */
-record NodeEvents(Uplink uplink, String name) {
+record NodeEvents(KubeletClients uplink, String name) {
   void starting() {
     record("Starting", "Starting kubelet.");
   }
@@ -15,7 +15,7 @@ record NodeEvents(Uplink uplink, String name) {
   }
 
   void describedAnew() {
-    NodeStatuses.FIRST_EVENTS.forEach(this::becomes);
+    NodeStatusSetters.FIRST_EVENTS.forEach(this::becomes);
   }
 
   private void record(String reason, String message) {

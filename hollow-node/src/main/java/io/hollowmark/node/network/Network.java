@@ -4,7 +4,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Transport;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import io.hollowmark.runtime.Loop;
 import java.util.List;
 import java.util.stream.Stream;
@@ -25,8 +25,8 @@ public interface Network {
     return null;
   }
 
-  default Holder newHolder() {
-    return Holder.create();
+  default HolderIdentity newHolder() {
+    return HolderIdentity.create();
   }
 
   /** Whether a connection to this server takes a socket. */
@@ -55,7 +55,7 @@ public interface Network {
       }
 
       @Override
-      public Holder newHolder() {
+      public HolderIdentity newHolder() {
         return environment.newHolder();
       }
 

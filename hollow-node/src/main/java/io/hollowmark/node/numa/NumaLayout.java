@@ -6,7 +6,7 @@ import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NumaTopology;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,14 +19,17 @@ import java.util.TreeMap;
  * @param zones what each zone has for pods
  */
 public record NumaLayout(List<Map<String, Quantity>> zones, String policy, String scope) {
-  public static final Form FORM =
-      new Form()
-          .key("zones", Form.Type.ANY, "How many equal zones, or a list of each zone's resources")
+  public static final MapSchema FORM =
+      new MapSchema()
+          .key(
+              "zones",
+              MapSchema.Type.ANY,
+              "How many equal zones, or a list of each zone's resources")
           .key(
               "policy",
-              Form.Type.TEXT,
+              MapSchema.Type.TEXT,
               "single-numa-node (default), restricted, best-effort or none")
-          .key("scope", Form.Type.TEXT, "container (default) or pod");
+          .key("scope", MapSchema.Type.TEXT, "container (default) or pod");
 
   public static NumaLayout read(Value numa, Map<String, Quantity> allocatable) {
     FORM.check(numa);

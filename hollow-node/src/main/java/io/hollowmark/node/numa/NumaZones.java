@@ -12,9 +12,9 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.Unstructured;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NumaAlignment;
@@ -77,9 +77,9 @@ public final class NumaZones {
   /** Makes the server store these objects, unless it does already. */
   public static Future<Void> define(ApiClient client, Map<String, String> labels) {
     Unstructured definition =
-        Metas.edit(
+        ObjectMetas.edit(
             NumaTopology.definition(),
-            metadata -> metadata.putAllLabels(labels).putLabels(Marks.NODE, "true"));
+            metadata -> metadata.putAllLabels(labels).putLabels(HollowLabels.NODE, "true"));
     return Retries.patiently(
         client.loop(),
         () ->
@@ -98,8 +98,8 @@ public final class NumaZones {
         ObjectMeta.newBuilder()
             .setName(node.getName())
             .putAllLabels(labels)
-            .putLabels(Marks.NODE, "true")
-            .addOwnerReferences(Metas.ownerReference(Kinds.NODE, node))
+            .putLabels(HollowLabels.NODE, "true")
+            .addOwnerReferences(ObjectMetas.ownerReference(Kinds.NODE, node))
             .build();
     return client
         .create(NumaTopology.KIND, object())
@@ -148,7 +148,7 @@ public final class NumaZones {
   }
 
   private Unstructured object() {
-    return Metas.with(current().counting(shares.keySet()).toObject(), metadata);
+    return ObjectMetas.with(current().counting(shares.keySet()).toObject(), metadata);
   }
 
   private void write() {

@@ -5,20 +5,20 @@ import com.google.common.collect.Lists;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
-import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.behaviour.PodBehaviour;
 import java.util.List;
 
 /** The containers of one pod, and the order in which they start and stop. */
 final class PodContainers {
-  private final List<ContainerLife> all;
+  private final List<HollowContainer> all;
 
-  PodContainers(ContainerLife.Surroundings pod, PodSpec spec, Script script) {
+  PodContainers(HollowContainer.Surroundings pod, PodSpec spec, PodBehaviour script) {
     all =
         List.copyOf(
             com.google.common.collect.Streams.zip(
-                    ContainerPlan.of(spec).stream(),
+                    ContainerConfig.of(spec).stream(),
                     script.containers().stream(),
-                    (plan, behaviour) -> new ContainerLife(pod, plan, behaviour))
+                    (plan, behaviour) -> new HollowContainer(pod, plan, behaviour))
                 .toList());
   }
 
@@ -32,20 +32,20 @@ final class PodContainers {
     }
   }
 
-  void revise(PodSpec spec, Script script, long now) {
-    List<ContainerPlan> plans = ContainerPlan.of(spec);
+  void revise(PodSpec spec, PodBehaviour script, long now) {
+    List<ContainerConfig> plans = ContainerConfig.of(spec);
     for (int i = 0; i < all.size(); i++) {
       all.get(i).revise(plans.get(i), script.containers().get(i), now);
     }
   }
 
-  List<ContainerFacts> facts() {
-    return List.copyOf(Lists.transform(all, ContainerLife::facts));
+  List<ContainerRuntimeStatus> facts() {
+    return List.copyOf(Lists.transform(all, HollowContainer::facts));
   }
 
   long due() {
-    long due = ContainerLife.NO_TIME;
-    for (ContainerLife container : all) {
+    long due = HollowContainer.NO_TIME;
+    for (HollowContainer container : all) {
       due = Math.min(due, container.due());
     }
     return due;
@@ -57,7 +57,7 @@ final class PodContainers {
    */
   boolean advance(long now) {
     boolean changed = false;
-    for (ContainerLife container : all) {
+    for (HollowContainer container : all) {
       changed |= container.due() <= now && container.advance(now);
       // A pull that takes no time.
       changed |= container.due() <= now && !container.up() && container.advance(now);
@@ -69,7 +69,7 @@ final class PodContainers {
   boolean prompt(long now, long turn) {
     boolean initialized = all.get(all.size() - 1).facts().run() != null;
     boolean unhindered = true;
-    for (ContainerLife container : all) {
+    for (HollowContainer container : all) {
       container.probeIfUnready(now);
       unhindered &= container.prompt(now, turn);
       boolean letsNextStart =
@@ -91,21 +91,21 @@ final class PodContainers {
    */
   boolean over() {
     boolean appsOver = true;
-    for (ContainerLife container : all) {
-      ContainerFacts facts = container.facts();
-      if (container.plan().role() == ContainerPlan.Role.INIT
+    for (HollowContainer container : all) {
+      ContainerRuntimeStatus facts = container.facts();
+      if (container.plan().role() == ContainerConfig.Role.INIT
           && facts.over()
           && !facts.succeeded()) {
         return true;
       }
-      appsOver &= container.plan().role() != ContainerPlan.Role.APP || facts.over();
+      appsOver &= container.plan().role() != ContainerConfig.Role.APP || facts.over();
     }
     return appsOver;
   }
 
   /** Whether each has been started at least once. */
   boolean launched() {
-    for (ContainerLife container : all) {
+    for (HollowContainer container : all) {
       if (container.facts().run() == null) {
         return false;
       }
@@ -115,12 +115,12 @@ final class PodContainers {
 
   /** How many run, or are still stopping. */
   int up() {
-    return Iterables.size(Iterables.filter(all, ContainerLife::up));
+    return Iterables.size(Iterables.filter(all, HollowContainer::up));
   }
 
   /** None is started from now on. */
   void retire(long now) {
-    for (ContainerLife container : all) {
+    for (HollowContainer container : all) {
       container.probeIfUnready(now);
       container.retire();
     }
@@ -129,15 +129,15 @@ final class PodContainers {
   /** Stops those whose turn it is: sidecars go after the others, the last first. */
   void stop(long now, long deadline) {
     boolean othersUp = false;
-    for (ContainerLife container : all) {
-      if (container.plan().role() != ContainerPlan.Role.SIDECAR) {
+    for (HollowContainer container : all) {
+      if (container.plan().role() != ContainerConfig.Role.SIDECAR) {
         container.stop(now, deadline);
         othersUp |= container.up();
       }
     }
     if (!othersUp) {
       Lists.reverse(all).stream()
-          .filter(ContainerLife::up)
+          .filter(HollowContainer::up)
           .findFirst()
           .ifPresent(sidecar -> sidecar.stop(now, deadline));
     }

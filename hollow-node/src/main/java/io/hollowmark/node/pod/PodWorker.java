@@ -11,9 +11,9 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.node.behaviour.Behaviour;
-import io.hollowmark.node.behaviour.Script;
-import io.hollowmark.node.volume.Volumes;
+import io.hollowmark.node.behaviour.ContainerBehaviour;
+import io.hollowmark.node.behaviour.PodBehaviour;
+import io.hollowmark.node.volume.VolumeManager;
 import io.hollowmark.runtime.Backoff;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Loop;
@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  * acts. So the reason why a container could not be started shows only at the next pass, 10 to 15
  * seconds later.
  */
-final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.Listener {
-  private static final long NO_TIME = ContainerLife.NO_TIME;
+final class PodWorker implements PodHandler, HollowContainer.Surroundings, VolumeManager.Listener {
+  private static final long NO_TIME = HollowContainer.NO_TIME;
   private static final Duration MOUNT_DELAY = Duration.ofMillis(200);
   private static final Duration RETRY_DELAY = Duration.ofSeconds(10);
   private static final double RETRY_JITTER = 0.5;
@@ -39,28 +39,28 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   private static final long COMPLETION_NANOS = Duration.ofMillis(1200).toNanos();
   private static final long UNMOUNT_NANOS = Duration.ofMillis(500).toNanos();
   private static final long DEFAULT_GRACE_SECONDS = 30;
-  private static final Failure DEADLINE =
-      new Failure(
+  private static final StatusReason DEADLINE =
+      new StatusReason(
           "DeadlineExceeded", "Pod was active on the node longer than the specified deadline");
 
-  private final Host host;
-  private final PodServer server;
+  private final PodDependencies host;
+  private final PodSource server;
   private final Loop loop;
   private final ObjectMeta name;
-  private final StatusWriter writer;
+  private final PodStatusManager writer;
   private final PodContainers containers;
-  private final Volumes volumes;
+  private final VolumeManager volumes;
   private final String restartPolicy;
   private final boolean hostNetwork;
   private final long graceNanos;
   private final long arrival;
   private final long startTime;
 
-  private Admission.@Nullable Claim claim;
-  private Script script;
+  private PodAdmission.@Nullable Claim claim;
+  private PodBehaviour script;
   private List<String> addresses = List.of();
-  private PodStage stage = PodStage.ACTIVE;
-  private @Nullable Failure eviction;
+  private PodWorkerState stage = PodWorkerState.ACTIVE;
+  private @Nullable StatusReason eviction;
   private @Nullable Runnable forget;
   private long generation;
   private boolean mounted;
@@ -78,7 +78,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   /**
    * @param name the pod's namespace, name, uid and first resource version
    */
-  PodWorker(Pod pod, ObjectMeta name, Host host, PodServer server) {
+  PodWorker(Pod pod, ObjectMeta name, PodDependencies host, PodSource server) {
     this.host = host;
     this.server = server;
     this.name = name;
@@ -99,8 +99,8 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
     generation = pod.getMetadata().getGeneration();
     claim = host.admission().take(pod);
     script = host.scripts().apply(pod);
-    writer = new StatusWriter(server, name);
-    volumes = Pods.terminating(pod) ? Volumes.IMAGINED : server.volumes(pod);
+    writer = new PodStatusManager(server, name);
+    volumes = Pods.terminating(pod) ? VolumeManager.IMAGINED : server.volumes(pod);
     containers = new PodContainers(this, spec, script);
   }
 
@@ -130,7 +130,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
     setActiveDeadline(pod, arrival);
     report();
     endIfAsked(pod, arrival);
-    if (stage == PodStage.ACTIVE) {
+    if (stage == PodWorkerState.ACTIVE) {
       volumes.mount(
           arrival, Comparators.min(MOUNT_DELAY, script.containers().get(0).startDelay()), this);
     }
@@ -138,7 +138,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   }
 
   void useEndpointAddress() {
-    if (hostNetwork && stage == PodStage.ACTIVE) {
+    if (hostNetwork && stage == PodWorkerState.ACTIVE) {
       addresses = List.of(host.addresses().reserved());
       report();
     }
@@ -147,15 +147,15 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   @Override
   public void observe(Pod pod) {
     long now = loop.nanos();
-    Script revised = stage == PodStage.ACTIVE ? host.scripts().apply(pod) : script;
-    if (stage != PodStage.FINISHED
+    PodBehaviour revised = stage == PodWorkerState.ACTIVE ? host.scripts().apply(pod) : script;
+    if (stage != PodWorkerState.FINISHED
         && (generation != pod.getMetadata().getGeneration() || !revised.equals(script))) {
       generation = pod.getMetadata().getGeneration();
       revised.complaints().stream()
           .filter(complaint -> !script.complaints().contains(complaint))
           .forEach(this::complain);
       script = revised;
-      if (stage == PodStage.ACTIVE && !Pods.terminating(pod)) {
+      if (stage == PodWorkerState.ACTIVE && !Pods.terminating(pod)) {
         containers.revise(pod.getSpec(), script, now);
         setActiveDeadline(pod, now);
         pass(now);
@@ -173,7 +173,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
     forget = then;
     writer.halt();
     releaseClaim();
-    if (stage == PodStage.FINISHED) {
+    if (stage == PodWorkerState.FINISHED) {
       then.run();
     } else {
       end(loop.nanos(), grace(0), 0);
@@ -191,7 +191,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   @Override
   public void mounted(long since) {
     mounted = true;
-    if (stage == PodStage.ACTIVE) {
+    if (stage == PodWorkerState.ACTIVE) {
       act(loop.nanos(), since);
       schedule();
     }
@@ -288,13 +288,13 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
    * Begins to stop the pod, or shortens its grace period. It stops no sooner than after the pause.
    */
   private void end(long now, long grace, long pause) {
-    if (stage == PodStage.ACTIVE) {
-      stage = PodStage.STOPPING;
+    if (stage == PodWorkerState.ACTIVE) {
+      stage = PodWorkerState.STOPPING;
       deadline = NO_TIME;
       containers.retire(now);
       nextPass = now + (containers.up() > 0 ? pause : Math.max(pause, SANDBOX_STOP_NANOS));
     }
-    if (stage == PodStage.STOPPING) {
+    if (stage == PodWorkerState.STOPPING) {
       deadline = Math.min(deadline, now + grace);
       containers.stop(now, deadline);
     }
@@ -303,7 +303,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   private void continueStopping(long now) {
     containers.stop(now, deadline);
     if (containers.up() == 0 && now >= nextPass) {
-      stage = PodStage.STOPPED;
+      stage = PodWorkerState.STOPPED;
       nextPass = now + UNMOUNT_NANOS;
       releaseClaim();
       report();
@@ -311,7 +311,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   }
 
   private void finish() {
-    stage = PodStage.FINISHED;
+    stage = PodWorkerState.FINISHED;
     nextPass = NO_TIME;
     volumes.release();
     if (!hostNetwork) {
@@ -339,8 +339,8 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
     repeatEviction();
     // That the pod has begun to stop changes nothing in its status.
     writer.report(
-        new PodFacts(
-            stage == PodStage.STOPPING ? PodStage.ACTIVE : stage,
+        new PodRuntimeStatus(
+            stage == PodWorkerState.STOPPING ? PodWorkerState.ACTIVE : stage,
             containers.facts(),
             sandbox,
             host.address(),
@@ -374,7 +374,7 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   /** Even a grace period of none leaves a container a second. */
   private static long grace(long seconds) {
     return TimeUnit.SECONDS.toNanos(
-        Longs.constrainToRange(seconds, 1, Behaviour.NEVER.toSeconds()));
+        Longs.constrainToRange(seconds, 1, ContainerBehaviour.NEVER.toSeconds()));
   }
 
   private void complain(String complaint) {
@@ -427,12 +427,12 @@ final class PodWorker implements Follower, ContainerLife.Surroundings, Volumes.L
   }
 
   @Override
-  public Images images() {
+  public ImageManager images() {
     return host.images();
   }
 
   @Override
-  public Volumes volumes() {
+  public VolumeManager volumes() {
     return volumes;
   }
 

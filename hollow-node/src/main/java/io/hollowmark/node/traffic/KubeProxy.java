@@ -6,7 +6,7 @@ import io.hollowmark.client.Query;
 import io.hollowmark.client.event.EventRecorder;
 import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Loop;
 import java.time.Instant;
@@ -26,11 +26,11 @@ public final class KubeProxy {
       "!service.kubernetes.io/headless,!service.kubernetes.io/service-proxy-name";
 
   private final List<ApiClient> clients = new ArrayList<>(1);
-  private final Watches watches;
+  private final ReflectorGroup watches;
 
   /** Starts it, as the kubeconfig's user. */
-  public KubeProxy(String node, Servers servers, Loop loop, RandomGenerator random) {
-    watches = new Watches(random);
+  public KubeProxy(String node, ApiServers servers, Loop loop, RandomGenerator random) {
+    watches = new ReflectorGroup(random);
     Stream.concat(Stream.of(servers.main()), servers.partitions().stream())
         .forEach(
             access ->
@@ -39,7 +39,7 @@ public final class KubeProxy {
     for (ApiClient client :
         clients.subList(servers.partitions().isEmpty() ? 0 : 1, clients.size())) {
       watches.hold(client, Kinds.ENDPOINT_SLICE, Query.ALL.withLabels(PROXIED));
-      watches.hold(client, Kinds.SERVICE, KubeletUplink.SERVICES.withLabels(PROXIED));
+      watches.hold(client, Kinds.SERVICE, DedicatedClients.SERVICES.withLabels(PROXIED));
       watches.hold(client, Kinds.SERVICE_CIDR, Query.ALL.withLabels(PROXIED));
     }
     Instant now = loop.now();
@@ -50,7 +50,7 @@ public final class KubeProxy {
                 Kinds.EVENT_V1,
                 io.hollowmark.k8s.events.v1.Event.newBuilder()
                     .setMetadata(
-                        Metas.named(
+                        ObjectMetas.named(
                             "default",
                             node
                                 + "."

@@ -11,7 +11,7 @@ import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Loop;
 import java.time.Duration;
@@ -78,14 +78,15 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
 
   /** Takes the answer to a write, ahead of the watch. */
   void refresh(T object) {
-    if (objects.contains(nodeOf.apply(object), Metas.of(object).getUid())) {
+    if (objects.contains(nodeOf.apply(object), ObjectMetas.of(object).getUid())) {
       store(object);
     }
   }
 
   @Override
   public void replace(List<T> current) {
-    Set<String> uids = current.stream().map(object -> Metas.of(object).getUid()).collect(toSet());
+    Set<String> uids =
+        current.stream().map(object -> ObjectMetas.of(object).getUid()).collect(toSet());
     objects.cellSet().removeIf(cell -> !uids.contains(cell.getColumnKey()));
     current.forEach(this::store);
     listed = true;
@@ -100,7 +101,7 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
 
   @Override
   public void remove(T object) {
-    objects.remove(nodeOf.apply(object), Metas.of(object).getUid());
+    objects.remove(nodeOf.apply(object), ObjectMetas.of(object).getUid());
     tell(object, sink -> sink.remove(object));
   }
 
@@ -112,14 +113,14 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
 
   private void store(T object) {
     String node = nodeOf.apply(object);
-    ObjectMeta metadata = Metas.of(object);
+    ObjectMeta metadata = ObjectMetas.of(object);
     Stored old = objects.get(node, metadata.getUid());
-    if (old == null ? ours.test(node) : old.version() < Metas.version(metadata)) {
+    if (old == null ? ours.test(node) : old.version() < ObjectMetas.version(metadata)) {
       objects.put(
           node,
           metadata.getUid(),
           new Stored(
-              Metas.version(metadata),
+              ObjectMetas.version(metadata),
               InformerFactory.withoutManagedFields(object).toByteString()));
     }
   }

@@ -27,7 +27,7 @@ import io.hollowmark.k8s.policy.v1.Eviction;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.patch.MergePatch;
@@ -101,8 +101,8 @@ final class Replay {
     loop = network.loops().get(0);
     admin = new ApiClient(network.connect(access, loop, "test"), loop);
     namespace = recording.name();
-    node = Metas.named("", namespace + "-0");
-    pod = Metas.named(namespace, "p");
+    node = ObjectMetas.named("", namespace + "-0");
+    pod = ObjectMetas.named(namespace, "p");
   }
 
   /** Call it on the network's first loop. */
@@ -187,18 +187,22 @@ final class Replay {
 
   private Future<?> furnish(String name) {
     return admin
-        .create(Kinds.NAMESPACE, Namespace.newBuilder().setMetadata(Metas.named("", name)).build())
+        .create(
+            Kinds.NAMESPACE,
+            Namespace.newBuilder().setMetadata(ObjectMetas.named("", name)).build())
         .compose(
             made ->
                 admin.create(
                     Kinds.SERVICE_ACCOUNT,
-                    ServiceAccount.newBuilder().setMetadata(Metas.named(name, "default")).build()))
+                    ServiceAccount.newBuilder()
+                        .setMetadata(ObjectMetas.named(name, "default"))
+                        .build()))
         .compose(
             made ->
                 admin.create(
                     Kinds.CONFIG_MAP,
                     ConfigMap.newBuilder()
-                        .setMetadata(Metas.named(name, "kube-root-ca.crt"))
+                        .setMetadata(ObjectMetas.named(name, "kube-root-ca.crt"))
                         .putData("ca.crt", "")
                         .build()));
   }
@@ -267,7 +271,7 @@ final class Replay {
           patchStatus(
               Kinds.POD, pod, "{'conditions':[{'type':'example.test/gate','status':'True'}]}");
       case "update ConfigMap vol" ->
-          patch(Kinds.CONFIG_MAP, Metas.named(namespace, "vol"), "{'data':{'K':'w'}}");
+          patch(Kinds.CONFIG_MAP, ObjectMetas.named(namespace, "vol"), "{'data':{'K':'w'}}");
       case "taint the node example.test/t=x:NoExecute" ->
           patch(
               Kinds.NODE,
@@ -292,7 +296,7 @@ final class Replay {
                   due ->
                       Future.all(
                           RESIDENTS.stream()
-                              .map(name -> force(Metas.named(namespace, name)))
+                              .map(name -> force(ObjectMetas.named(namespace, name)))
                               .toList()));
       case "SIGTERM the kubelet; it starts again 3 s later" ->
           fleet
@@ -332,7 +336,7 @@ final class Replay {
   private <T extends Message> Future<T> create(Kind<T> kind, JsonNode manifest) {
     return admin.create(
         kind,
-        Metas.edit(
+        ObjectMetas.edit(
             FromJson.STRICT.object(kind, manifest),
             metadata -> metadata.setNamespace(kind.namespaced() ? namespace : "")));
   }
@@ -341,7 +345,8 @@ final class Replay {
     Binding binding =
         Binding.newBuilder()
             .setMetadata(
-                Metas.named(wanted.getMetadata().getNamespace(), wanted.getMetadata().getName()))
+                ObjectMetas.named(
+                    wanted.getMetadata().getNamespace(), wanted.getMetadata().getName()))
             .setTarget(ObjectReference.newBuilder().setKind("Node").setName(node.getName()))
             .build();
     return admin
@@ -402,7 +407,7 @@ final class Replay {
   }
 
   private Future<Void> deleteLease() {
-    return admin.delete(Kinds.LEASE, Metas.named("kube-node-lease", node.getName()));
+    return admin.delete(Kinds.LEASE, ObjectMetas.named("kube-node-lease", node.getName()));
   }
 
   private Future<Void> force(ObjectMeta victim) {

@@ -8,7 +8,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Probe;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FromJson;
 import java.util.HashMap;
 import java.util.Map;
@@ -56,7 +56,7 @@ final class Workloads {
   }
 
   static Pod plain(String namespace, String name) {
-    Pod.Builder pod = Pod.newBuilder().setMetadata(Metas.named(namespace, name));
+    Pod.Builder pod = Pod.newBuilder().setMetadata(ObjectMetas.named(namespace, name));
     pod.getSpecBuilder().addContainersBuilder().setName("app").setImage("example.test/app:1");
     return pod.build();
   }

@@ -5,7 +5,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.ProjectedVolumeSource;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
@@ -52,7 +52,8 @@ final class PodRules {
   static Pod edited(Pod old, Pod edited) {
     return edited.getSpec().equals(old.getSpec())
         ? edited
-        : Metas.edit(edited, metadata -> metadata.setGeneration(metadata.getGeneration() + 1));
+        : ObjectMetas.edit(
+            edited, metadata -> metadata.setGeneration(metadata.getGeneration() + 1));
   }
 
   static Pod bound(Pod pod, String node, Instant now) {
@@ -81,7 +82,7 @@ final class PodRules {
     return grace == 0 || Pods.finished(pod) || pod.getSpec().getNodeName().isEmpty()
         ? Optional.empty()
         : Optional.of(
-            Metas.edit(
+            ObjectMetas.edit(
                 pod,
                 metadata ->
                     metadata

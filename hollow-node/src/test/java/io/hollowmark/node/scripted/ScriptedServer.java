@@ -20,7 +20,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.Json;
@@ -165,7 +165,7 @@ public final class ScriptedServer {
   }
 
   private void tell(Store.Change change) {
-    Stream.of("", Metas.of(change.object()).getName(), Verbs.nodeOf(change.object()))
+    Stream.of("", ObjectMetas.of(change.object()).getName(), Verbs.nodeOf(change.object()))
         .distinct()
         .forEach(key -> watches.get(key).forEach(watch -> watch.tell(change)));
   }

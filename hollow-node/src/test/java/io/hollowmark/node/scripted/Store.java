@@ -5,7 +5,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Loop;
 import java.util.ArrayDeque;
@@ -47,11 +47,11 @@ final class Store {
   }
 
   boolean has(Kind<?> kind, String namespace, String name) {
-    return of(kind).containsKey(Metas.key(namespace, name));
+    return of(kind).containsKey(ObjectMetas.key(namespace, name));
   }
 
   Message get(Kind<?> kind, String namespace, String name) {
-    Message found = of(kind).get(Metas.key(namespace, name));
+    Message found = of(kind).get(ObjectMetas.key(namespace, name));
     if (found == null) {
       throw new ApiException(404, "NotFound", kind.plural() + " \"" + name + "\" not found");
     }
@@ -60,7 +60,7 @@ final class Store {
 
   Message create(Kind<?> kind, Message given) {
     Message object =
-        Metas.edit(
+        ObjectMetas.edit(
             given,
             metadata ->
                 metadata
@@ -70,23 +70,24 @@ final class Store {
                             : metadata.getName())
                     .setUid(UUID.randomUUID().toString())
                     .setCreationTimestamp(Times.of(loop.now())));
-    if (of(kind).containsKey(Metas.key(object))) {
-      throw new ApiException(409, "AlreadyExists", Metas.key(object) + " exists");
+    if (of(kind).containsKey(ObjectMetas.key(object))) {
+      throw new ApiException(409, "AlreadyExists", ObjectMetas.key(object) + " exists");
     }
     return write(kind, "ADDED", object);
   }
 
   /** A write that changes nothing keeps the version. */
   Message replace(Kind<?> kind, Message old, Message object) {
-    ObjectMeta was = Metas.of(old);
-    ObjectMeta wanted = Metas.of(object);
+    ObjectMeta was = ObjectMetas.of(old);
+    ObjectMeta wanted = ObjectMetas.of(object);
     if (!List.of("", was.getResourceVersion()).contains(wanted.getResourceVersion())
         || !List.of("", was.getUid()).contains(wanted.getUid())) {
-      throw new ApiException(409, "Conflict", Metas.key(old) + " has been modified");
+      throw new ApiException(409, "Conflict", ObjectMetas.key(old) + " has been modified");
     }
     return object.equals(old)
         ? old
-        : write(kind, "MODIFIED", Metas.edit(object, metadata -> metadata.setUid(was.getUid())));
+        : write(
+            kind, "MODIFIED", ObjectMetas.edit(object, metadata -> metadata.setUid(was.getUid())));
   }
 
   Message remove(Kind<?> kind, Message object) {
@@ -109,8 +110,8 @@ final class Store {
   private Message write(Kind<?> kind, String type, Message object) {
     version++;
     Message stored =
-        Metas.edit(object, metadata -> metadata.setResourceVersion(Long.toString(version)));
-    of(kind).compute(Metas.key(stored), (key, old) -> type.equals("DELETED") ? null : stored);
+        ObjectMetas.edit(object, metadata -> metadata.setResourceVersion(Long.toString(version)));
+    of(kind).compute(ObjectMetas.key(stored), (key, old) -> type.equals("DELETED") ? null : stored);
     // Nodes watch neither, so they need not push other changes out.
     if (!kind.equals(Kinds.LEASE) && !kind.equals(Kinds.EVENT)) {
       history.add(new Change(version, kind, type, stored));

@@ -13,7 +13,7 @@ import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.StrategicMerge;
 import io.hollowmark.kube.placement.NumaTopology;
@@ -21,7 +21,7 @@ import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Page;
+import io.hollowmark.kube.wire.ListPage;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.Loop;
 import java.util.List;
@@ -50,7 +50,7 @@ record Verbs(Store store, Loop loop) {
     Selector labels = Selector.parseLabels(target.param("labelSelector"));
     Selector fields = Selector.parseFields(target.param("fieldSelector"));
     return object -> {
-      ObjectMeta metadata = Metas.of(object);
+      ObjectMeta metadata = ObjectMetas.of(object);
       return (target.namespace().isEmpty() || target.namespace().equals(metadata.getNamespace()))
           && labels.matches(metadata.getLabelsMap())
           && fields.matches(
@@ -86,7 +86,7 @@ record Verbs(Store store, Loop loop) {
     if (call.verb() == Call.Verb.LIST || call.verb() == Call.Verb.DELETECOLLECTION) {
       List<Message> items = store.all(kind).stream().filter(selection(target)).toList();
       if (typed) {
-        return Page.encode(
+        return ListPage.encode(
             kind,
             ListMeta.newBuilder().setResourceVersion(Long.toString(store.version())).build(),
             Lists.transform(items, Message::toByteString));
@@ -145,7 +145,7 @@ record Verbs(Store store, Loop loop) {
 
   private Message delete(Kind<?> kind, Message object, DeleteOptions options) {
     if (options.hasPreconditions()
-        && !options.getPreconditions().getUid().equals(Metas.of(object).getUid())) {
+        && !options.getPreconditions().getUid().equals(ObjectMetas.of(object).getUid())) {
       throw new ApiException(409, "Conflict", "the uid in the precondition is gone");
     }
     Optional<Pod> waiting =

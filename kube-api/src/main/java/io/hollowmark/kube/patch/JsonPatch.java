@@ -8,8 +8,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.wire.BoundedDecoder;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Untrusted;
 
 /** JSON patch (RFC 6902), with kube-apiserver's limits and its leniencies. */
 public final class JsonPatch {
@@ -74,7 +74,7 @@ public final class JsonPatch {
       }
       case "move" -> add(path, remove(pointer(operation, "from")));
       case "copy" -> {
-        JsonNode original = Untrusted.checked(existing(pointer(operation, "from")));
+        JsonNode original = BoundedDecoder.checked(existing(pointer(operation, "from")));
         copied += Json.bytes(original).size();
         if (copied > MAX_COPIED_BYTES) {
           throw new Misfit("the copies add more than " + MAX_COPIED_BYTES + " bytes");
@@ -132,12 +132,12 @@ public final class JsonPatch {
     String text = operation.path(key).asText();
     if (!operation.path(key).isTextual()
         || !(text.isEmpty() || text.startsWith("/"))
-        || CharMatcher.is('/').countIn(text) > Untrusted.MAX_DEPTH) {
+        || CharMatcher.is('/').countIn(text) > BoundedDecoder.MAX_DEPTH) {
       throw new Misfit(
           "\""
               + key
               + "\" must be a path that starts with / and has at most "
-              + Untrusted.MAX_DEPTH
+              + BoundedDecoder.MAX_DEPTH
               + " steps");
     }
     return JsonPointer.compile("/" + text);

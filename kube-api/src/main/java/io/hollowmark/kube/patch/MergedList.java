@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.Message;
-import io.hollowmark.kube.wire.Field;
-import io.hollowmark.kube.wire.Shape;
+import io.hollowmark.kube.wire.FieldSchema;
+import io.hollowmark.kube.wire.MessageSchema;
 import io.hollowmark.kube.wire.ToJson;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ final class MergedList {
 
   private final Map<JsonNode, Slot> slots = new LinkedHashMap<>();
 
-  MergedList(Field field, List<?> original) {
+  MergedList(FieldSchema field, List<?> original) {
     for (Object element : original) {
       slots
           .computeIfAbsent(
@@ -40,9 +40,10 @@ final class MergedList {
   }
 
   /** The merge key of a struct, or a scalar itself. */
-  static JsonNode identity(Field list, Object element) {
+  static JsonNode identity(FieldSchema list, Object element) {
     if (element instanceof Message struct) {
-      Field key = requireNonNull(Shape.of(struct.getDescriptorForType()).field(list.mergeKey()));
+      FieldSchema key =
+          requireNonNull(MessageSchema.of(struct.getDescriptorForType()).field(list.mergeKey()));
       return key.inline()
           ? identity(list, struct.getField(key.descriptor()))
           : ToJson.value(struct.getField(key.descriptor()));

@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
-import io.hollowmark.kube.wire.Field;
+import io.hollowmark.kube.wire.FieldSchema;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.wire.Shape;
+import io.hollowmark.kube.wire.MessageSchema;
 import io.hollowmark.kube.wire.ToJson;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -26,7 +26,7 @@ public final class StrategicDiff {
   /** Returns an empty object when the two are the same. */
   public static ObjectNode between(Message before, Message after) {
     ObjectNode patch = Json.object();
-    for (Field field : Shape.of(after.getDescriptorForType()).fields()) {
+    for (FieldSchema field : MessageSchema.of(after.getDescriptorForType()).fields()) {
       FieldDescriptor descriptor = field.descriptor();
       Object was = before.getField(descriptor);
       Object is = after.getField(descriptor);
@@ -52,7 +52,7 @@ public final class StrategicDiff {
   }
 
   private static void whole(
-      ObjectNode patch, Field field, @Nullable JsonNode was, @Nullable JsonNode is) {
+      ObjectNode patch, FieldSchema field, @Nullable JsonNode was, @Nullable JsonNode is) {
     if (field.descriptor().isMapField()
         && was instanceof ObjectNode old
         && is instanceof ObjectNode wanted) {
@@ -69,7 +69,7 @@ public final class StrategicDiff {
     }
   }
 
-  private static void list(ObjectNode patch, Field field, List<?> was, List<?> is) {
+  private static void list(ObjectNode patch, FieldSchema field, List<?> was, List<?> is) {
     Map<JsonNode, Object> left = new LinkedHashMap<>();
     was.forEach(element -> left.put(MergedList.identity(field, element), element));
     List<JsonNode> oldOrder = List.copyOf(left.keySet());

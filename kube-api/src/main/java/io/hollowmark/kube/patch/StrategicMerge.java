@@ -6,10 +6,10 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.MapEntry;
 import com.google.protobuf.Message;
 import io.hollowmark.kube.wire.BadField;
-import io.hollowmark.kube.wire.Field;
 import io.hollowmark.kube.wire.FieldPath;
+import io.hollowmark.kube.wire.FieldSchema;
 import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.kube.wire.Shape;
+import io.hollowmark.kube.wire.MessageSchema;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -54,7 +54,8 @@ public final class StrategicMerge {
       out.clear();
     }
     if (keys.remove(RETAIN)) {
-      Set<String> dropped = new LinkedHashSet<>(Shape.of(out.getDescriptorForType()).names());
+      Set<String> dropped =
+          new LinkedHashSet<>(MessageSchema.of(out.getDescriptorForType()).names());
       patch.get(RETAIN).forEach(kept -> dropped.remove(kept.asText()));
       dropped.forEach(key -> reader.set(out, key, NullNode.getInstance(), path));
     }
@@ -63,7 +64,7 @@ public final class StrategicMerge {
   }
 
   private void field(Message.Builder out, String key, JsonNode patch, FieldPath parent) {
-    Field field = Shape.of(out.getDescriptorForType()).field(key);
+    FieldSchema field = MessageSchema.of(out.getDescriptorForType()).field(key);
     JsonNode value = patch.path(key);
     if (field == null || value.isNull()) {
       if (field != null || !value.isNull()) {
@@ -114,7 +115,8 @@ public final class StrategicMerge {
     return new ArrayList<>(entries.values());
   }
 
-  private List<Object> list(Message.Builder owner, Field field, JsonNode patch, FieldPath path) {
+  private List<Object> list(
+      Message.Builder owner, FieldSchema field, JsonNode patch, FieldPath path) {
     JsonNode changes = patch.path(field.name());
     if (!changes.isArray() && !changes.isMissingNode()) {
       throw new BadField(path, "expected a list");
@@ -153,7 +155,7 @@ public final class StrategicMerge {
     return merged.inOrder(order);
   }
 
-  private static JsonNode identity(Field field, JsonNode element, FieldPath path) {
+  private static JsonNode identity(FieldSchema field, JsonNode element, FieldPath path) {
     if (!field.holdsStruct()) {
       return element;
     }

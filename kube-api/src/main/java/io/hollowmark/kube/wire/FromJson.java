@@ -61,7 +61,7 @@ public final class FromJson {
       return into.build();
     }
     FieldDescriptor first = into.getDescriptorForType().findFieldByNumber(1);
-    return switch (Shape.of(into.getDescriptorForType()).form()) {
+    return switch (MessageSchema.of(into.getDescriptorForType()).form()) {
       case STRUCT -> struct(into, tree, path);
       case TIME -> Times.of(instant(tree, path));
       case MICRO_TIME -> Times.micro(instant(tree, path));
@@ -83,8 +83,8 @@ public final class FromJson {
 
   /** Replaces the field that has this JSON key. */
   public void set(Message.Builder into, String key, JsonNode value, FieldPath parent) {
-    Shape shape = Shape.of(into.getDescriptorForType());
-    Field field = shape.field(key);
+    MessageSchema shape = MessageSchema.of(into.getDescriptorForType());
+    FieldSchema field = shape.field(key);
     FieldPath path = parent.key(key);
     if (field == null) {
       // Whole objects carry their type in JSON, and in the envelope in protobuf.

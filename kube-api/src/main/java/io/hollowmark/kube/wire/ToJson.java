@@ -47,7 +47,7 @@ public final class ToJson {
   }
 
   public static JsonNode message(Message message) {
-    Shape shape = Shape.of(message.getDescriptorForType());
+    MessageSchema shape = MessageSchema.of(message.getDescriptorForType());
     return switch (shape.form()) {
       case STRUCT -> struct(message, shape, Json.object());
       case TIME ->
@@ -69,7 +69,7 @@ public final class ToJson {
   }
 
   /** The value of one field, or null where JSON leaves the field out. */
-  public static @Nullable JsonNode field(Message message, Field field) {
+  public static @Nullable JsonNode field(Message message, FieldSchema field) {
     FieldDescriptor descriptor = field.descriptor();
     if (descriptor.isRepeated()) {
       if (message.getRepeatedFieldCount(descriptor) == 0) {
@@ -110,11 +110,11 @@ public final class ToJson {
     return number == (int) number ? IntNode.valueOf((int) number) : LongNode.valueOf(number);
   }
 
-  private static ObjectNode struct(Message message, Shape shape, ObjectNode out) {
-    for (Field field : shape.fields()) {
+  private static ObjectNode struct(Message message, MessageSchema shape, ObjectNode out) {
+    for (FieldSchema field : shape.fields()) {
       if (field.inline()) {
         Message inner = (Message) message.getField(field.descriptor());
-        struct(inner, Shape.of(inner.getDescriptorForType()), out);
+        struct(inner, MessageSchema.of(inner.getDescriptorForType()), out);
       } else {
         JsonNode value = field(message, field);
         if (value != null) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.PodSpec;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -34,7 +34,7 @@ class NodeFitTest {
   void cordonKeepsOffAllButAPodThatNamesTheNode() {
     Node cordoned =
         Node.newBuilder()
-            .setMetadata(Metas.named("", "a"))
+            .setMetadata(ObjectMetas.named("", "a"))
             .setSpec(NodeSpec.newBuilder().setUnschedulable(true))
             .build();
 

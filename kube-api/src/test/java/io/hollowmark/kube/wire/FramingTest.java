@@ -9,7 +9,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FramingTest {
   private static final List<Pod> PODS =
       Stream.of("a", "b".repeat(300), "é")
-          .map(name -> Pod.newBuilder().setMetadata(Metas.named("ns", name)).build())
+          .map(name -> Pod.newBuilder().setMetadata(ObjectMetas.named("ns", name)).build())
           .toList();
 
   @ParameterizedTest
@@ -76,8 +76,8 @@ class FramingTest {
   void listIsFramedAroundEncodedObjects() {
     ListMeta metadata = ListMeta.newBuilder().setResourceVersion("7").setContinue("more").build();
     ByteString body =
-        Page.encode(Kinds.POD, metadata, PODS.stream().map(Pod::toByteString).toList());
+        ListPage.encode(Kinds.POD, metadata, PODS.stream().map(Pod::toByteString).toList());
     assertThat(Envelope.open(body).getTypeMeta().getKind()).isEqualTo("PodList");
-    assertThat(Page.decode(Kinds.POD, body)).isEqualTo(new Page<>(metadata, PODS));
+    assertThat(ListPage.decode(Kinds.POD, body)).isEqualTo(new ListPage<>(metadata, PODS));
   }
 }

@@ -67,10 +67,10 @@ class JsonFormTest {
   void emptyStructEqualsAnAbsentOneUnlessItIsAPointer() {
     Container bare = Container.getDefaultInstance();
     Container withResources = bare.toBuilder().setResources(bare.getResources()).build();
-    assertThat(Canonical.same(bare, withResources)).isTrue();
-    assertThat(Canonical.of(withResources)).isEqualTo(bare);
+    assertThat(SemanticEquality.deepEqual(bare, withResources)).isTrue();
+    assertThat(SemanticEquality.normalize(withResources)).isEqualTo(bare);
     assertThat(
-            Canonical.same(
+            SemanticEquality.deepEqual(
                 bare, bare.toBuilder().setSecurityContext(bare.getSecurityContext()).build()))
         .isFalse();
   }

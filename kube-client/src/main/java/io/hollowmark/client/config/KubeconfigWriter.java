@@ -8,13 +8,13 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlEditor;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import io.hollowmark.runtime.pki.Identity;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -100,11 +100,12 @@ public final class KubeconfigWriter {
     cluster.put(
         "certificate-authority-data", Pem.of(requireNonNull(access.trust())).getBytes(UTF_8));
     ObjectNode context = Json.object().put("cluster", name).put("user", name);
-    String holder = Holder.create().id();
+    String holder = HolderIdentity.create().id();
 
     List<ObjectNode> bodies = List.of(cluster, user(access), context);
     for (int i = 0; i < SORTS.size(); i++) {
-      ObjectNode mark = bodies.get(i).putArray("extensions").addObject().put("name", Marks.HOLDER);
+      ObjectNode mark =
+          bodies.get(i).putArray("extensions").addObject().put("name", HollowLabels.HOLDER);
       mark.putObject("extension").put("id", holder);
       editor.putNamed(
           SORTS.get(i) + "s", Json.object().put("name", name).set(SORTS.get(i), bodies.get(i)));
@@ -141,9 +142,9 @@ public final class KubeconfigWriter {
         .allMatch(
             item ->
                 item.get(sort).get("extensions").list().stream()
-                    .filter(mark -> mark.get("name").text("").equals(Marks.HOLDER))
-                    .map(mark -> new Holder(mark.get("extension").get("id").text("")))
-                    .anyMatch(holder -> holder.state() != Holder.State.RUNNING));
+                    .filter(mark -> mark.get("name").text("").equals(HollowLabels.HOLDER))
+                    .map(mark -> new HolderIdentity(mark.get("extension").get("id").text("")))
+                    .anyMatch(holder -> holder.state() != HolderIdentity.State.RUNNING));
   }
 
   /** A file that is absent, or holds only comments, is an empty kubeconfig. */

@@ -13,7 +13,7 @@ import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Json;
@@ -179,7 +179,8 @@ public final class EventRecorder {
         series.about.getNamespace().isEmpty() ? "default" : series.about.getNamespace();
 
     return Event.newBuilder()
-        .setMetadata(Metas.named(namespace, EventNames.of(series.about.getName(), series.first)))
+        .setMetadata(
+            ObjectMetas.named(namespace, EventNames.of(series.about.getName(), series.first)))
         .setInvolvedObject(series.about)
         .setType(series.type)
         .setReason(series.reason)

@@ -10,10 +10,10 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.Future;
 import java.util.List;
@@ -44,7 +44,7 @@ public final class ForeignContents {
 
   /** Names one such object, if deleting this one would take any along. */
   public static Future<Optional<String>> of(ApiClient client, Kind<?> kind, ObjectMeta object) {
-    String others = Marks.RUN + "!=" + object.getLabelsOrDefault(Marks.RUN, "");
+    String others = HollowLabels.RUN + "!=" + object.getLabelsOrDefault(HollowLabels.RUN, "");
     if (kind.resource().equals(Kinds.NAMESPACE.resource())) {
       return find(client, VALUED, Query.in(object.getName()).withLabels(others));
     }
@@ -88,7 +88,7 @@ public final class ForeignContents {
         .map(
             objects ->
                 objects.stream()
-                    .map(Metas::of)
+                    .map(ObjectMetas::of)
                     .filter(
                         meta ->
                             meta.getOwnerReferencesCount() == 0
@@ -100,7 +100,7 @@ public final class ForeignContents {
                             "the "
                                 + kind.name()
                                 + " "
-                                + Metas.key(meta.getNamespace(), meta.getName())))
+                                + ObjectMetas.key(meta.getNamespace(), meta.getName())))
         .recover(ForeignContents::noneIfGone);
   }
 

@@ -7,8 +7,8 @@ import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
@@ -37,7 +37,8 @@ public final class RealNodes {
   /** Also serves as the first contact with a server: it fails when that is away or refuses us. */
   public static Future<List<Node>> list(ApiClient client) {
     return Retries.patiently(
-        client.loop(), () -> client.list(Kinds.NODE, Query.ALL.withLabels(Marks.REAL_NODES)));
+        client.loop(),
+        () -> client.list(Kinds.NODE, Query.ALL.withLabels(HollowLabels.REAL_NODES)));
   }
 
   /** For components that act on every node: fails if there is any real one. */

@@ -8,14 +8,14 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.coordination.v1.Lease;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import io.hollowmark.runtime.Promise;
 import java.time.Duration;
 import java.util.Optional;
@@ -32,7 +32,7 @@ public final class RunLease {
 
   private final ApiClient client;
   private final String runId;
-  private final Holder holder = Holder.create();
+  private final HolderIdentity holder = HolderIdentity.create();
   private final Promise<Void> lost = Promise.promise();
   private Cancellable timer = Cancellable.NOTHING;
 
@@ -53,7 +53,7 @@ public final class RunLease {
             found ->
                 found.isEmpty()
                     ? succeededFuture(Optional.empty())
-                    : Liveness.ofLease(client, found.get())
+                    : LeaseHolders.ofLease(client, found.get())
                         .map(live -> found.filter(lease -> !live).map(RunLease::runOf)));
   }
 
@@ -67,8 +67,9 @@ public final class RunLease {
         .compose(
             found ->
                 found.isEmpty()
-                    ? write(Lease.newBuilder().setMetadata(Metas.named(NAMESPACE, NAME)).build())
-                    : Liveness.ofLease(client, found.get())
+                    ? write(
+                        Lease.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, NAME)).build())
+                    : LeaseHolders.ofLease(client, found.get())
                         .compose(
                             live ->
                                 live
@@ -138,7 +139,7 @@ public final class RunLease {
   @CanIgnoreReturnValue
   private Future<Lease> write(Lease old) {
     Lease.Builder lease = old.toBuilder();
-    lease.getMetadataBuilder().putLabels(Marks.RUN, runId);
+    lease.getMetadataBuilder().putLabels(HollowLabels.RUN, runId);
     lease
         .getSpecBuilder()
         .setHolderIdentity(holder.id())
@@ -160,12 +161,12 @@ public final class RunLease {
         "the run "
             + runOf(lease)
             + " of "
-            + new Holder(lease.getSpec().getHolderIdentity()).describe()
+            + new HolderIdentity(lease.getSpec().getHolderIdentity()).describe()
             + " is using this cluster, and two runs would spoil each other's results: wait for it, or stop it");
   }
 
   private static String runOf(Lease lease) {
-    return lease.getMetadata().getLabelsOrDefault(Marks.RUN, "");
+    return lease.getMetadata().getLabelsOrDefault(HollowLabels.RUN, "");
   }
 
   private static Future<Optional<Lease>> find(ApiClient client) {

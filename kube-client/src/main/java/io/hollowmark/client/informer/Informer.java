@@ -9,7 +9,7 @@ import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
@@ -27,8 +27,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The objects of one kind by {@link Metas#key}, with indexes and listeners. An object that was
- * replaced by another of its name shows as a removal and an addition. Confined to its loop.
+ * The objects of one kind by {@link ObjectMetas#key}, with indexes and listeners. An object that
+ * was replaced by another of its name shows as a removal and an addition. Confined to its loop.
  */
 public final class Informer<T extends Message> implements Reflector.Sink<T> {
   /** Hears of a change once the cache and its indexes hold it. One of the two may be null. */
@@ -140,10 +140,10 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
   @Override
   public void replace(List<T> current) {
     Map<String, T> gone = new LinkedHashMap<>(objects);
-    current.forEach(object -> gone.remove(Metas.key(object)));
+    current.forEach(object -> gone.remove(ObjectMetas.key(object)));
     gone.forEach((key, object) -> change(key, object, null));
     for (T object : current) {
-      if (!object.equals(objects.get(Metas.key(object)))) {
+      if (!object.equals(objects.get(ObjectMetas.key(object)))) {
         put(object);
       }
     }
@@ -152,9 +152,10 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
 
   @Override
   public void put(T object) {
-    String key = Metas.key(object);
+    String key = ObjectMetas.key(object);
     T before = objects.get(key);
-    if (before != null && !Metas.of(before).getUid().equals(Metas.of(object).getUid())) {
+    if (before != null
+        && !ObjectMetas.of(before).getUid().equals(ObjectMetas.of(object).getUid())) {
       change(key, before, null);
       before = null;
     }
@@ -163,7 +164,7 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
 
   @Override
   public void remove(T object) {
-    String key = Metas.key(object);
+    String key = ObjectMetas.key(object);
     T before = objects.get(key);
     if (before != null) {
       change(key, before, null);

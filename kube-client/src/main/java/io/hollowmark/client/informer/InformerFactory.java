@@ -6,7 +6,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -78,8 +78,8 @@ public final class InformerFactory {
   }
 
   public static <T extends Message> T withoutManagedFields(T object) {
-    return Metas.of(object).getManagedFieldsCount() == 0
+    return ObjectMetas.of(object).getManagedFieldsCount() == 0
         ? object
-        : Metas.edit(object, ObjectMeta.Builder::clearManagedFields);
+        : ObjectMetas.edit(object, ObjectMeta.Builder::clearManagedFields);
   }
 }

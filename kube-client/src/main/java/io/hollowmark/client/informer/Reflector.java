@@ -15,7 +15,7 @@ import io.hollowmark.client.Transport;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.WatchFrames;
@@ -228,7 +228,7 @@ public final class Reflector<T extends Message> {
         return;
       }
       T object = Envelope.decode(kind, frame.object());
-      version = Metas.of(object).getResourceVersion();
+      version = ObjectMetas.of(object).getResourceVersion();
       eventful = true;
       try {
         switch (frame.type()) {
@@ -238,7 +238,7 @@ public final class Reflector<T extends Message> {
         }
       } catch (RuntimeException e) {
         // One object that its reader chokes on must not cost the events behind it.
-        LOG.error("cannot handle {} {}", kind, Metas.key(object), e);
+        LOG.error("cannot handle {} {}", kind, ObjectMetas.key(object), e);
       }
       sink.reached(version);
     }

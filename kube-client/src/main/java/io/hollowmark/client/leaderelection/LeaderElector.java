@@ -8,7 +8,7 @@ import io.hollowmark.client.Call;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.coordination.v1.LeaseSpec;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Json;
@@ -102,7 +102,7 @@ public final class LeaderElector {
                             Kinds.LEASE,
                             claimed(
                                 Lease.newBuilder()
-                                    .setMetadata(Metas.named(NAMESPACE, name))
+                                    .setMetadata(ObjectMetas.named(NAMESPACE, name))
                                     .build()))
                         .map(true)
                     : Future.failedFuture(failure))

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.Taint;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.Taints;
 import java.util.List;
 import java.util.function.Function;
@@ -30,7 +30,7 @@ class RealNodesTest {
         key ->
             List.of(
                 Node.newBuilder()
-                    .setMetadata(Metas.named("", "real"))
+                    .setMetadata(ObjectMetas.named("", "real"))
                     .setSpec(
                         NodeSpec.newBuilder()
                             .addTaints(

@@ -4,7 +4,7 @@ import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Holder;
+import io.hollowmark.runtime.HolderIdentity;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.Telemetry;
@@ -72,8 +72,8 @@ public final class Simulation implements Environment {
 
   /** It names no process, so only the Leases that it renews show whether it lives. */
   @Override
-  public Holder newHolder() {
-    return new Holder("simulated-" + Long.toHexString(random("holder").nextLong()));
+  public HolderIdentity newHolder() {
+    return new HolderIdentity("simulated-" + Long.toHexString(random("holder").nextLong()));
   }
 
   @Override

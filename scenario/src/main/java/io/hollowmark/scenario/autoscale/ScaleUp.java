@@ -5,7 +5,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.scheduler.WouldFit;
 import java.util.ArrayList;
@@ -60,7 +60,8 @@ record ScaleUp(int nodes, List<Pod> helped, Map<Pod, List<String>> refused) {
   /** Without what is the sample's alone: its name, and the taints of its condition. */
   private static Node asNew(Node sample) {
     String name = "template-for-" + sample.getMetadata().getName();
-    return Metas.edit(sample, meta -> meta.setName(name).putLabels("kubernetes.io/hostname", name))
+    return ObjectMetas.edit(
+            sample, meta -> meta.setName(name).putLabels("kubernetes.io/hostname", name))
         .toBuilder()
         .setSpec(
             NodeSpec.newBuilder()

@@ -1,17 +1,17 @@
 package io.hollowmark.scenario.file;
 
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.math.BigDecimal;
 import java.util.Optional;
 
 /** The values that an assertion accepts, ends included. */
 public record Bounds(double least, double most) {
-  static final Form FORM =
-      new Form()
-          .key("equals", Form.Type.NUMBER, "The one value allowed")
-          .key("atLeast", Form.Type.NUMBER, "The lowest value allowed")
-          .key("atMost", Form.Type.NUMBER, "The highest value allowed");
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("equals", MapSchema.Type.NUMBER, "The one value allowed")
+          .key("atLeast", MapSchema.Type.NUMBER, "The lowest value allowed")
+          .key("atMost", MapSchema.Type.NUMBER, "The highest value allowed");
 
   static Optional<Bounds> read(Value keys) {
     Optional<Double> exactly = keys.get("equals").optional().map(Value::number);

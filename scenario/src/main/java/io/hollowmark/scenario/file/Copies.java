@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableSet;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,21 +22,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Copies {
   static final int MAX_COPIES = 1_000_000;
-  static final Form FORM =
-      new Form()
+  static final MapSchema FORM =
+      new MapSchema()
           .key(
               "manifest",
-              Form.Type.ANY,
+              MapSchema.Type.ANY,
               "An object or a list of them, in which ${index} and ${namespace} name the copy")
-          .key("file", Form.Type.TEXT, "A file or folder of manifests, used as it is")
+          .key("file", MapSchema.Type.TEXT, "A file or folder of manifests, used as it is")
           .key(
               "namespaces",
-              Form.Type.ANY,
+              MapSchema.Type.ANY,
               "A name, a list, or {prefix, count}. Default: each object's own")
-          .key("copies", Form.Type.INTEGER, "How many in all. Default: one for each namespace")
+          .key("copies", MapSchema.Type.INTEGER, "How many in all. Default: one for each namespace")
           .key(
               "everyPartition",
-              Form.Type.BOOLEAN,
+              MapSchema.Type.BOOLEAN,
               "Write objects that have no namespace to every partition that holds pods")
           .and(Pace.FORM);
   private static final String COPY_LABEL = "hollowmark.io/copy";

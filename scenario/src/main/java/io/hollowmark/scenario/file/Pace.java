@@ -1,17 +1,17 @@
 package io.hollowmark.scenario.file;
 
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.time.Duration;
 
 /** How fast a step writes. A rate of zero sets no limit. */
 public record Pace(double objectsPerSecond, double podsPerSecond) {
-  static final Form FORM =
-      new Form()
-          .key("perSecond", Form.Type.NUMBER, "Objects a second; 0 is unpaced")
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("perSecond", MapSchema.Type.NUMBER, "Objects a second; 0 is unpaced")
           .key(
               "podsPerSecond",
-              Form.Type.NUMBER,
+              MapSchema.Type.NUMBER,
               "Pods a second that those objects add, replace or remove; 0 is unpaced");
 
   static Pace read(Value perSecond, Value podsPerSecond) {

@@ -14,7 +14,7 @@ import com.google.common.math.DoubleMath;
 import com.google.common.primitives.Doubles;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.util.ArrayList;
 import java.util.EmptyStackException;
@@ -35,10 +35,10 @@ import net.objecthunter.exp4j.ExpressionBuilder;
  * stays text.
  */
 public final class Params {
-  static final Form FORM =
-      new Form()
-          .key("default", Form.Type.ANY, "The value unless --set gives another")
-          .key("description", Form.Type.TEXT, "What it changes");
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("default", MapSchema.Type.ANY, "The value unless --set gives another")
+          .key("description", MapSchema.Type.TEXT, "What it changes");
   private static final int LONGEST_EXPRESSION = 200;
   private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([^{}]*)}");
   private static final Pattern NAME = Pattern.compile("\\b[A-Za-z_]\\w*+");

@@ -11,7 +11,7 @@ import io.hollowmark.cluster.Layout;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.node.NodePool;
@@ -29,20 +29,23 @@ import java.util.Map;
 public final class ScenarioFile {
   private static final String BUNDLED = "scenarios/";
   private static final String SUFFIX = ".yaml";
-  private static final Form OBJECTIVES =
-      new Form().key("use", Form.Type.TEXT, "upstream").and(StepReader.CONDITIONS);
-  private static final Form NOTE =
-      new Form().key("text", Form.Type.TEXT, "What to say").and(StepReader.CONDITIONS);
-  private static final Form FORM =
-      new Form()
-          .key("formatVersion", Form.Type.INTEGER, "1")
-          .key("name", Form.Type.TEXT, "Its name in reports. Default: the file's")
-          .key("description", Form.Type.TEXT, "What it does, in a sentence")
-          .key("params", Form.Type.ANY, "Parameters by name: a default, or {default, description}")
-          .key("let", Form.Type.TEXT_MAP, "Values worked out from the parameters")
+  private static final MapSchema OBJECTIVES =
+      new MapSchema().key("use", MapSchema.Type.TEXT, "upstream").and(StepReader.CONDITIONS);
+  private static final MapSchema NOTE =
+      new MapSchema().key("text", MapSchema.Type.TEXT, "What to say").and(StepReader.CONDITIONS);
+  private static final MapSchema FORM =
+      new MapSchema()
+          .key("formatVersion", MapSchema.Type.INTEGER, "1")
+          .key("name", MapSchema.Type.TEXT, "Its name in reports. Default: the file's")
+          .key("description", MapSchema.Type.TEXT, "What it does, in a sentence")
+          .key(
+              "params",
+              MapSchema.Type.ANY,
+              "Parameters by name: a default, or {default, description}")
+          .key("let", MapSchema.Type.TEXT_MAP, "Values worked out from the parameters")
           .key(
               "objectives",
-              Form.Type.ANY,
+              MapSchema.Type.ANY,
               "upstream, or {use: upstream, when: CONDITION}, to fail on a missed objective")
           .list("notes", NOTE, "What every report should say")
           .and(Timing.FORM)

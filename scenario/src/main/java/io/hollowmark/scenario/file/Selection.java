@@ -5,7 +5,7 @@ import com.google.common.collect.Iterables;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.util.Collection;
 import java.util.List;
@@ -17,14 +17,14 @@ import java.util.List;
  */
 public record Selection(
     String kind, Glob namespace, Glob name, Selector labels, String step, int limit) {
-  static final Form FORM =
-      new Form()
-          .key("kind", Form.Type.TEXT, "Such as DaemonSet")
-          .key("namespace", Form.Type.TEXT, "A name, in which * stands for anything")
-          .key("name", Form.Type.TEXT, "A name, in which * stands for anything")
-          .key("labels", Form.Type.TEXT, "A label selector, such as app=web")
-          .key("step", Form.Type.TEXT, "Only what the step of this name applied")
-          .key("limit", Form.Type.INTEGER, "Only the first so many");
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("kind", MapSchema.Type.TEXT, "Such as DaemonSet")
+          .key("namespace", MapSchema.Type.TEXT, "A name, in which * stands for anything")
+          .key("name", MapSchema.Type.TEXT, "A name, in which * stands for anything")
+          .key("labels", MapSchema.Type.TEXT, "A label selector, such as app=web")
+          .key("step", MapSchema.Type.TEXT, "Only what the step of this name applied")
+          .key("limit", MapSchema.Type.INTEGER, "Only the first so many");
 
   /** A name with stars in it. */
   public record Glob(String pattern) {

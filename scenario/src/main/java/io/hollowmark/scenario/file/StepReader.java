@@ -13,7 +13,7 @@ import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.scenario.file.Action.ChangeNodes.Change;
@@ -35,34 +35,34 @@ import org.jspecify.annotations.Nullable;
 /** Reads steps in order, so that each can be checked against the kinds and names before it. */
 final class StepReader {
   static final String REFERENCE = "#/$defs/step";
-  static final Form CONDITIONS =
-      new Form()
-          .key("when", Form.Type.BOOLEAN, "Only if this is true, not zero or not empty")
-          .key("unless", Form.Type.BOOLEAN, "Only if this is false, zero or empty");
-  private static final Form PATCH =
-      new Form()
+  static final MapSchema CONDITIONS =
+      new MapSchema()
+          .key("when", MapSchema.Type.BOOLEAN, "Only if this is true, not zero or not empty")
+          .key("unless", MapSchema.Type.BOOLEAN, "Only if this is false, zero or empty");
+  private static final MapSchema PATCH =
+      new MapSchema()
           .and(Selection.FORM)
-          .key("with", Form.Type.ANY, "The patch")
-          .key("type", Form.Type.TEXT, "strategic (default), merge or json")
+          .key("with", MapSchema.Type.ANY, "The patch")
+          .key("type", MapSchema.Type.TEXT, "strategic (default), merge or json")
           .and(Pace.FORM);
-  private static final Form SCALE =
-      new Form()
+  private static final MapSchema SCALE =
+      new MapSchema()
           .and(Selection.FORM)
-          .key("replicas", Form.Type.INTEGER, "The new size")
+          .key("replicas", MapSchema.Type.INTEGER, "The new size")
           .and(Pace.FORM);
-  private static final Form SELECTED = new Form().and(Selection.FORM).and(Pace.FORM);
-  private static final Form NODES =
-      new Form()
-          .key("pool", Form.Type.TEXT, "Default: the first")
-          .key("add", Form.Type.INTEGER, "How many to add");
-  private static final Form ASSERT =
-      new Form()
-          .key("metric", Form.Type.TEXT, "A metric of the report, as it stands now")
+  private static final MapSchema SELECTED = new MapSchema().and(Selection.FORM).and(Pace.FORM);
+  private static final MapSchema NODES =
+      new MapSchema()
+          .key("pool", MapSchema.Type.TEXT, "Default: the first")
+          .key("add", MapSchema.Type.INTEGER, "How many to add");
+  private static final MapSchema ASSERT =
+      new MapSchema()
+          .key("metric", MapSchema.Type.TEXT, "A metric of the report, as it stands now")
           .and(Selection.FORM)
-          .key("where", Form.Type.TEXT_MAP, "Only objects with these field values")
-          .key("each", Form.Type.TEXT_MAP, "Field values that every object must have")
+          .key("where", MapSchema.Type.TEXT_MAP, "Only objects with these field values")
+          .key("each", MapSchema.Type.TEXT_MAP, "Field values that every object must have")
           .and(Bounds.FORM);
-  private static final Map<String, Form> FORMS =
+  private static final Map<String, MapSchema> FORMS =
       ImmutableMap.of(
           "apply",
           Copies.FORM,
@@ -90,25 +90,26 @@ final class StepReader {
     Stream.of("remove", "stop", "resume", "restart")
         .forEach(
             verb ->
-                NODES.key(verb, Form.Type.ANY, "A count, a percentage, all, or a list of names"));
+                NODES.key(
+                    verb, MapSchema.Type.ANY, "A count, a percentage, all, or a list of names"));
   }
 
-  private static final Form ACTIONS =
-      new Form()
+  private static final MapSchema ACTIONS =
+      new MapSchema()
           .key("apply", Copies.FORM, "Creates objects from manifests")
           .key("patch", PATCH, "Patches objects of this run")
           .key("scale", SCALE, "Resizes workloads of this run")
           .key("roll", SELECTED, "Gives every container of workloads of this run a new image")
           .key("delete", SELECTED, "Deletes objects of this run")
-          .key("pause", Form.Type.DURATION, "Lets time pass")
+          .key("pause", MapSchema.Type.DURATION, "Lets time pass")
           .key("nodes", NODES, "Adds, removes, stops, resumes or restarts nodes")
           .list("faults", Fault.FORM, "Replaces the faults of the API; an empty list ends them")
           .key("assert", ASSERT, "Checks a metric, or counts and checks objects")
           .listOf("steps", REFERENCE, "Steps in order")
           .listOf("parallel", REFERENCE, "Steps side by side");
-  static final Form FORM =
-      new Form()
-          .key("name", Form.Type.TEXT, "Its name in reports")
+  static final MapSchema FORM =
+      new MapSchema()
+          .key("name", MapSchema.Type.TEXT, "Its name in reports")
           .and(CONDITIONS)
           .and(ACTIONS)
           .key("wait", WaitSpec.FORM, "Waits, after the action if there is one");

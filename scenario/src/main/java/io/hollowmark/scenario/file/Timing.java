@@ -2,7 +2,7 @@ package io.hollowmark.scenario.file;
 
 import com.google.common.base.Ascii;
 import io.hollowmark.kube.time.GoDuration;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.time.Duration;
 import java.util.function.Function;
@@ -32,15 +32,15 @@ public record Timing(@Nullable Clock clock, Duration requestDelay) {
   private static final Duration LEAST_REQUEST_DELAY = Duration.ofNanos(10_000);
   private static final Duration MOST_REQUEST_DELAY = Duration.ofSeconds(5);
 
-  static final Form FORM =
-      new Form()
+  static final MapSchema FORM =
+      new MapSchema()
           .key(
               "clock",
-              Form.Type.TEXT,
+              MapSchema.Type.TEXT,
               "simulated or real. Default: simulated where every component is in the process")
           .key(
               "requestDelay",
-              Form.Type.DURATION,
+              MapSchema.Type.DURATION,
               "How long a request takes on the simulated clock. Default: "
                   + GoDuration.format(DEFAULT_REQUEST_DELAY));
 

@@ -2,7 +2,7 @@ package io.hollowmark.scenario.file;
 
 import com.google.common.base.CaseFormat;
 import io.hollowmark.kube.time.GoDuration;
-import io.hollowmark.kube.yaml.Form;
+import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.time.Duration;
 import java.util.Arrays;
@@ -43,20 +43,20 @@ public record WaitSpec(
 
   private static final Duration USUAL_POLL = Duration.ofSeconds(1);
   private static final Duration FASTEST_POLL = Duration.ofMillis(10);
-  static final Form FORM =
-      new Form()
+  static final MapSchema FORM =
+      new MapSchema()
           .key(
               "for",
-              Form.Type.TEXT,
+              MapSchema.Type.TEXT,
               "ready, running, gone, unschedulable or notReady. Default: what the action leads to")
           .and(Selection.FORM)
-          .key("message", Form.Type.TEXT, "Words that the scheduler's refusal must hold")
-          .key("timeout", Form.Type.DURATION, "Default: 15m")
+          .key("message", MapSchema.Type.TEXT, "Words that the scheduler's refusal must hold")
+          .key("timeout", MapSchema.Type.DURATION, "Default: 15m")
           .key(
               "stallAfter",
-              Form.Type.DURATION,
+              MapSchema.Type.DURATION,
               "Give up when nothing has progressed for this long. Default: 1m")
-          .key("poll", Form.Type.ANY, "List each object's pods at this period; true means 1s");
+          .key("poll", MapSchema.Type.ANY, "List each object's pods at this period; true means 1s");
 
   static WaitSpec read(Value keys, Goal usual, @Nullable Selection targets) {
     List<String> words = Arrays.stream(Goal.values()).map(Goal::word).toList();

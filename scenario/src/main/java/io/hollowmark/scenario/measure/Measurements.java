@@ -6,7 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CaseFormat;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.k8s.core.v1.Node;
-import io.hollowmark.kube.object.Marks;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Environment;
@@ -70,7 +70,7 @@ public final class Measurements {
     displacements =
         new Displacements(
             this::seconds,
-            pod -> runId.equals(pod.getMetadata().getLabelsOrDefault(Marks.RUN, "")));
+            pod -> runId.equals(pod.getMetadata().getLabelsOrDefault(HollowLabels.RUN, "")));
     pods.observe(displacements);
     bystanders.observe(displacements);
     start = loop.nanos();

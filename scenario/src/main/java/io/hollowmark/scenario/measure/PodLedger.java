@@ -14,7 +14,7 @@ import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
@@ -90,7 +90,7 @@ public final class PodLedger {
     return new Reflector.Sink<>() {
       @Override
       public void replace(List<Pod> pods) {
-        Sets.difference(tracks.keySet(), pods.stream().map(Metas::key).collect(toSet()))
+        Sets.difference(tracks.keySet(), pods.stream().map(ObjectMetas::key).collect(toSet()))
             .immutableCopy()
             .forEach(key -> forget(tracks.remove(key)));
         pods.forEach(pod -> see(tracks, pod, false));
@@ -104,7 +104,7 @@ public final class PodLedger {
 
       @Override
       public void remove(Pod pod) {
-        forget(tracks.remove(Metas.key(pod)));
+        forget(tracks.remove(ObjectMetas.key(pod)));
       }
 
       @Override
@@ -159,7 +159,7 @@ public final class PodLedger {
 
   private Optional<Track> track(Ref pod) {
     return partitions.stream()
-        .map(tracks -> tracks.get(Metas.key(pod.namespace(), pod.name())))
+        .map(tracks -> tracks.get(ObjectMetas.key(pod.namespace(), pod.name())))
         .filter(Objects::nonNull)
         .findFirst();
   }
@@ -168,7 +168,7 @@ public final class PodLedger {
    * @param live false for a listed pod, of which it is not known when it reached its state
    */
   private void see(Map<String, Track> tracks, Pod pod, boolean live) {
-    String key = Metas.key(pod);
+    String key = ObjectMetas.key(pod);
     Track track = tracks.get(key);
     if (track == null || !track.uid.equals(pod.getMetadata().getUid())) {
       forget(track);

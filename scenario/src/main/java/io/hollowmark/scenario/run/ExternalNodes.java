@@ -11,8 +11,8 @@ import io.hollowmark.cluster.Layout;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Loop;
@@ -67,7 +67,7 @@ final class ExternalNodes {
     Informer<Node> nodes =
         caches.add(
             Kinds.NODE,
-            Query.ALL.withLabels(Marks.NODE + "=true"),
+            Query.ALL.withLabels(HollowLabels.NODE + "=true"),
             InformerFactory::withoutManagedFields);
     try {
       loop.await(caches::start);

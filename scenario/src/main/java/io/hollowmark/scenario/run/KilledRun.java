@@ -7,9 +7,9 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.explain.workload.RolloutStatus;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
 import java.util.List;
@@ -21,7 +21,7 @@ final class KilledRun {
 
   /** Its Nodes can be taken over, but its pods would use them and its names would clash. */
   static Future<Void> refuseLeftovers(List<ApiClient> servers, String runId) {
-    Query marked = Query.ALL.withLabels(Marks.RUN + "=" + runId);
+    Query marked = Query.ALL.withLabels(HollowLabels.RUN + "=" + runId);
     List<Future<Boolean>> left =
         Stream.<Kind<?>>concat(Stream.of(Kinds.NAMESPACE, Kinds.POD), RolloutStatus.KINDS.stream())
             .map(kind -> Retries.listOnEach(servers, kind, marked).map(all -> !all.isEmpty()))

@@ -8,9 +8,9 @@ import io.hollowmark.cluster.Layout;
 import io.hollowmark.cluster.UsableNodes;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.scenario.steps.Progress;
@@ -43,13 +43,13 @@ final class NodeArrival {
   /** Starts the fleet, and notes the Nodes that it took over or left to others. */
   Fleet of(Supplier<Fleet> start) {
     Loop loop = server.loop();
-    Query hollow = Query.ALL.withLabels(Marks.NODE + "=true");
+    Query hollow = Query.ALL.withLabels(HollowLabels.NODE + "=true");
     List<Node> earlier =
         loop.await(() -> Retries.patiently(loop, () -> server.list(Kinds.NODE, hollow)));
     progress.say("Starting " + Humanize.count(layout.nodeCount(), "node"));
     Fleet fleet = start.get();
     List<String> takenOver =
-        earlier.stream().map(Metas::key).filter(names(fleet)::contains).toList();
+        earlier.stream().map(ObjectMetas::key).filter(names(fleet)::contains).toList();
     othersToo = takenOver.size() < earlier.size();
     if (!takenOver.isEmpty()) {
       minutes.note(
@@ -62,7 +62,7 @@ final class NodeArrival {
   Map<String, String> nodeSelector(@Nullable Fleet fleet, boolean realNodes) {
     return fleet != null && othersToo
         ? fleet.selector()
-        : realNodes ? ImmutableMap.of(Marks.NODE, "true") : Map.of();
+        : realNodes ? ImmutableMap.of(HollowLabels.NODE, "true") : Map.of();
   }
 
   /**
@@ -71,7 +71,7 @@ final class NodeArrival {
    * @param fleet null for external nodes
    */
   void awaitUsable(@Nullable Fleet fleet) {
-    Predicate<Node> chosen = Marks::hollow;
+    Predicate<Node> chosen = HollowLabels::isHollow;
     int count = layout.nodeCount();
     if (fleet != null) {
       Set<String> own = names(fleet);

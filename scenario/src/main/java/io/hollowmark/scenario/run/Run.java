@@ -17,11 +17,11 @@ import io.hollowmark.cluster.Partition;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.Cleanup;
 import io.hollowmark.node.Fleet;
-import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
@@ -79,7 +79,7 @@ public final class Run {
     if (environment != machine) {
       environment.telemetry().meters().add(machine.telemetry().meters());
     }
-    id = Metas.randomSuffix(8, environment.random("run id"));
+    id = ObjectMetas.randomSuffix(8, environment.random("run id"));
     this.scenario = scenario;
     this.plan = plan;
     this.options = options;
@@ -177,7 +177,7 @@ public final class Run {
     Map<String, String> nodeSelector = arrival.nodeSelector(fleet, !real.isEmpty());
     Sight sight =
         new Sight(
-            podServers, nodeServer, id, nodeSelector, measurements, pod -> scriptOf(pod, fleet));
+            podServers, nodeServer, id, nodeSelector, measurements, pod -> behaviourOf(pod, fleet));
     teardown.add(() -> loop.run(sight::stop));
     StepRunner runner =
         new StepRunner(
@@ -247,10 +247,10 @@ public final class Run {
   }
 
   /** Of a pod on another process's node, only what its annotations say is known. */
-  private Script scriptOf(Pod pod, @Nullable Fleet fleet) {
+  private PodBehaviour behaviourOf(Pod pod, @Nullable Fleet fleet) {
     return Optional.ofNullable(fleet)
-        .flatMap(own -> own.scriptOf(pod))
-        .orElseGet(() -> Script.of(pod, List.of(), plan.seed()));
+        .flatMap(own -> own.behaviourOf(pod))
+        .orElseGet(() -> PodBehaviour.of(pod, List.of(), plan.seed()));
   }
 
   /** Blocks until the run has the cluster to itself. The result fails if it loses that. */

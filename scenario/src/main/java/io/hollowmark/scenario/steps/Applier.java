@@ -14,10 +14,10 @@ import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.kube.wire.FromJson;
@@ -120,13 +120,13 @@ final class Applier {
     }
     stamp.apply(manifest);
     T object = FromJson.LENIENT.object(kind, manifest);
-    ObjectMeta meta = Metas.of(object);
+    ObjectMeta meta = ObjectMetas.of(object);
     if (kind.equals(Kinds.NAMESPACE)) {
       return namespaces.ensure(meta);
     }
     Future<Void> place =
         kind.namespaced()
-            ? namespaces.ensure(Metas.named("", meta.getNamespace()))
+            ? namespaces.ensure(ObjectMetas.named("", meta.getNamespace()))
             : succeededFuture();
     return once.computeIfAbsent(
         Ref.of(kind, meta),
@@ -181,7 +181,7 @@ final class Applier {
     String namespace = manifest.at("/metadata/namespace").asText();
     return !stamp.shared()
             || namespace.isEmpty()
-            || inventory.holds(Ref.of(Kinds.NAMESPACE, Metas.named("", namespace)))
+            || inventory.holds(Ref.of(Kinds.NAMESPACE, ObjectMetas.named("", namespace)))
         ? succeededFuture()
         : neighbours
             .check(manifest)
@@ -201,9 +201,10 @@ final class Applier {
                         .get(kind, target.meta().getNamespace(), target.meta().getName())
                         .map(
                             existing -> {
-                              String run = Metas.of(existing).getLabelsOrDefault(Marks.RUN, "");
+                              String run =
+                                  ObjectMetas.of(existing).getLabelsOrDefault(HollowLabels.RUN, "");
                               if (run.equals(stamp.runId())
-                                  && !Metas.of(existing).hasDeletionTimestamp()) {
+                                  && !ObjectMetas.of(existing).hasDeletionTimestamp()) {
                                 return existing;
                               }
                               inventory.disown(target);

@@ -9,7 +9,7 @@ import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
@@ -100,9 +100,9 @@ record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
                   listed.stream()
                       .filter(
                           object ->
-                              selection.matches(kind.name(), Metas.of(object))
+                              selection.matches(kind.name(), ObjectMetas.of(object))
                                   && (selection.step().isEmpty()
-                                      || ofStep.contains(Ref.of(kind, Metas.of(object)))))
+                                      || ofStep.contains(Ref.of(kind, ObjectMetas.of(object)))))
                       .<JsonNode>map(object -> ToJson.object(kind, object))
                       .filter(object -> mismatch(object, wanted.where()).isEmpty())
                       .limit(selection.limit())

@@ -6,9 +6,9 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
@@ -88,12 +88,12 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
             .get(target.kind(), meta.getNamespace(), meta.getName())
             .map(
                 found ->
-                    Optional.of(Metas.of(found))
+                    Optional.of(ObjectMetas.of(found))
                         .filter(
                             stored ->
                                 stored
-                                    .getLabelsOrDefault(Marks.RUN, "")
-                                    .equals(meta.getLabelsMap().get(Marks.RUN))));
+                                    .getLabelsOrDefault(HollowLabels.RUN, "")
+                                    .equals(meta.getLabelsMap().get(HollowLabels.RUN))));
   }
 
   private void forget(Target target) {

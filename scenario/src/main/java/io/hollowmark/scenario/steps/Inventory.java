@@ -8,7 +8,7 @@ import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.scenario.file.Selection;
 import java.util.LinkedHashMap;
@@ -88,8 +88,9 @@ final class Inventory {
                                 objects.stream()
                                     .filter(
                                         object ->
-                                            deletedToo || !Metas.of(object).hasDeletionTimestamp())
-                                    .map(object -> new Target(kind, Metas.of(object), ""))
+                                            deletedToo
+                                                || !ObjectMetas.of(object).hasDeletionTimestamp())
+                                    .map(object -> new Target(kind, ObjectMetas.of(object), ""))
                                     .toList()))
             .orElseGet(() -> succeededFuture(deletedToo ? List.copyOf(made.values()) : present()));
     return candidates.map(

@@ -8,8 +8,8 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -39,7 +39,7 @@ final class Namespaces {
     return ready.computeIfAbsent(
         namespace.getName(),
         name ->
-            create(namespace.toBuilder().putLabels(Marks.RUN, runId).build(), 0)
+            create(namespace.toBuilder().putLabels(HollowLabels.RUN, runId).build(), 0)
                 .compose(made -> account(name, 0)));
   }
 
@@ -67,7 +67,7 @@ final class Namespaces {
         .onSuccess(
             found -> {
               // Someone else may have created it between our look and our attempt.
-              if (!found.getMetadata().getLabelsOrDefault(Marks.RUN, "").equals(runId)) {
+              if (!found.getMetadata().getLabelsOrDefault(HollowLabels.RUN, "").equals(runId)) {
                 inventory.disown(new Target(Kinds.NAMESPACE, meta, ""));
               }
             })

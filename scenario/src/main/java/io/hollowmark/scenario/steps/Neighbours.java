@@ -10,9 +10,9 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
@@ -76,7 +76,7 @@ final class Neighbours {
   }
 
   private <T extends Message> Future<List<JsonNode>> list(Kind<T> kind, String namespace) {
-    Query theirs = Query.in(namespace).withLabels(Marks.RUN + "!=" + runId);
+    Query theirs = Query.in(namespace).withLabels(HollowLabels.RUN + "!=" + runId);
     return Retries.patiently(client.loop(), () -> client.list(kind, theirs))
         .map(all -> all.stream().<JsonNode>map(object -> ToJson.object(kind, object)).toList());
   }

@@ -4,7 +4,7 @@ import com.google.common.collect.ImmutableSet;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
@@ -58,7 +58,7 @@ final class NodeChanges {
         .map(
             touched ->
                 touched.stream()
-                    .map(name -> new Target(Kinds.NODE, Metas.named("", name), ""))
+                    .map(name -> new Target(Kinds.NODE, ObjectMetas.named("", name), ""))
                     .toList());
   }
 

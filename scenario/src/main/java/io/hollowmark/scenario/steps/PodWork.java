@@ -10,8 +10,8 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Probe;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.node.behaviour.Behaviour;
-import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.behaviour.ContainerBehaviour;
+import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.scenario.measure.PodLedger;
 import io.hollowmark.scenario.measure.Tally;
@@ -51,11 +51,11 @@ final class PodWork implements PodLedger.Observer {
   }
 
   private final Loop loop;
-  private final Function<Pod, Script> scripts;
+  private final Function<Pod, PodBehaviour> scripts;
   private final Map<String, Work> byUid = new LinkedHashMap<>();
   private final Map<String, Pulls> byNode = new LinkedHashMap<>();
 
-  PodWork(Loop loop, Function<Pod, Script> scripts) {
+  PodWork(Loop loop, Function<Pod, PodBehaviour> scripts) {
     this.loop = loop;
     this.scripts = scripts;
   }
@@ -81,7 +81,7 @@ final class PodWork implements PodLedger.Observer {
     if (activity == null) {
       byUid.remove(uid);
     } else if (known == null || known.activity() != activity) {
-      List<Behaviour> script = scripts.apply(pod).containers();
+      List<ContainerBehaviour> script = scripts.apply(pod).containers();
       Instant end =
           switch (activity) {
             case STARTING -> readyAt(pod, script);
@@ -117,17 +117,18 @@ final class PodWork implements PodLedger.Observer {
   }
 
   /** Init containers take turns, and then the others start side by side. */
-  private Instant readyAt(Pod pod, List<Behaviour> script) {
+  private Instant readyAt(Pod pod, List<ContainerBehaviour> script) {
     List<Container> containers = containers(pod);
     Instant turn = loop.now();
     Instant ready = turn;
     for (int i = 0; i < containers.size(); i++) {
       Container container = containers.get(i);
-      Behaviour behaviour = script.get(i);
+      ContainerBehaviour behaviour = script.get(i);
       boolean init = i < pod.getSpec().getInitContainersCount();
       boolean runsToEnd = init && !Pods.sidecar(container);
       Duration length = runsToEnd ? behaviour.runFor() : behaviour.readyDelay();
-      if (length.equals(Behaviour.NEVER) || Behaviour.NEVER.equals(behaviour.imagePull())) {
+      if (length.equals(ContainerBehaviour.NEVER)
+          || ContainerBehaviour.NEVER.equals(behaviour.imagePull())) {
         return Instant.MIN;
       }
       Instant started =
@@ -147,7 +148,8 @@ final class PodWork implements PodLedger.Observer {
     return ready;
   }
 
-  private Instant pulledAt(Pod pod, Container container, Behaviour behaviour, Instant asked) {
+  private Instant pulledAt(
+      Pod pod, Container container, ContainerBehaviour behaviour, Instant asked) {
     Duration length = behaviour.imagePull();
     if (length == null) {
       return asked;
@@ -168,17 +170,17 @@ final class PodWork implements PodLedger.Observer {
             Ints.saturatedCast((long) probe.getPeriodSeconds() * probe.getSuccessThreshold()));
   }
 
-  private Instant completeAt(Pod pod, List<Behaviour> script) {
+  private Instant completeAt(Pod pod, List<ContainerBehaviour> script) {
     Duration longest =
         script.stream()
             .skip(pod.getSpec().getInitContainersCount())
-            .map(Behaviour::runFor)
+            .map(ContainerBehaviour::runFor)
             .reduce(Duration.ZERO, Comparators::max);
-    return longest.equals(Behaviour.NEVER) ? Instant.MIN : loop.now().plus(longest);
+    return longest.equals(ContainerBehaviour.NEVER) ? Instant.MIN : loop.now().plus(longest);
   }
 
   /** At the latest: sidecars stop one after another. */
-  private Instant stoppedAt(Pod pod, List<Behaviour> script) {
+  private Instant stoppedAt(Pod pod, List<ContainerBehaviour> script) {
     long seconds =
         Streams.zip(
                 containers(pod).stream(),

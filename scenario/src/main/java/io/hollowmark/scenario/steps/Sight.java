@@ -16,14 +16,14 @@ import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
@@ -66,12 +66,12 @@ public final class Sight {
       String runId,
       Map<String, String> nodeSelector,
       Measurements measurements,
-      Function<Pod, Script> scripts) {
+      Function<Pod, PodBehaviour> scripts) {
     this.partitions = partitions;
     this.nodeServer = nodeServer;
     this.measurements = measurements;
-    own = Query.ALL.withLabels(Marks.RUN + "=" + runId);
-    others = Query.ALL.withLabels(Marks.RUN + "!=" + runId);
+    own = Query.ALL.withLabels(HollowLabels.RUN + "=" + runId);
+    others = Query.ALL.withLabels(HollowLabels.RUN + "!=" + runId);
     caches = partitions.stream().map(partition -> new InformerFactory(partition, random)).toList();
     nodeCaches = new InformerFactory(nodeServer, random);
     ownNodes = Selector.of(nodeSelector);
@@ -167,7 +167,7 @@ public final class Sight {
 
   /** Not for pods, which the ledger has. */
   Optional<Message> find(Target target) {
-    String key = Metas.key(target.meta().getNamespace(), target.meta().getName());
+    String key = ObjectMetas.key(target.meta().getNamespace(), target.meta().getName());
     return target.kind().equals(Kinds.NODE)
         ? Optional.ofNullable(nodes.get(key))
         : caches.stream()
@@ -184,7 +184,7 @@ public final class Sight {
             .map(
                 all ->
                     all.stream()
-                        .filter(node -> ownNodes.matches(Metas.of(node).getLabelsMap()))
+                        .filter(node -> ownNodes.matches(ObjectMetas.of(node).getLabelsMap()))
                         .toList())
         : Retries.listOnEach(partitions, kind, query);
   }
@@ -232,6 +232,7 @@ public final class Sight {
     }
     return RolloutStatus.KINDS.contains(kind)
         ? InformerFactory.withoutManagedFields(object)
-        : Metas.with(kind.prototype(), Metas.of(InformerFactory.withoutManagedFields(object)));
+        : ObjectMetas.with(
+            kind.prototype(), ObjectMetas.of(InformerFactory.withoutManagedFields(object)));
   }
 }

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Marks;
 import io.hollowmark.kube.placement.Taints;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +65,7 @@ public record Stamp(String runId, Map<String, String> nodeSelector, boolean shar
         nodeSelector.forEach(pod.withObject("/spec/nodeSelector")::put);
         pod.withArray("/spec/tolerations")
             .addObject()
-            .put("key", Marks.NODE)
+            .put("key", HollowLabels.NODE)
             .put("operator", "Exists")
             .put("effect", Taints.NO_SCHEDULE);
       }
@@ -96,11 +96,11 @@ public record Stamp(String runId, Map<String, String> nodeSelector, boolean shar
     if (selects
         && SELECTORS.containsKey(kind)
         && Kinds.find(object.path("apiVersion").asText(), kind).isPresent()) {
-      object.withObject(SELECTORS.get(kind)).put(Marks.RUN, runId);
+      object.withObject(SELECTORS.get(kind)).put(HollowLabels.RUN, runId);
     }
   }
 
   private void label(ObjectNode object) {
-    object.withObject("/metadata/labels").put(Marks.RUN, runId);
+    object.withObject("/metadata/labels").put(HollowLabels.RUN, runId);
   }
 }

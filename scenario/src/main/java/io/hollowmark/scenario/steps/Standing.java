@@ -7,8 +7,8 @@ import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
 import io.hollowmark.kube.object.Nodes;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.placement.NodeHealth;
 import io.hollowmark.scenario.file.WaitSpec;
@@ -43,7 +43,7 @@ record Standing(
     if (target.kind().equals(Kinds.POD)) {
       return ofPod(pods, spec);
     }
-    if (object == null || Metas.of(object).getGeneration() < target.meta().getGeneration()) {
+    if (object == null || ObjectMetas.of(object).getGeneration() < target.meta().getGeneration()) {
       return new Standing(
           false, 0, Math.max(1, target.replicas()), pods.progress(), "", Duration.ZERO);
     }

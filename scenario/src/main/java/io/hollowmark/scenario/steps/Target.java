@@ -11,7 +11,7 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.scenario.file.Secrets;
 
 /** An object that the run has made or found, with what its last write returned. */
@@ -85,7 +85,10 @@ final class Target {
   @CanIgnoreReturnValue
   Target wrote(Message object) {
     meta =
-        essentials(everywhere ? Metas.of(object).toBuilder().clearUid().build() : Metas.of(object));
+        essentials(
+            everywhere
+                ? ObjectMetas.of(object).toBuilder().clearUid().build()
+                : ObjectMetas.of(object));
     replicas = RolloutStatus.of(object).map(RolloutStatus::wanted).orElse(0);
     return this;
   }

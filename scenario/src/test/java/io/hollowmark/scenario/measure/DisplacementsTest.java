@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.util.List;
@@ -95,7 +95,7 @@ class DisplacementsTest {
 
   /** Its Job has the first part of its name. */
   private static Pod.Builder pod(String name, String node) {
-    Pod.Builder pod = Pod.newBuilder().setMetadata(Metas.named("ns", name));
+    Pod.Builder pod = Pod.newBuilder().setMetadata(ObjectMetas.named("ns", name));
     pod.getMetadataBuilder()
         .setUid(name)
         .addOwnerReferencesBuilder()

@@ -20,7 +20,7 @@ import io.hollowmark.controllers.ControllersConfig;
 import io.hollowmark.k8s.core.v1.ConfigMap;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
@@ -66,7 +66,9 @@ class GivenClusterTest {
             () ->
                 client.create(
                     Kinds.CONFIG_MAP,
-                    ConfigMap.newBuilder().setMetadata(Metas.named("default", "theirs")).build()));
+                    ConfigMap.newBuilder()
+                        .setMetadata(ObjectMetas.named("default", "theirs"))
+                        .build()));
 
     Report report =
         Trial.run(
@@ -309,7 +311,9 @@ class GivenClusterTest {
             () ->
                 client
                     .list(kind, Query.ALL)
-                    .map(all -> all.stream().map(object -> Metas.of(object).getName()).toList()));
+                    .map(
+                        all ->
+                            all.stream().map(object -> ObjectMetas.of(object).getName()).toList()));
   }
 
   private static <T extends Message> void create(ApiClient client, Kind<T> kind, String yaml) {

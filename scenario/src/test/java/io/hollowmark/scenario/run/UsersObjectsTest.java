@@ -13,7 +13,7 @@ import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Cleanup;
@@ -189,7 +189,7 @@ class UsersObjectsTest {
 
   @CanIgnoreReturnValue
   private <T extends Message> ObjectMeta create(Kind<T> kind, String yaml) {
-    return Metas.of(
+    return ObjectMetas.of(
         client
             .loop()
             .await(() -> client.create(kind, YamlFile.parse("object", yaml).object(kind))));
@@ -197,7 +197,7 @@ class UsersObjectsTest {
 
   private <T extends Message> List<ObjectMeta> list(Kind<T> kind, String namespace) {
     return client.loop().await(() -> client.list(kind, Query.in(namespace))).stream()
-        .map(Metas::of)
+        .map(ObjectMetas::of)
         .toList();
   }
 }

@@ -6,9 +6,9 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.node.behaviour.Script;
+import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
@@ -30,7 +30,12 @@ class WaitTest {
       new Measurements(null, loop, "run", Measurements.Servers.EMBEDDED);
   private final Sight sight =
       new Sight(
-          List.of(), client, "run", Map.of(), measurements, pod -> Script.of(pod, List.of(), 1));
+          List.of(),
+          client,
+          "run",
+          Map.of(),
+          measurements,
+          pod -> PodBehaviour.of(pod, List.of(), 1));
   private final Reflector.Sink<Pod> watch = measurements.pods().sink(Promise.promise());
 
   @ParameterizedTest
@@ -122,7 +127,7 @@ class WaitTest {
                 client,
                 sight,
                 new WaitSpec(goal, null, "", Duration.ofMinutes(15), Duration.ofMinutes(1), null),
-                List.of(new Target(Kinds.DAEMON_SET, Metas.named("ns", "agent"), "")),
+                List.of(new Target(Kinds.DAEMON_SET, ObjectMetas.named("ns", "agent"), "")),
                 (done, total) -> {})
             .start();
     int seconds;

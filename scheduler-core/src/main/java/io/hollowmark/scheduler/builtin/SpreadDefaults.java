@@ -3,7 +3,7 @@ package io.hollowmark.scheduler.builtin;
 import com.google.common.collect.ImmutableMap;
 import io.hollowmark.k8s.core.v1.TopologySpreadConstraint;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Requirement;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.yaml.Value;
@@ -77,7 +77,7 @@ final class SpreadDefaults {
         all.addAll(service.requirements());
       }
     }
-    Metas.controller(pod.pod().getMetadata())
+    ObjectMetas.controller(pod.pod().getMetadata())
         .flatMap(
             owner ->
                 Optional.ofNullable(controllers.get(owner.getApiVersion() + "/" + owner.getKind()))

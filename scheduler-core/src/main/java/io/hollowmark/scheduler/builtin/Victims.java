@@ -6,7 +6,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.k8s.core.v1.PodStatus;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -70,7 +70,7 @@ record Victims(NodeView node, List<Ranked> pods, int overBudget) {
       for (Budget budget : budgets.in(each.pod().namespace())) {
         over |=
             budget.charges(each.pod())
-                && drawn.add(Metas.key(each.pod().namespace(), budget.name()), 1)
+                && drawn.add(ObjectMetas.key(each.pod().namespace(), budget.name()), 1)
                     >= budget.allowed();
       }
       (over ? guarded : unguarded).add(each);

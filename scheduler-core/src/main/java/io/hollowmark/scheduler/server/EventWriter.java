@@ -12,7 +12,7 @@ import io.hollowmark.k8s.events.v1.Event;
 import io.hollowmark.k8s.events.v1.EventSeries;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Json;
@@ -58,7 +58,7 @@ final class EventWriter {
                 profile,
                 pod,
                 "Successfully assigned "
-                    + Metas.key(pod.getNamespace(), pod.getName())
+                    + ObjectMetas.key(pod.getNamespace(), pod.getName())
                     + " to "
                     + node)
             .setType(EventRecorder.NORMAL)
@@ -116,7 +116,7 @@ final class EventWriter {
   private Event.Builder event(String profile, ObjectMeta pod, String note) {
     long time = names.nextTime(client.loop().now());
     return Event.newBuilder()
-        .setMetadata(Metas.named(pod.getNamespace(), EventNames.of(pod.getName(), time)))
+        .setMetadata(ObjectMetas.named(pod.getNamespace(), EventNames.of(pod.getName(), time)))
         .setEventTime(Times.micro(Instant.EPOCH.plusNanos(time)))
         .setReportingController(profile)
         .setReportingInstance(profile + INSTANCE)

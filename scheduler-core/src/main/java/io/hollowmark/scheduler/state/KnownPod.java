@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.state;
 
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.scheduler.plugin.PodView;
 import java.util.Map;
@@ -56,6 +56,6 @@ abstract class KnownPod implements PodView {
 
   @Override
   public final String toString() {
-    return Metas.key(namespace(), name);
+    return ObjectMetas.key(namespace(), name);
   }
 }

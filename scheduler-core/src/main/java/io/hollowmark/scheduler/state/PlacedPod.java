@@ -6,7 +6,7 @@ import io.hollowmark.k8s.core.v1.PodCondition;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.time.Times;
@@ -69,7 +69,7 @@ public final class PlacedPod extends KnownPod {
   public Pod pod() {
     return Pod.newBuilder()
         .setMetadata(
-            Metas.named(namespace(), name()).toBuilder().setUid(uid()).putAllLabels(labels()))
+            ObjectMetas.named(namespace(), name()).toBuilder().setUid(uid()).putAllLabels(labels()))
         .setSpec(spec())
         .setStatus(status(startSeconds, disruption))
         .build();

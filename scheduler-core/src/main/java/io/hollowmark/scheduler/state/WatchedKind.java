@@ -7,7 +7,7 @@ import com.google.common.collect.Table;
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.scheduler.plugin.Change;
@@ -31,7 +31,7 @@ public final class WatchedKind<T extends Message> implements Reflector.Sink<T> {
 
   private record Name(String namespace, String name) {
     static Name of(Message object) {
-      return new Name(Metas.of(object).getNamespace(), Metas.of(object).getName());
+      return new Name(ObjectMetas.of(object).getNamespace(), ObjectMetas.of(object).getName());
     }
   }
 
@@ -61,7 +61,7 @@ public final class WatchedKind<T extends Message> implements Reflector.Sink<T> {
         V value = digest.apply(object);
         return !value.equals(kept.put(name.namespace(), name.name(), value));
       } catch (RuntimeException e) {
-        LOG.warn("cannot read {} {}: {}", kind, Metas.key(object), e.toString());
+        LOG.warn("cannot read {} {}: {}", kind, ObjectMetas.key(object), e.toString());
         return remove(name);
       }
     }

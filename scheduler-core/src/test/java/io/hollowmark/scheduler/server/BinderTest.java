@@ -12,7 +12,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.Metas;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Future;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
  */
 class BinderTest {
   private static final ObjectMeta POD =
-      Metas.named("default", "p").toBuilder().setUid("uid").build();
+      ObjectMetas.named("default", "p").toBuilder().setUid("uid").build();
 
   private final SimulatedLoop loop = new SimulatedLoop();
   private final Queue<Future<Response>> posts = new ArrayDeque<>();

@@ -1,0 +1,117 @@
+package io.hollowmark.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeRuntimeHandlerFeatures;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.kube.object.HollowLabels;
+import io.hollowmark.node.address.AddressPlan;
+import io.hollowmark.node.address.IpRange;
+import io.hollowmark.node.behaviour.BehaviourRule;
+import io.hollowmark.node.behaviour.PodBehaviour;
+import io.hollowmark.node.kubelet.KubeletConfig;
+import io.hollowmark.node.kubelet.NodeOwnership;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Describes the nodes of a fleet. */
+final class KubeletConfigs {
+  private static final NodeRuntimeHandlerFeatures HANDLER =
+      NodeRuntimeHandlerFeatures.newBuilder()
+          .setRecursiveReadOnlyMounts(true)
+          .setUserNamespaces(true)
+          .build();
+
+  /** Nothing listens there, so a server that dials a kubelet is refused at once. */
+  private static final int KUBELET_PORT = 1;
+
+  private KubeletConfigs() {}
+
+  static KubeletConfig of(
+      String name,
+      int slot,
+      NodePool pool,
+      List<Taint> taints,
+      FleetConfig config,
+      NodeOwnership tenure) {
+    AddressPlan plan = config.options().addresses();
+    List<IpRange> ranges = plan.podRanges(slot);
+    String os = pool.labels().getOrDefault("kubernetes.io/os", "linux");
+    String arch = pool.labels().getOrDefault("kubernetes.io/arch", "amd64");
+    Node.Builder node = Node.newBuilder();
+    node.getMetadataBuilder()
+        .setName(name)
+        .putAnnotations("volumes.kubernetes.io/controller-managed-attach-detach", "true")
+        .putAllLabels(
+            ImmutableMap.of(
+                "kubernetes.io/os",
+                os,
+                "beta.kubernetes.io/os",
+                os,
+                "kubernetes.io/arch",
+                arch,
+                "beta.kubernetes.io/arch",
+                arch))
+        .putAllLabels(pool.labels())
+        .putLabels("kubernetes.io/hostname", name)
+        .putLabels(HollowLabels.HOLDER, tenure.holder().id())
+        .putLabels(HollowLabels.NODE, "true");
+    node.getSpecBuilder().addAllTaints(taints);
+    if (plan.stated() || config.authority() != null) {
+      node.getSpecBuilder()
+          .setPodCIDR(ranges.get(0).toString())
+          .addAllPodCIDRs(Lists.transform(ranges, IpRange::toString));
+    }
+    NodeStatus.Builder status =
+        node.getStatusBuilder()
+            .putAllCapacity(pool.capacity())
+            .putAllAllocatable(pool.allocatable());
+    status.addAddressesBuilder().setType("InternalIP").setAddress(plan.nodeAddress(slot));
+    status.getDaemonEndpointsBuilder().getKubeletEndpointBuilder().setPort(KUBELET_PORT);
+    String id = UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString();
+    status
+        .getNodeInfoBuilder()
+        .setMachineID(id.replace("-", ""))
+        .setSystemUUID(id)
+        .setBootID(id)
+        .setKernelVersion("6.1.0")
+        .setOsImage("Hollowmark")
+        .setContainerRuntimeVersion("containerd://2.1.0")
+        .setKubeletVersion(config.options().kubeletVersion())
+        .setOperatingSystem(os)
+        .setArchitecture(arch);
+    List.of("", "runc")
+        .forEach(
+            handler -> status.addRuntimeHandlersBuilder().setName(handler).setFeatures(HANDLER));
+    status.getFeaturesBuilder().setSupplementalGroupsPolicy(true);
+
+    List<String> shared =
+        plan.sharedPodIp()
+            ? plan.podRanges().stream().map(range -> range.address(1)).toList()
+            : List.of();
+    return new KubeletConfig(
+        node.build(),
+        ranges,
+        shared,
+        pool.statusReportFrequency(),
+        pool.numa(),
+        scripts(pool, config),
+        config.marks(),
+        tenure,
+        config.started());
+  }
+
+  /** Decides what the containers of each pod on a node of this pool do. */
+  static Function<Pod, PodBehaviour> scripts(NodePool pool, FleetConfig config) {
+    List<BehaviourRule> rules =
+        List.copyOf(Stream.concat(pool.pods().stream(), config.behaviours().stream()).toList());
+    return pod -> PodBehaviour.of(pod, rules, config.seed());
+  }
+}

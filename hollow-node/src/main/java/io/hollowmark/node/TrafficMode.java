@@ -1,0 +1,16 @@
+package io.hollowmark.node;
+
+import com.google.common.base.Ascii;
+
+/** How much of a kubelet's traffic a node sends. */
+public enum TrafficMode {
+  /** All of it, over a connection of its own. */
+  KUBELET,
+  /** Leases and status writes, over shared connections and watches. */
+  LEAN;
+
+  @Override
+  public String toString() {
+    return Ascii.toLowerCase(name());
+  }
+}

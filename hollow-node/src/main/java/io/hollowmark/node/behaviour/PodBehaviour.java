@@ -1,0 +1,121 @@
+package io.hollowmark.node.behaviour;
+
+import static java.util.Comparator.comparing;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.Lists;
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.failure.Suggestions;
+import io.hollowmark.kube.object.HollowLabels;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.Pods;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * The behaviour of each container of one pod, init containers first.
+ *
+ * @param complaints about annotations that could not be used
+ */
+public record PodBehaviour(List<ContainerBehaviour> containers, List<String> complaints) {
+  private static final Pattern PAUSE = Pattern.compile("(.*/)?pause([:@][^/]*)?");
+  private static final PodBehaviour ONE_SERVER =
+      new PodBehaviour(List.of(ContainerBehaviour.SERVER), List.of());
+
+  /**
+   * A later rule overrides an earlier one, and the pod's annotations override all. Ranges are drawn
+   * from the seed and the pod's name.
+   */
+  public static PodBehaviour of(Pod pod, List<BehaviourRule> rules, long seed) {
+    ObjectMeta metadata = pod.getMetadata();
+    List<Container> all = new ArrayList<>(pod.getSpec().getInitContainersList());
+    all.addAll(pod.getSpec().getContainersList());
+    List<BehaviourSetting> settings = new ArrayList<>();
+    List<String> complaints = new ArrayList<>();
+    rules.forEach(rule -> addLayer(settings, rule.settingsFor(metadata.getLabelsMap())));
+    addLayer(settings, annotated(metadata, Lists.transform(all, Container::getName), complaints));
+    boolean job =
+        ObjectMetas.controller(metadata)
+            .filter(
+                owner -> owner.getKind().equals("Job") && owner.getApiVersion().equals("batch/v1"))
+            .isPresent();
+    List<ContainerBehaviour> behaviours = new ArrayList<>();
+    for (Container container : all) {
+      boolean init = behaviours.size() < pod.getSpec().getInitContainersCount();
+      boolean exits =
+          init ? !Pods.sidecar(container) : job && !PAUSE.matcher(container.getImage()).matches();
+      ContainerBehaviour usual = exits ? ContainerBehaviour.TASK : ContainerBehaviour.SERVER;
+      behaviours.add(
+          settings.isEmpty()
+              ? usual
+              : changed(
+                  usual,
+                  settings,
+                  container.getName(),
+                  seed * 31 + ObjectMetas.key(pod).hashCode()));
+    }
+    PodBehaviour script = new PodBehaviour(List.copyOf(behaviours), List.copyOf(complaints));
+    return script.equals(ONE_SERVER) ? ONE_SERVER : script;
+  }
+
+  /** Within a layer, a setting for one container overrides that for all. */
+  private static void addLayer(List<BehaviourSetting> settings, List<BehaviourSetting> layer) {
+    if (!layer.isEmpty()) {
+      layer.stream().sorted(comparing(BehaviourSetting::container)).forEach(settings::add);
+    }
+  }
+
+  private static List<BehaviourSetting> annotated(
+      ObjectMeta pod, List<String> containers, List<String> complaints) {
+    List<BehaviourSetting> settings = new ArrayList<>();
+    pod.getAnnotationsMap()
+        .forEach(
+            (name, value) -> {
+              if (!name.startsWith(BehaviourSetting.PREFIX) || name.equals(HollowLabels.RUN)) {
+                return;
+              }
+              try {
+                BehaviourSetting setting =
+                    BehaviourSetting.parse(name, Ascii.truncate(value, 200, "…"));
+                if (!setting.container().isEmpty() && !containers.contains(setting.container())) {
+                  throw new BadInput(
+                      "the pod has no such container "
+                          + Suggestions.hint(setting.container(), containers));
+                }
+                settings.add(setting);
+              } catch (BadInput e) {
+                complaints.add("Ignoring the annotation " + name + ": " + e.getMessage());
+              }
+            });
+    return settings;
+  }
+
+  private static ContainerBehaviour changed(
+      ContainerBehaviour usual, List<BehaviourSetting> settings, String container, long seed) {
+    Map<BehaviourSetting.Key, Duration> drawn = new EnumMap<>(BehaviourSetting.Key.class);
+    int exitCode = usual.exitCode();
+    for (BehaviourSetting setting : settings) {
+      if (setting.container().isEmpty() || setting.container().equals(container)) {
+        drawn.put(
+            setting.key(), setting.span().draw(seed * 31 + (container + setting.key()).hashCode()));
+        exitCode = setting.key() == BehaviourSetting.Key.EXIT_CODE ? setting.number() : exitCode;
+      }
+    }
+    return new ContainerBehaviour(
+        drawn.get(BehaviourSetting.Key.IMAGE_PULL),
+        drawn.getOrDefault(BehaviourSetting.Key.START_DELAY, usual.startDelay()),
+        drawn.getOrDefault(BehaviourSetting.Key.STOP_DELAY, usual.stopDelay()),
+        drawn.getOrDefault(BehaviourSetting.Key.READY_DELAY, usual.readyDelay()),
+        drawn.getOrDefault(BehaviourSetting.Key.UNREADY_AFTER, usual.unreadyAfter()),
+        drawn.getOrDefault(BehaviourSetting.Key.LIVENESS_FAILS_AFTER, usual.livenessFailsAfter()),
+        drawn.getOrDefault(BehaviourSetting.Key.RUN_FOR, usual.runFor()),
+        exitCode);
+  }
+}

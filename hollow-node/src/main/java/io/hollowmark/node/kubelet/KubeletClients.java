@@ -1,0 +1,33 @@
+package io.hollowmark.node.kubelet;
+
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.Reflector;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.node.pod.PodSource;
+import java.util.List;
+
+/** How one node reaches the API, from start to stop. Confined to the node's loop. */
+public interface KubeletClients {
+  /** Whether it sends all that a kubelet does, and not only Leases and status. */
+  boolean faithful();
+
+  /** For the Lease and the Node's status. No other work can hold it up. */
+  ApiClient heartbeats();
+
+  /** For the node's other requests. */
+  ApiClient client();
+
+  /** The kubeconfig's user, for what a kubelet may not do. */
+  ApiClient operator();
+
+  EventRecorder events();
+
+  List<PodSource> podServers();
+
+  /** Starts the node's standing watches, of which one tells of its own Node. */
+  void watch(Reflector.Sink<Node> self);
+
+  /** Ends the watches, and sends nothing more. */
+  void close();
+}

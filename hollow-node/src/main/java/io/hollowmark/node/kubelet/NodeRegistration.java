@@ -1,0 +1,292 @@
+package io.hollowmark.node.kubelet;
+
+import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.Future.succeededFuture;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeSpec;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.core.v1.Taint;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.OwnerReference;
+import io.hollowmark.k8s.meta.v1.Time;
+import io.hollowmark.k8s.storage.v1.CSINode;
+import io.hollowmark.kube.object.HollowLabels;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
+import io.hollowmark.kube.time.Times;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Creates or takes over a Node and its CSINode, with the requests of a kubelet that starts. */
+final class NodeRegistration {
+  private static final Backoff BACKOFF =
+      new Backoff(Duration.ofMillis(200), Duration.ofSeconds(7), 0);
+
+  /** How often a kubelet on a new machine looks for its Node before it has created it. */
+  private static final int EARLY_LOOKS = 3;
+
+  private static final String MIGRATED_PLUGINS =
+      Stream.of(
+              "aws-ebs",
+              "azure-disk",
+              "azure-file",
+              "cinder",
+              "gce-pd",
+              "portworx-volume",
+              "vsphere-volume")
+          .map(plugin -> "kubernetes.io/" + plugin)
+          .collect(joining(","));
+
+  /** The labels under Kubernetes' own domains that NodeRestriction lets a kubelet set. */
+  private static final Pattern RESERVED = Pattern.compile("([^/]*\\.)?(kubernetes|k8s)\\.io/.*");
+
+  private static final Pattern ALLOWED =
+      Pattern.compile(
+          "([^/]*\\.)?(kubelet|node)\\.kubernetes\\.io/.*|kubernetes\\.io/(hostname|os|arch)|beta\\.kubernetes\\.io/(os|arch|instance-type)|(topology|failure-domain\\.beta)\\.kubernetes\\.io/(zone|region)");
+
+  private final KubeletClients uplink;
+  private final KubeletConfig machine;
+  private final NodeEvents events;
+  private Cancellable timer = Cancellable.NOTHING;
+  private String trouble = "no answer";
+  private String configuredUid = "";
+  private boolean stopped;
+
+  NodeRegistration(KubeletClients uplink, KubeletConfig machine, NodeEvents events) {
+    this.uplink = uplink;
+    this.machine = machine;
+    this.events = events;
+  }
+
+  /** Of the Node that last got the machine's labels, taints and ranges. */
+  String configuredUid() {
+    return configuredUid;
+  }
+
+  void takeAsConfigured(String uid) {
+    configuredUid = uid;
+  }
+
+  /** What last kept a request from succeeding. */
+  String trouble() {
+    return trouble;
+  }
+
+  void stop() {
+    stopped = true;
+    timer.cancel();
+  }
+
+  /**
+   * What comes before the Node is created. Returns whether the CSINode is in order, so that the
+   * node can be Ready at once.
+   */
+  Future<Boolean> prepare() {
+    if (!uplink.faithful()) {
+      return succeededFuture(true);
+    }
+    events.starting();
+    return uplink
+        .client()
+        .send(
+            Call.to(Call.Verb.GET, Kinds.CSI_NODE, "", machine.name())
+                .param("resourceVersion", "0"))
+        .transform(either -> lookForNode(EARLY_LOOKS))
+        .onSuccess(
+            hollow ->
+                uplink
+                    .client()
+                    .send(
+                        Query.ALL
+                            .withFields("spec.nodeName=" + machine.name())
+                            .call(Call.Verb.DELETECOLLECTION, Kinds.RESOURCE_SLICE)
+                            .body(Kinds.DELETE_OPTIONS, DeleteOptions.getDefaultInstance())));
+  }
+
+  Future<Node> createNode(boolean ready) {
+    Time now = Times.of(uplink.client().loop().now());
+    Node.Builder node =
+        machine.node().toBuilder()
+            .setStatus(
+                NodeStatusSetters.beating(
+                    NodeStatusSetters.wanted(
+                        NodeStatus.getDefaultInstance(),
+                        machine.node().getStatus(),
+                        ready,
+                        List.of(),
+                        now,
+                        reason -> {}),
+                    now));
+    node.getMetadataBuilder()
+        .clearLabels()
+        .putAllLabels(machine.marks())
+        .putAllLabels(
+            Maps.filterKeys(
+                machine.node().getMetadata().getLabelsMap(),
+                key -> !RESERVED.matcher(key).matches() || ALLOWED.matcher(key).matches()));
+    return persist(
+        () ->
+            uplink
+                .client()
+                .create(Kinds.NODE, node.build())
+                .recover(
+                    failure ->
+                        ApiException.code(failure) == 409 ? ownNode() : failedFuture(failure))
+                .compose(
+                    found ->
+                        found.getMetadata().getUid().equals(configuredUid)
+                            ? succeededFuture(found)
+                            : configure(found))
+                .onSuccess(configured -> takeAsConfigured(configured.getMetadata().getUid())));
+  }
+
+  /** Fails with 404 while there is no Node to own it. */
+  Future<Void> ensureCsiNode() {
+    return persist(
+        () ->
+            uplink
+                .client()
+                .get(Kinds.CSI_NODE, "", machine.name())
+                .recover(
+                    failure ->
+                        ApiException.code(failure) == 404
+                            ? succeededFuture(CSINode.getDefaultInstance())
+                            : failedFuture(failure))
+                .compose(
+                    found ->
+                        ownNode()
+                            .compose(
+                                node -> {
+                                  OwnerReference owner =
+                                      ObjectMetas.ownerReference(Kinds.NODE, node.getMetadata())
+                                          .build();
+                                  if (found.getMetadata().getOwnerReferencesList().stream()
+                                      .anyMatch(each -> each.getUid().equals(owner.getUid()))) {
+                                    return succeededFuture();
+                                  }
+                                  CSINode.Builder wanted = found.toBuilder();
+                                  wanted
+                                      .getMetadataBuilder()
+                                      .setName(machine.name())
+                                      .putAllLabels(machine.marks())
+                                      .putAnnotations(
+                                          "storage.alpha.kubernetes.io/migrated-plugins",
+                                          MIGRATED_PLUGINS)
+                                      .clearOwnerReferences()
+                                      .addOwnerReferences(owner);
+                                  // One that an earlier Node left behind may be collected at any
+                                  // moment.
+                                  return found.hasMetadata()
+                                      ? uplink
+                                          .client()
+                                          .update(Kinds.CSI_NODE, wanted.build())
+                                          .<Void>mapEmpty()
+                                          .recover(ApiException.ignoring(404, 409))
+                                      : uplink
+                                          .client()
+                                          .create(Kinds.CSI_NODE, wanted.build())
+                                          .<Void>mapEmpty()
+                                          .recover(ApiException.ignoring(409));
+                                })));
+  }
+
+  /** Repeats the work until it succeeds or is refused for good. */
+  <T> Future<T> persist(Supplier<Future<T>> work) {
+    return persist(work, 0);
+  }
+
+  private <T> Future<T> persist(Supplier<Future<T>> work, int failures) {
+    if (stopped) {
+      return failedFuture("the node was stopped");
+    }
+    return work.get()
+        .recover(
+            failure -> {
+              // After a conflict the work reads the object again.
+              if (stopped
+                  || !(ApiException.temporary(failure) || ApiException.code(failure) == 409)) {
+                return failedFuture(failure);
+              }
+              trouble = String.valueOf(failure.getMessage());
+              Promise<T> again = Promise.promise();
+              timer =
+                  uplink
+                      .client()
+                      .loop()
+                      .after(
+                          BACKOFF.delay(failures),
+                          () -> persist(work, failures + 1).onComplete(again::handle));
+              return again.future();
+            });
+  }
+
+  private Future<Boolean> lookForNode(int looks) {
+    return ensureCsiNode()
+        .transform(
+            result -> {
+              if (result.failed() && ApiException.code(result.cause()) != 404) {
+                return failedFuture(result.cause());
+              }
+              events.describedAnew();
+              return result.succeeded() || looks == 1
+                  ? succeededFuture(result.succeeded())
+                  : lookForNode(looks - 1);
+            });
+  }
+
+  private Future<Node> ownNode() {
+    return uplink.client().get(Kinds.NODE, "", machine.name()).map(machine.tenure()::require);
+  }
+
+  /** Adds what the Node lacks and a kubelet may not set. */
+  private Future<Node> configure(Node node) {
+    NodeSpec wanted = machine.node().getSpec();
+    Node.Builder configured = node.toBuilder();
+    configured.getMetadataBuilder().putAllLabels(machine.node().getMetadata().getLabelsMap());
+    for (Taint taint : wanted.getTaintsList()) {
+      configured.getSpecBuilder().getTaintsBuilderList().stream()
+          .filter(
+              each ->
+                  each.getKey().equals(taint.getKey())
+                      && each.getEffect().equals(taint.getEffect()))
+          .findFirst()
+          .ifPresentOrElse(
+              same -> same.setValue(taint.getValue()),
+              () -> configured.getSpecBuilder().addTaints(taint));
+    }
+    if (node.getSpec().getPodCIDR().isEmpty()) {
+      configured
+          .getSpecBuilder()
+          .setPodCIDR(wanted.getPodCIDR())
+          .addAllPodCIDRs(wanted.getPodCIDRsList());
+    }
+    ObjectNode patch = StrategicDiff.between(node, configured.build());
+    if (patch.isEmpty()) {
+      return succeededFuture(node);
+    }
+    if (patch.has("spec") || patch.at("/metadata/labels").has(HollowLabels.HOLDER)) {
+      // Taints are replaced as a whole, so one that a controller adds meanwhile would be lost. And
+      // another process may be taking the Node over too.
+      patch
+          .withObjectProperty("metadata")
+          .put("resourceVersion", node.getMetadata().getResourceVersion());
+    }
+    return uplink.operator().patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch);
+  }
+}

@@ -1,0 +1,103 @@
+package io.hollowmark.node.kubelet;
+
+import io.hollowmark.k8s.core.v1.ContainerImage;
+import io.hollowmark.k8s.core.v1.NodeCondition;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import io.hollowmark.k8s.meta.v1.Time;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The status that a node wants its Node to have. */
+final class NodeStatusSetters {
+  /** A condition as it is when all is well, and the Event that says when it has become so. */
+  private record Healthy(String type, String status, String reason, String message, String event) {}
+
+  private static final List<Healthy> CONDITIONS =
+      List.of(
+          new Healthy(
+              "MemoryPressure",
+              "False",
+              "KubeletHasSufficientMemory",
+              "kubelet has sufficient memory available",
+              "NodeHasSufficientMemory"),
+          new Healthy(
+              "DiskPressure",
+              "False",
+              "KubeletHasNoDiskPressure",
+              "kubelet has no disk pressure",
+              "NodeHasNoDiskPressure"),
+          new Healthy(
+              "PIDPressure",
+              "False",
+              "KubeletHasSufficientPID",
+              "kubelet has sufficient PID available",
+              "NodeHasSufficientPID"),
+          new Healthy(
+              "Ready", "True", "KubeletReady", "kubelet is posting ready status", "NodeReady"));
+  private static final Healthy STARTING =
+      new Healthy(
+          "Ready", "False", "KubeletNotReady", "CSINode is not yet initialized", "NodeNotReady");
+
+  /** What a kubelet says each time that it describes its Node from nothing. */
+  static final List<String> FIRST_EVENTS =
+      CONDITIONS.subList(0, 3).stream().map(Healthy::event).toList();
+
+  private NodeStatusSetters() {}
+
+  /**
+   * Keeps what others have added, and the old heartbeat times, so that it equals the old status
+   * when nothing has changed.
+   *
+   * @param events hears the reason of each Event that the change calls for
+   */
+  static NodeStatus wanted(
+      NodeStatus old,
+      NodeStatus machine,
+      boolean ready,
+      List<ContainerImage> images,
+      Time now,
+      Consumer<String> events) {
+    NodeStatus.Builder status =
+        old.toBuilder().putAllCapacity(machine.getCapacityMap()).clearAllocatable();
+    status
+        .putAllAllocatable(status.getCapacityMap())
+        .putAllAllocatable(machine.getAllocatableMap())
+        .clearAddresses()
+        .addAllAddresses(machine.getAddressesList())
+        .clearRuntimeHandlers()
+        .addAllRuntimeHandlers(machine.getRuntimeHandlersList())
+        .clearImages()
+        .addAllImages(images)
+        .setDaemonEndpoints(machine.getDaemonEndpoints())
+        .setNodeInfo(machine.getNodeInfo())
+        .setFeatures(machine.getFeatures());
+    for (Healthy usual : CONDITIONS) {
+      Healthy wanted = ready || !usual.type().equals(STARTING.type()) ? usual : STARTING;
+      NodeCondition.Builder condition =
+          status.getConditionsBuilderList().stream()
+              .filter(each -> each.getType().equals(usual.type()))
+              .findFirst()
+              .orElseGet(status::addConditionsBuilder);
+      if (!condition.getStatus().equals(wanted.status())) {
+        events.accept(wanted.event());
+        condition.setLastTransitionTime(now);
+      }
+      condition
+          .setType(wanted.type())
+          .setStatus(wanted.status())
+          .setReason(wanted.reason())
+          .setMessage(wanted.message());
+    }
+    return status.build();
+  }
+
+  static NodeStatus beating(NodeStatus status, Time now) {
+    NodeStatus.Builder beating = status.toBuilder();
+    beating.getConditionsBuilderList().stream()
+        .filter(
+            condition ->
+                CONDITIONS.stream().anyMatch(own -> own.type().equals(condition.getType())))
+        .forEach(condition -> condition.setLastHeartbeatTime(now));
+    return beating.build();
+  }
+}

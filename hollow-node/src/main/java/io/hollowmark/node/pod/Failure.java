@@ -1,4 +1,0 @@
-package io.hollowmark.node.pod;
-
-/** Why a pod or a container is not running, as a status says it. */
-record Failure(String reason, String message) {}

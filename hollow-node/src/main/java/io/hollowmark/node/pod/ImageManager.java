@@ -1,0 +1,90 @@
+package io.hollowmark.node.pod;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Iterables;
+import com.google.common.hash.Hashing;
+import com.google.common.math.LongMath;
+import io.hollowmark.k8s.core.v1.ContainerImage;
+import io.hollowmark.k8s.core.v1.NodeStatus;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The images that one node has had to pull. Like a kubelet it pulls one at a time. Confined to the
+ * node's loop.
+ */
+public final class ImageManager {
+  static final long SIZE_BYTES = 25_000_000;
+  private static final int MOST_REPORTED = 50;
+
+  private final Set<String> present = new LinkedHashSet<>();
+  private final Map<String, Long> underWay = new LinkedHashMap<>();
+  private final Runnable changed;
+  private long busyUntil = Long.MIN_VALUE;
+
+  public ImageManager(Runnable changed) {
+    this.changed = changed;
+  }
+
+  /** Takes over what the node pulled before it was restarted. */
+  public void restore(NodeStatus status) {
+    status
+        .getImagesList()
+        .forEach(image -> present.add(Iterables.getLast(image.getNamesList(), "")));
+  }
+
+  /** For the Node's status. */
+  public List<ContainerImage> reported() {
+    return present.stream()
+        .limit(MOST_REPORTED)
+        .map(
+            image ->
+                ContainerImage.newBuilder()
+                    .addNames(id(image))
+                    .addNames(image)
+                    .setSizeBytes(SIZE_BYTES)
+                    .build())
+        .toList();
+  }
+
+  /** The image's name with a digest that is made from it. */
+  static String id(String image) {
+    if (image.contains("@")) {
+      return image;
+    }
+    int tag = image.lastIndexOf(':');
+    return (tag > image.lastIndexOf('/') ? image.substring(0, tag) : image)
+        + "@sha256:"
+        + Hashing.sha256().hashString(image, UTF_8);
+  }
+
+  boolean has(String image) {
+    return present.contains(image);
+  }
+
+  /** Returns when the image will be here. */
+  long pull(String image, Duration length, long now) {
+    if (has(image)) {
+      return now;
+    }
+    return Math.max(
+        now,
+        underWay.computeIfAbsent(
+            image,
+            queued -> {
+              busyUntil = LongMath.saturatedAdd(Math.max(busyUntil, now), length.toNanos());
+              return busyUntil;
+            }));
+  }
+
+  void arrived(String image) {
+    if (underWay.remove(image) != null && present.add(image)) {
+      changed.run();
+    }
+  }
+}

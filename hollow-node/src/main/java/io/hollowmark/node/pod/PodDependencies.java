@@ -1,0 +1,23 @@
+package io.hollowmark.node.pod;
+
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.node.address.PodAddresses;
+import io.hollowmark.node.behaviour.PodBehaviour;
+import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
+import java.util.random.RandomGenerator;
+
+/**
+ * What the pods of one node share.
+ *
+ * @param scripts decides what a pod's containers do
+ * @param started hears a pod's uid, and the time, when all its containers have first started
+ */
+record PodDependencies(
+    String address,
+    PodAddresses addresses,
+    ImageManager images,
+    PodAdmission admission,
+    Function<Pod, PodBehaviour> scripts,
+    ObjLongConsumer<String> started,
+    RandomGenerator random) {}

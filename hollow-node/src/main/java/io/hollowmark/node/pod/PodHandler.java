@@ -1,0 +1,14 @@
+package io.hollowmark.node.pod;
+
+import io.hollowmark.k8s.core.v1.Pod;
+
+/** What a node keeps for each pod that is bound to it. */
+interface PodHandler {
+  void observe(Pod pod);
+
+  /** The pod is gone from the API. The task is run once nothing of it is left on the node. */
+  void removed(Runnable forget);
+
+  /** The node stops. Nothing more is sent. */
+  void halt();
+}

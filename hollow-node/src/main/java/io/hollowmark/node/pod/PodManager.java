@@ -1,0 +1,221 @@
+package io.hollowmark.node.pod;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.Reflector;
+import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.node.address.PodAddresses;
+import io.hollowmark.node.behaviour.PodBehaviour;
+import io.hollowmark.node.numa.NumaZones;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pods that are bound to one node, on any number of servers. None is touched until every server
+ * has listed its own, since those that run already hold addresses and resources. Confined to the
+ * node's loop.
+ */
+public final class PodManager {
+  /**
+   * Those that hold an address come first, then those that were admitted before, then the oldest.
+   */
+  private static final Comparator<Pod> SENIORITY =
+      Comparator.<Pod, Boolean>comparing(pod -> pod.getStatus().getPodIP().isEmpty())
+          .thenComparing(pod -> !pod.getStatus().hasStartTime())
+          .thenComparingLong(pod -> pod.getMetadata().getCreationTimestamp().getSeconds());
+
+  private final PodDependencies host;
+  private final Supplier<Node> node;
+  private final Consumer<Pod> onHostNetwork;
+  private final List<Source> sources = new ArrayList<>(1);
+  private final Promise<Void> listed = Promise.promise();
+  private boolean endpointAddress;
+
+  /**
+   * @param node the Node as it was last seen
+   * @param onHostNetwork hears of each pod that gets the node's own address
+   */
+  public PodManager(
+      String address,
+      PodAddresses addresses,
+      ImageManager images,
+      @Nullable NumaZones zones,
+      Function<Pod, PodBehaviour> scripts,
+      ObjLongConsumer<String> started,
+      Supplier<Node> node,
+      Consumer<Pod> onHostNetwork,
+      RandomGenerator random) {
+    this.host =
+        new PodDependencies(
+            address, addresses, images, new PodAdmission(zones), scripts, started, random);
+    this.node = node;
+    this.onHostNetwork = onHostNetwork;
+  }
+
+  /** Succeeds once every server has listed its pods. */
+  public Future<Void> start(List<PodSource> servers) {
+    servers.forEach(server -> sources.add(new Source(server)));
+    sources.forEach(source -> source.watch = source.server.watch(source));
+    return listed.future();
+  }
+
+  public void stop() {
+    for (Source source : sources) {
+      source.watch.cancel();
+      source.followers.values().forEach(PodHandler::halt);
+    }
+  }
+
+  /**
+   * From now on host-network pods have {@link PodAddresses#reserved}, and not the node's address.
+   */
+  public void useEndpointAddress() {
+    endpointAddress = true;
+    for (Source source : sources) {
+      Iterables.filter(source.followers.values(), PodWorker.class)
+          .forEach(PodWorker::useEndpointAddress);
+    }
+  }
+
+  /** How many hold resources. */
+  public int count() {
+    return host.admission().pods();
+  }
+
+  private void startIfAllListed() {
+    if (sources.stream().allMatch(source -> source.listedOnce) && listed.tryComplete()) {
+      List<Map.Entry<Pod, Source>> all = new ArrayList<>();
+      for (Source source : sources) {
+        source.early.values().forEach(pod -> all.add(Map.entry(pod, source)));
+        source.early = Map.of();
+      }
+      all.sort(Map.Entry.comparingByKey(SENIORITY));
+      all.forEach(found -> found.getValue().put(found.getKey()));
+    }
+  }
+
+  private final class Source implements Reflector.Sink<Pod> {
+    private final PodSource server;
+    private final Map<String, PodHandler> followers = new LinkedHashMap<>();
+    private final Map<String, ObjectMeta> present = new LinkedHashMap<>();
+    private Map<String, Pod> early = new LinkedHashMap<>();
+    private Cancellable watch = Cancellable.NOTHING;
+    private boolean listedOnce;
+
+    Source(PodSource server) {
+      this.server = server;
+    }
+
+    @Override
+    public void replace(List<Pod> pods) {
+      Set<String> uids = pods.stream().map(pod -> pod.getMetadata().getUid()).collect(toSet());
+      List.copyOf(Sets.difference(Sets.union(present.keySet(), early.keySet()), uids))
+          .forEach(this::remove);
+      pods.stream().sorted(SENIORITY).forEach(this::put);
+      listedOnce = true;
+      startIfAllListed();
+    }
+
+    @Override
+    public void put(Pod pod) {
+      String uid = pod.getMetadata().getUid();
+      PodHandler known = followers.get(uid);
+      if (!listed.future().isComplete()) {
+        early.put(uid, pod);
+      } else if (known != null) {
+        known.observe(pod);
+      } else {
+        receive(pod);
+      }
+    }
+
+    @Override
+    public void remove(Pod pod) {
+      remove(pod.getMetadata().getUid());
+    }
+
+    @Override
+    public void listFailed(Throwable cause) {
+      if (!listedOnce && ApiException.code(cause) != 0 && !ApiException.temporary(cause)) {
+        listed.tryFail(cause);
+      }
+    }
+
+    private void remove(String uid) {
+      ObjectMeta name = present.remove(uid);
+      if (name != null) {
+        requireNonNull(followers.get(uid))
+            .removed(
+                () -> {
+                  followers.remove(uid);
+                  server.events().forget(name);
+                });
+      } else if (early.containsKey(uid)) {
+        early.remove(uid);
+      }
+    }
+
+    private void receive(Pod pod) {
+      ObjectMeta whole = pod.getMetadata();
+      ObjectMeta name =
+          ObjectMeta.newBuilder()
+              .setNamespace(whole.getNamespace().intern())
+              .setName(whole.getName())
+              .setUid(whole.getUid())
+              .setResourceVersion(whole.getResourceVersion())
+              .build();
+      present.put(name.getUid(), name);
+      boolean isNew =
+          !pod.getStatus().hasStartTime() && !Pods.finished(pod) && !Pods.terminating(pod);
+      Optional<StatusReason> rejection =
+          isNew ? host.admission().check(pod.getSpec(), node.get()) : Optional.empty();
+      if (rejection.isEmpty() && !Pods.finished(pod)) {
+        PodWorker worker = new PodWorker(pod, name, host, server);
+        followers.put(name.getUid(), worker);
+        worker.start(pod, endpointAddress);
+        if (pod.getSpec().getHostNetwork()) {
+          onHostNetwork.accept(pod);
+        }
+        return;
+      }
+      PodStatusManager writer = new PodStatusManager(server, name);
+      followers.put(name.getUid(), writer);
+      writer.ended();
+      rejection.ifPresentOrElse(
+          failure -> {
+            server
+                .events()
+                .record(
+                    EventRecorder.reference(Kinds.POD, name),
+                    EventRecorder.WARNING,
+                    failure.reason(),
+                    failure.message());
+            writer.report(PodStatusUpdate.rejection(failure));
+          },
+          () -> writer.observe(pod));
+    }
+  }
+}

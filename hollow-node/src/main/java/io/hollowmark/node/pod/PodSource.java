@@ -1,0 +1,33 @@
+package io.hollowmark.node.pod;
+
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Response;
+import io.hollowmark.client.event.EventRecorder;
+import io.hollowmark.client.informer.Reflector;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.node.volume.VolumeManager;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+
+/** One server that holds pods, as one node uses it. Confined to the node's loop. */
+public interface PodSource {
+  /** For status patches and deletions. */
+  ApiClient client();
+
+  /** Lists the node's pods, and tells of every change from then on. */
+  Cancellable watch(Reflector.Sink<Pod> sink);
+
+  /** The pod as it is now, to make a patch against. */
+  Future<Pod> read(ObjectMeta pod);
+
+  /** Hears the answer to a patch, for a server that is read from a cache. */
+  default void patched(Response answer) {}
+
+  VolumeManager volumes(Pod pod);
+
+  EventRecorder events();
+
+  /** Whether the Events of a pod's ordinary life are written. */
+  boolean narrates();
+}

@@ -1,0 +1,212 @@
+package io.hollowmark.node.pod;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Response;
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.Time;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.patch.PatchType;
+import io.hollowmark.kube.patch.StrategicDiff;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.runtime.Backoff;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Future;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps one pod's status as the node sees it: it reads the pod, and patches the difference. One
+ * exchange is under way at a time, and only the newest report is sent. After the last report it
+ * deletes a pod that waits for that.
+ */
+final class PodStatusManager implements PodHandler {
+  private static final Logger LOG = LoggerFactory.getLogger(PodStatusManager.class);
+  private static final Duration RETRY_DELAY = Duration.ofSeconds(10);
+
+  /** The Node authorizer learns of a binding a moment after the node does. */
+  private static final Backoff AUTHORIZER_LAG = new Backoff(Duration.ofMillis(40), RETRY_DELAY, 0);
+
+  private final PodSource server;
+  private final ObjectMeta pod;
+  private PodStatusUpdate report = (current, time) -> current.getStatus();
+  private long changedAt;
+
+  /**
+   * The version that the last report was made against. Older ones are echoes of earlier reports.
+   */
+  private long agreed;
+
+  /** The watch has told of the last patch once it reaches this version. */
+  private long echo;
+
+  private long watched;
+  private @Nullable Pod seenMeanwhile;
+  private Cancellable retry = Cancellable.NOTHING;
+  private int refusals;
+  private boolean unsent;
+  private boolean busy;
+  private boolean last;
+  private boolean closed;
+
+  PodStatusManager(PodSource server, ObjectMeta pod) {
+    this.server = server;
+    this.pod = pod;
+  }
+
+  void report(PodStatusUpdate newest) {
+    if (!newest.equals(report)) {
+      report = newest;
+      changed();
+    }
+  }
+
+  /** The pod holds nothing on the node any more. */
+  void ended() {
+    last = true;
+  }
+
+  /** Puts right what another client has changed, such as a Ready condition or a readiness gate. */
+  @Override
+  public void observe(Pod seen) {
+    watched = ObjectMetas.version(seen.getMetadata());
+    if (!unsent && watched >= echo) {
+      retry.cancel();
+    }
+    if (busy) {
+      seenMeanwhile = seen;
+    } else if (!unsent && watched > agreed && (awaitsDeletion(seen) || contradicts(seen))) {
+      changed();
+    }
+  }
+
+  @Override
+  public void removed(Runnable forget) {
+    halt();
+    forget.run();
+  }
+
+  @Override
+  public void halt() {
+    closed = true;
+    retry.cancel();
+  }
+
+  private void changed() {
+    changedAt = server.client().loop().now().getEpochSecond();
+    unsent = true;
+    send();
+  }
+
+  private void send() {
+    if (busy || closed) {
+      return;
+    }
+    busy = true;
+    unsent = false;
+    retry.cancel();
+    PodStatusUpdate sending = report;
+    boolean mayDelete = last;
+    server
+        .read(pod)
+        .compose(current -> write(current, sending, mayDelete))
+        .onComplete(
+            result -> {
+              busy = false;
+              Pod seen = seenMeanwhile;
+              seenMeanwhile = null;
+              if (unsent) {
+                send();
+              } else if (result.failed()) {
+                failed(result.cause());
+              } else {
+                if (watched < echo && !closed) {
+                  // Like a kubelet, it reads the pod again and again while the watch shows an older
+                  // status.
+                  retry = server.client().loop().after(RETRY_DELAY, this::send);
+                }
+                if (seen != null) {
+                  observe(seen);
+                }
+              }
+            });
+  }
+
+  private Future<Void> write(Pod current, PodStatusUpdate sending, boolean mayDelete) {
+    if (closed || !current.getMetadata().getUid().equals(pod.getUid())) {
+      return succeededFuture();
+    }
+    ObjectNode difference = difference(current, sending);
+    long read = ObjectMetas.version(current.getMetadata());
+    boolean delete = mayDelete && awaitsDeletion(current);
+    return (difference.isEmpty() ? Future.succeededFuture() : patch(difference))
+        .compose(
+            written -> {
+              agreed = read;
+              echo = difference.isEmpty() ? echo : read + 1;
+              if (!delete || closed) {
+                return succeededFuture();
+              }
+              return server
+                  .client()
+                  .delete(Kinds.POD, pod, DeleteOptions.newBuilder().setGracePeriodSeconds(0))
+                  .onSuccess(deleted -> halt());
+            });
+  }
+
+  private Future<Response> patch(ObjectNode status) {
+    ObjectNode patch = Json.object();
+    patch.putObject("metadata").put("uid", pod.getUid());
+    patch.set("status", status);
+    return server
+        .client()
+        .send(
+            Call.to(Call.Verb.PATCH, Kinds.POD, pod)
+                .subresource("status")
+                .body(PatchType.STRATEGIC, patch))
+        .onSuccess(server::patched);
+  }
+
+  private void failed(Throwable cause) {
+    int code = ApiException.code(cause);
+    if (closed || code == 404) {
+      return;
+    }
+    if (code == 400 || code == 422 || (code == 0 && !ApiException.temporary(cause))) {
+      LOG.warn(
+          "cannot report the status of pod {}/{}: {}",
+          pod.getNamespace(),
+          pod.getName(),
+          cause.toString());
+    }
+    unsent = true;
+    retry =
+        server
+            .client()
+            .loop()
+            .after(code == 403 ? AUTHORIZER_LAG.delay(refusals++) : RETRY_DELAY, this::send);
+  }
+
+  /** A condition that another client has appended only changes their order, which is no cause. */
+  private boolean contradicts(Pod seen) {
+    return !difference(seen, report).without("$setElementOrder/conditions").isEmpty();
+  }
+
+  private boolean awaitsDeletion(Pod current) {
+    return last && current.getMetadata().getDeletionGracePeriodSeconds() > 0;
+  }
+
+  private ObjectNode difference(Pod current, PodStatusUpdate wanted) {
+    return StrategicDiff.between(
+        current.getStatus(),
+        wanted.applyTo(current, Time.newBuilder().setSeconds(changedAt).build()));
+  }
+}

@@ -1,0 +1,29 @@
+package io.hollowmark.node.pod;
+
+import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.k8s.meta.v1.Time;
+import io.hollowmark.kube.object.Pods;
+
+/** What a node has to say of a pod. */
+@FunctionalInterface
+interface PodStatusUpdate {
+  /**
+   * The pod's status once that is said. It keeps what others own, and dates what changes with the
+   * given time.
+   */
+  PodStatus applyTo(Pod pod, Time time);
+
+  static PodStatusUpdate rejection(StatusReason failure) {
+    return (pod, time) ->
+        Pods.finished(pod)
+            ? pod.getStatus()
+            : pod.getStatus().toBuilder()
+                .setPhase("Failed")
+                .setReason(failure.reason())
+                .setMessage("Pod was rejected: " + failure.message())
+                .setStartTime(time)
+                .setObservedGeneration(pod.getMetadata().getGeneration())
+                .build();
+  }
+}

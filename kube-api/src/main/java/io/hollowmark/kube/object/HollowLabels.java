@@ -1,0 +1,24 @@
+package io.hollowmark.kube.object;
+
+import io.hollowmark.k8s.core.v1.Node;
+
+/** The labels by which Hollowmark knows its own objects. */
+public final class HollowLabels {
+  /** On every hollow node, with the value {@code true}. A node without it is real. */
+  public static final String NODE = "hollowmark.io/node";
+
+  /** On everything that a run creates, with the run's id. */
+  public static final String RUN = "hollowmark.io/run";
+
+  /** Names the process that runs a hollow node, or that wrote a kubeconfig's entry. */
+  public static final String HOLDER = "hollowmark.io/holder";
+
+  /** Selects the real nodes. */
+  public static final String REAL_NODES = NODE + "!=true";
+
+  private HollowLabels() {}
+
+  public static boolean isHollow(Node node) {
+    return node.getMetadata().getLabelsOrDefault(NODE, "").equals("true");
+  }
+}
