@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Harm done to a share of the requests that match.
+ * A delay, an error or a cut for a share of the requests that match.
  *
  * @param status answered in place of the backend; 0 for none
  * @param cutAfter how long a watch may last; null for as long as it likes
@@ -18,7 +18,7 @@ public record Fault(
   public static final MapSchema FORM =
       new MapSchema()
           .and(Match.FORM)
-          .key("verbs", MapSchema.Type.TEXTS, String.join(", ", Asked.VERBS))
+          .key("verbs", MapSchema.Type.TEXTS, String.join(", ", RequestAttributes.VERBS))
           .key(
               "share", MapSchema.Type.NUMBER, "Of the requests that match, from 0 to 1. Default: 1")
           .key("delay", MapSchema.Type.DURATION, "Hold the request back for this long")

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.select.Glob;
 import io.hollowmark.kube.yaml.MapSchema;
 import io.hollowmark.kube.yaml.Value;
 import java.util.List;
@@ -29,10 +30,10 @@ public final class Match {
       Pattern.compile("([a-z0-9-]+)(?:\\.([a-z0-9.-]+))?(?:/([a-z0-9-]+))?");
 
   private record Resource(String plural, @Nullable String group, @Nullable String subresource) {
-    boolean includes(Asked asked) {
-      return plural.equals(asked.resource())
-          && (group == null || group.equals(asked.group()))
-          && (subresource == null || subresource.equals(asked.subresource()));
+    boolean includes(RequestAttributes attributes) {
+      return plural.equals(attributes.resource())
+          && (group == null || group.equals(attributes.group()))
+          && (subresource == null || subresource.equals(attributes.subresource()));
     }
   }
 
@@ -65,18 +66,23 @@ public final class Match {
         each(keys, "users", item -> item.parse(Glob::new)),
         each(keys, "resources", item -> item.parse(Match::resource)),
         each(keys, "namespaces", item -> item.parse(Glob::new)),
-        each(keys, "verbs", item -> item.oneOf(Asked.VERBS.toArray(String[]::new))));
+        each(keys, "verbs", item -> item.oneOf(RequestAttributes.VERBS.toArray(String[]::new))));
   }
 
-  public boolean takesEverything() {
+  public boolean matchesEverything() {
     return users.isEmpty() && resources.isEmpty() && namespaces.isEmpty() && verbs.isEmpty();
   }
 
-  boolean takes(Asked asked) {
-    return (verbs.isEmpty() || verbs.contains(asked.verb()))
-        && any(resources, resource -> resource.includes(asked))
-        && any(users, user -> user.matches(asked.user()))
-        && any(namespaces, namespace -> namespace.matches(asked.namespace()));
+  boolean matches(RequestAttributes attributes) {
+    return (verbs.isEmpty() || verbs.contains(attributes.verb()))
+        && any(resources, resource -> resource.includes(attributes))
+        && any(users, user -> user.matches(attributes.user()))
+        && any(namespaces, namespace -> matchesNamespace(namespace, attributes.namespace()));
+  }
+
+  /** Only the empty pattern matches a request without a namespace; {@code *} does not. */
+  private static boolean matchesNamespace(Glob pattern, String namespace) {
+    return namespace.isEmpty() ? pattern.pattern().isEmpty() : pattern.matches(namespace);
   }
 
   private static <T> boolean any(List<T> choices, Predicate<T> test) {

@@ -21,80 +21,81 @@ import org.jspecify.annotations.Nullable;
 /** A proxy inside this process. All its state belongs to one loop; any other thread may call it. */
 public final class Proxy implements AutoCloseable {
   /**
-   * How it meets its callers.
+   * How it listens and authenticates.
    *
    * @param listening null if only components of this process call it
    * @param authority signs its certificate, and is the secret behind its users' tokens
    * @param clients callers whose certificates these have signed are impersonated
-   * @param seed decides which requests the faults strike
+   * @param seed decides which requests the faults apply to
    */
-  public record Front(
+  public record Options(
       @Nullable Listening listening,
       CertificateAuthority authority,
       Trust clients,
       long seed,
       MeterRegistry meters) {
     /** For the clients of its own authority, with meters of its own. */
-    public static Front local(
+    public static Options local(
         @Nullable Listening listening, CertificateAuthority authority, long seed) {
-      return new Front(listening, authority, authority.trust(), seed, new SimpleMeterRegistry());
+      return new Options(listening, authority, authority.trust(), seed, new SimpleMeterRegistry());
     }
   }
 
   private final Loop loop;
   private final @Nullable Trust trust;
-  private final Callers callers;
-  private final Map<String, Backend> backends = new LinkedHashMap<>();
-  private final Traffic traffic;
-  private final Dispatcher dispatcher;
+  private final CallerAuthenticator callers;
+  private final Map<String, BackendServer> backends = new LinkedHashMap<>();
+  private final TrafficMetrics traffic;
+  private final ProxyHandler handler;
   private final Server server;
 
-  private Proxy(Environment environment, ProxyConfig config, Front front) {
+  private Proxy(Environment environment, ProxyConfig config, Options options) {
     loop = environment.newServerLoop();
-    trust = front.listening() == null ? null : front.authority().trust();
-    callers = new Callers(config.users(), front.authority().secret());
+    trust = options.listening() == null ? null : options.authority().trust();
+    callers = new CallerAuthenticator(config.users(), options.authority().secret());
     config
         .backends()
         .forEach(
-            (name, access) -> backends.put(name, new Backend(name, access, environment, loop)));
-    traffic = new Traffic(front.meters());
-    Dispatcher requests =
-        new Dispatcher(loop, callers, backends, config.routes(), traffic, front.seed());
+            (name, access) ->
+                backends.put(name, new BackendServer(name, access, environment, loop)));
+    traffic = new TrafficMetrics(options.meters());
+    ProxyHandler requests =
+        new ProxyHandler(loop, callers, backends, config.routes(), traffic, options.seed());
     requests.setFaults(config.faults());
-    dispatcher = requests;
+    handler = requests;
     server =
         loop.await(
             () ->
-                front.listening() == null
-                    ? succeededFuture(environment.serve(requests, loop, front.clients()))
+                options.listening() == null
+                    ? succeededFuture(environment.serve(requests, loop, options.clients()))
                     : environment.listen(
                         requests,
                         loop,
-                        front.listening().secure(front.authority(), front.clients())));
+                        options.listening().secure(options.authority(), options.clients())));
   }
 
   /** Blocks until it listens. Backends are dialled at first use, so they need not be up. */
-  public static Proxy start(Environment environment, ProxyConfig config, Front front) {
-    return new Proxy(environment, config, front);
+  public static Proxy start(Environment environment, ProxyConfig config, Options options) {
+    return new Proxy(environment, config, options);
   }
 
-  /** The way in that acts with each backend's rights, and may impersonate. */
+  /** Access that acts with each backend's rights, and may impersonate. */
   public ClusterAccess admin() {
-    return access(Callers.ADMINISTRATOR);
+    return access(CallerAuthenticator.ADMINISTRATOR);
   }
 
-  /** The way in of one of the configured users. */
+  /** Access for one of the configured users. */
   public ClusterAccess access(String user) {
     return ClusterAccess.of(server.address(), trust, Credentials.ofToken(callers.token(user)));
   }
 
   /** Replaces the faults. Requests that are sent after the call meet the new ones. */
   public void setFaults(List<Fault> faults) {
-    dispatcher.setFaults(faults);
+    handler.setFaults(faults);
   }
 
   /** Blocks, so it is not for a loop. */
-  public List<Traffic.Row> traffic() {
+  public List<TrafficMetrics.Row> traffic() {
     return loop.await(() -> Future.succeededFuture(traffic.rows()));
   }
 
@@ -102,7 +103,7 @@ public final class Proxy implements AutoCloseable {
   public void close() {
     loop.await(
         () -> {
-          backends.values().forEach(Backend::close);
+          backends.values().forEach(BackendServer::close);
           return server.stop();
         });
   }

@@ -42,9 +42,7 @@ public record ProxyConfig(
 
   /** Reads and checks a file, with the kubeconfigs that it names. */
   public static ProxyConfig read(Path file) {
-    Value root =
-        YamlFile.read(file).allowKeys("formatVersion", "backends", "users", "routes", "faults");
-    root.get("formatVersion").optional().ifPresent(version -> version.oneOf("1"));
+    Value root = root(file);
     Map<String, ClusterAccess> backends = new LinkedHashMap<>();
     root.get("backends")
         .map()
@@ -58,6 +56,18 @@ public record ProxyConfig(
         users(root.get("users")),
         routes(root.get("routes"), backends.keySet()),
         Fault.readAll(root.get("faults")));
+  }
+
+  /** Reads only a file's faults, and none of the kubeconfigs that it names. */
+  public static List<Fault> readFaults(Path file) {
+    return Fault.readAll(root(file).get("faults"));
+  }
+
+  private static Value root(Path file) {
+    Value root =
+        YamlFile.read(file).allowKeys("formatVersion", "backends", "users", "routes", "faults");
+    root.get("formatVersion").optional().ifPresent(version -> version.oneOf("1"));
+    return root;
   }
 
   private static ClusterAccess backend(String name, Value backend, Path file) {
@@ -85,7 +95,7 @@ public record ProxyConfig(
                 + name
                 + "\" cannot name a user, since it ends a file name: use letters, digits and . _ @ -");
       }
-      if (name.equals(Callers.ADMINISTRATOR) || !names.add(name)) {
+      if (name.equals(CallerAuthenticator.ADMINISTRATOR) || !names.add(name)) {
         throw user.error("there is a user \"" + name + "\" already");
       }
     }
@@ -101,7 +111,7 @@ public record ProxyConfig(
     }
     List<Route> routes = new ArrayList<>();
     for (Value entry : entries.list()) {
-      if (!routes.isEmpty() && routes.get(routes.size() - 1).match().takesEverything()) {
+      if (!routes.isEmpty() && routes.get(routes.size() - 1).match().matchesEverything()) {
         throw entry.error("this route is never reached: the one before it matches everything");
       }
       Value to = ROUTE.check(entry).get("to");

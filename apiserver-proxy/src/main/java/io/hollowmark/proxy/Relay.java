@@ -49,11 +49,11 @@ final class Relay implements Exchange {
   private Exchange onward = Exchange.DONE;
 
   /** Call it before the request's handler returns. */
-  Relay(Request request, Asked asked, ResponseWriter response) {
+  Relay(Request request, RequestAttributes attributes, ResponseWriter response) {
     this.request = request;
     this.response = new CountingResponseWriter(response);
     body =
-        asked.reads() && request.header("content-length") == null
+        attributes.reads() && request.header("content-length") == null
             ? Future.succeededFuture(ByteString.EMPTY)
             : request.body().read(MAX_BODY_BYTES);
   }
@@ -79,7 +79,7 @@ final class Relay implements Exchange {
     return response.bytes();
   }
 
-  void forward(Backend backend, Callers.Known caller) {
+  void forward(BackendServer backend, CallerAuthenticator.Caller caller) {
     body.onComplete(
         bytes -> {
           if (open()) {
@@ -141,14 +141,14 @@ final class Relay implements Exchange {
             .filter(
                 header ->
                     !HOP_BY_HOP.contains(header.getKey())
-                        && !Callers.namesIdentity(header.getKey()))
+                        && !CallerAuthenticator.namesIdentity(header.getKey()))
             .toList());
   }
 
   private final class BackendResponse implements ResponseWriter {
-    private final Backend backend;
+    private final BackendServer backend;
 
-    BackendResponse(Backend backend) {
+    BackendResponse(BackendServer backend) {
       this.backend = backend;
     }
 

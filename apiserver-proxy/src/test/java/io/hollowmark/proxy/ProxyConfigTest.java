@@ -80,11 +80,12 @@ class ProxyConfigTest {
       String namespace,
       String backend)
       throws IOException {
-    Asked asked = new Asked(user, "get", group, resource, subresource, namespace);
+    RequestAttributes attributes =
+        new RequestAttributes(user, "get", group, resource, subresource, namespace);
 
     assertThat(
             read(EXAMPLE).routes().stream()
-                .filter(route -> route.match().takes(asked))
+                .filter(route -> route.match().matches(attributes))
                 .findFirst()
                 .map(Route::to))
         .hasValue(backend);
@@ -95,8 +96,8 @@ class ProxyConfigTest {
     ListMultimap<String, String> none = ImmutableListMultimap.of();
     ListMultimap<String, String> selector =
         ImmutableListMultimap.of("fieldSelector", "metadata.name=zeta");
-    Asked create =
-        Asked.of(
+    RequestAttributes create =
+        RequestAttributes.of(
             "u", new RequestInfo(Call.Verb.POST, "", "", "v1", "", "namespaces", "", "", none));
     ByteString protobuf =
         Envelope.wrap(
@@ -105,11 +106,11 @@ class ProxyConfigTest {
 
     assertThat(
             List.of(
-                Asked.of(
+                RequestAttributes.of(
                     "u",
                     new RequestInfo(
                         Call.Verb.PUT, "", "", "v1", "", "namespaces", "zeta", "finalize", none)),
-                Asked.of(
+                RequestAttributes.of(
                     "u",
                     new RequestInfo(
                         Call.Verb.WATCH, "", "", "v1", "", "namespaces", "", "", selector)),
@@ -118,7 +119,7 @@ class ProxyConfigTest {
                     ByteString.copyFromUtf8("{\"metadata\": {\"generateName\": \"zeta\"}}"),
                     Reply.JSON),
                 create.withBody(ByteString.copyFromUtf8("metadata: {name: zeta}"), Reply.YAML)))
-        .extracting(Asked::namespace)
+        .extracting(RequestAttributes::namespace)
         .containsOnly("zeta");
   }
 
@@ -128,19 +129,21 @@ class ProxyConfigTest {
         read(EXAMPLE
                 + "faults: [{status: 500, share: 0.1}, {delay: 1s}, {delay: 2s, verbs: [get]}]")
             .faults();
-    Asked asked = new Asked("u", "get", "", "pods", "", "a");
-    LongFunction<List<Harm>> drawn =
+    RequestAttributes attributes = new RequestAttributes("u", "get", "", "pods", "", "a");
+    LongFunction<List<InjectedFault>> drawn =
         seed -> {
           SplittableRandom random = new SplittableRandom(seed);
-          return Stream.generate(() -> Harm.draw(faults, asked, random)).limit(2000).toList();
+          return Stream.generate(() -> InjectedFault.draw(faults, attributes, random))
+              .limit(2000)
+              .toList();
         };
 
     assertThat(drawn.apply(1))
         .isEqualTo(drawn.apply(1))
         .isNotEqualTo(drawn.apply(2))
-        .extracting(Harm::delay)
+        .extracting(InjectedFault::delay)
         .containsOnly(Duration.ofSeconds(3));
-    assertThat(drawn.apply(1).stream().filter(harm -> harm.status() == 500).count())
+    assertThat(drawn.apply(1).stream().filter(injected -> injected.status() == 500).count())
         .isBetween(150L, 250L);
   }
 

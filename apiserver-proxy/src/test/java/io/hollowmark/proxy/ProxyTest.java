@@ -89,7 +89,7 @@ class ProxyTest {
                 List.of("tenant"),
                 List.of(new Route(Match.of(List.of(), List.of(), List.of("a", "")), "main")),
                 List.of()),
-            new Proxy.Front(
+            new Proxy.Options(
                 Listening.LOOPBACK,
                 authority,
                 clients.trust(),
@@ -303,13 +303,13 @@ class ProxyTest {
 
     assertThat(proxy.traffic())
         .extracting(
-            Traffic.Row::sort,
-            Traffic.Row::count,
-            Traffic.Row::requestBytes,
-            Traffic.Row::responseBytes)
+            TrafficMetrics.Row::labels,
+            TrafficMetrics.Row::count,
+            TrafficMetrics.Row::requestBytes,
+            TrafficMetrics.Row::responseBytes)
         .containsExactly(
-            tuple(new Traffic.Sort("main", "node", "create", "pods", 201), 2L, 6L, 10L));
-    assertThat(Traffic.created(proxy.traffic())).isEqualTo(Map.of("main", Set.of("pods")));
+            tuple(new TrafficMetrics.Labels("main", "node", "create", "pods", 201), 2L, 6L, 10L));
+    assertThat(TrafficMetrics.created(proxy.traffic())).isEqualTo(Map.of("main", Set.of("pods")));
   }
 
   private Server listen(int port) {

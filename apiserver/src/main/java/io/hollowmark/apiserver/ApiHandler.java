@@ -13,8 +13,8 @@ import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.ResponseWriter;
 
 /**
- * The server's front door. It authenticates and authorizes each request, and hands it to the {@link
- * Router}. A write goes on from there through admission and the registry to storage.
+ * Authenticates and authorizes each request, and hands it to the {@link Router}. A write goes on
+ * from there through admission and the registry to storage.
  */
 final class ApiHandler implements RequestHandler {
   private final Authenticator authenticator;

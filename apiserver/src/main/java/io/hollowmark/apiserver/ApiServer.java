@@ -4,8 +4,12 @@ import static io.hollowmark.runtime.Future.succeededFuture;
 
 import io.hollowmark.apiserver.admission.AdmissionChain;
 import io.hollowmark.apiserver.authentication.Authenticator;
+import io.hollowmark.apiserver.authentication.ServiceAccountTokens;
 import io.hollowmark.apiserver.authorization.Authorizer;
-import io.hollowmark.apiserver.identity.Tokens;
+import io.hollowmark.apiserver.maintenance.BootstrapObjects;
+import io.hollowmark.apiserver.maintenance.CustomResourceFinalizer;
+import io.hollowmark.apiserver.maintenance.EventExpiry;
+import io.hollowmark.apiserver.maintenance.PeriodicTasks;
 import io.hollowmark.apiserver.registry.Registry;
 import io.hollowmark.apiserver.registry.ServiceAllocator;
 import io.hollowmark.apiserver.request.Listening;
@@ -14,11 +18,7 @@ import io.hollowmark.apiserver.storage.MemoryStore;
 import io.hollowmark.apiserver.storage.Store;
 import io.hollowmark.apiserver.storage.etcd.EtcdConfig;
 import io.hollowmark.apiserver.storage.etcd.EtcdStore;
-import io.hollowmark.apiserver.upkeep.BootstrapObjects;
-import io.hollowmark.apiserver.upkeep.DefinitionCleanup;
-import io.hollowmark.apiserver.upkeep.EventExpiry;
-import io.hollowmark.apiserver.upkeep.PeriodicTasks;
-import io.hollowmark.apiserver.write.Writes;
+import io.hollowmark.apiserver.write.RestStorage;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.runtime.Environment;
@@ -49,7 +49,7 @@ public final class ApiServer implements AutoCloseable {
 
   private final Loop loop;
   private final Store store;
-  private final PeriodicTasks chores;
+  private final PeriodicTasks tasks;
   private final Server server;
   private final ClusterAccess admin;
 
@@ -59,44 +59,45 @@ public final class ApiServer implements AutoCloseable {
     CertificateAuthority authority = config.authority();
     RandomGenerator random = environment.random("apiserver");
     ServiceAllocator addresses = new ServiceAllocator(store, loop, random);
-    Writes writes =
-        new Writes(
-            AdmissionChain.standard(store.shelves(), loop, random),
+    RestStorage storage =
+        new RestStorage(
+            AdmissionChain.standard(store.caches(), loop, random),
             new Registry(store, addresses),
             loop,
             random);
-    Tokens tokens = new Tokens(store.shelves(), loop, authority.secret());
+    ServiceAccountTokens tokens =
+        new ServiceAccountTokens(store.caches(), loop, authority.secret());
     ApiHandler handler =
         new ApiHandler(
             Authenticator.union(
                 List.of(Authenticator.CERTIFICATES, Authenticator.bearerTokens(tokens::bearer))),
             Authorizer.union(
                 List.of(Authorizer.PRIVILEGED_GROUP, Authorizer.ALL_BUT_IMPERSONATION)),
-            new Router(store, writes, tokens, loop));
+            new Router(store, storage, tokens, loop));
     server =
         loop.await(
             () ->
-                BootstrapObjects.plant(writes, store.shelves())
-                    .compose(planted -> open(environment, config, handler, loop)));
-    chores = new PeriodicTasks(loop);
+                BootstrapObjects.ensureAll(storage, store.caches())
+                    .compose(ensured -> open(environment, config, handler, loop)));
+    tasks = new PeriodicTasks(loop);
     loop.run(
         () -> {
-          chores.repeat(Duration.ofMillis(500), new EventExpiry(store, loop)::sweep);
-          chores.repeat(
-              Duration.ofMillis(500), () -> DefinitionCleanup.sweep(writes, store.shelves()));
-          chores.repeat(
+          tasks.repeat(Duration.ofMillis(500), new EventExpiry(store, loop)::sweep);
+          tasks.repeat(
+              Duration.ofMillis(500), () -> CustomResourceFinalizer.sweep(storage, store.caches()));
+          tasks.repeat(
               Duration.ofMinutes(1),
               () ->
                   store
                       .catchUp()
                       .compose(current -> addresses.repair())
-                      .compose(repaired -> BootstrapObjects.plant(writes, store.shelves())));
+                      .compose(repaired -> BootstrapObjects.ensureAll(storage, store.caches())));
         });
     admin =
         ClusterAccess.of(
             server.address(),
             config.listening() == null ? null : authority.trust(),
-            Credentials.of(authority.client("admin", List.of(User.ADMINISTRATORS))));
+            Credentials.of(authority.client("admin", List.of(User.MASTERS))));
   }
 
   /** Blocks until the server answers. */
@@ -126,7 +127,7 @@ public final class ApiServer implements AutoCloseable {
             handler, loop, config.listening().secure(authority, authority.trust()));
   }
 
-  /** An administrator's way in. */
+  /** An administrator's access. */
   public ClusterAccess admin() {
     return admin;
   }
@@ -135,7 +136,7 @@ public final class ApiServer implements AutoCloseable {
   public void close() {
     loop.await(
         () -> {
-          chores.stop();
+          tasks.stop();
           return server.stop();
         });
     store.close();

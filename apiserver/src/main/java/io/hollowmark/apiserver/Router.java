@@ -6,11 +6,10 @@ import static io.hollowmark.runtime.Future.succeededFuture;
 import com.google.common.collect.ImmutableSet;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.authentication.ServiceAccountTokens;
 import io.hollowmark.apiserver.catalog.Catalog;
-import io.hollowmark.apiserver.identity.Reviews;
-import io.hollowmark.apiserver.identity.Tokens;
-import io.hollowmark.apiserver.read.Reads;
-import io.hollowmark.apiserver.read.Watches;
+import io.hollowmark.apiserver.read.GetHandler;
+import io.hollowmark.apiserver.read.WatchHandler;
 import io.hollowmark.apiserver.request.Reply;
 import io.hollowmark.apiserver.request.RequestInfo;
 import io.hollowmark.apiserver.request.RequestMetrics;
@@ -18,13 +17,14 @@ import io.hollowmark.apiserver.request.RequestMetrics.Labels;
 import io.hollowmark.apiserver.request.User;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.resource.StatusErrors;
+import io.hollowmark.apiserver.review.Reviews;
 import io.hollowmark.apiserver.storage.Store;
 import io.hollowmark.apiserver.storage.WatchCaches;
-import io.hollowmark.apiserver.write.PodRequests;
-import io.hollowmark.apiserver.write.Scales;
+import io.hollowmark.apiserver.write.PodSubresourceHandler;
+import io.hollowmark.apiserver.write.RestStorage;
+import io.hollowmark.apiserver.write.ScaleHandler;
+import io.hollowmark.apiserver.write.WriteHandler;
 import io.hollowmark.apiserver.write.WriteRequest;
-import io.hollowmark.apiserver.write.WriteRequests;
-import io.hollowmark.apiserver.write.Writes;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
@@ -43,34 +43,34 @@ final class Router {
   private final Store store;
   private final Loop loop;
   private final Catalog catalog;
-  private final Tokens tokens;
+  private final ServiceAccountTokens tokens;
 
   private final RequestMetrics metrics;
-  private final Documents documents;
-  private final Reads reads;
-  private final Watches watches;
-  private final WriteRequests objects;
-  private final PodRequests pods;
-  private final Scales scales;
+  private final NonResourceHandler nonResources;
+  private final GetHandler reads;
+  private final WatchHandler watches;
+  private final WriteHandler writes;
+  private final PodSubresourceHandler pods;
+  private final ScaleHandler scales;
 
-  Router(Store store, Writes writes, Tokens tokens, Loop loop) {
+  Router(Store store, RestStorage storage, ServiceAccountTokens tokens, Loop loop) {
     this.store = store;
     this.tokens = tokens;
     this.loop = loop;
-    WatchCaches shelves = store.shelves();
-    catalog = new Catalog(shelves);
+    WatchCaches caches = store.caches();
+    catalog = new Catalog(caches);
 
     metrics = new RequestMetrics(loop.now());
-    documents = new Documents(store, catalog, metrics);
-    reads = new Reads(shelves, loop);
-    watches = new Watches(shelves, loop);
-    objects = new WriteRequests(writes, shelves, loop);
-    pods = new PodRequests(writes, shelves, loop);
-    scales = new Scales(writes, loop);
+    nonResources = new NonResourceHandler(store, catalog, metrics);
+    reads = new GetHandler(caches, loop);
+    watches = new WatchHandler(caches, loop);
+    writes = new WriteHandler(storage, caches, loop);
+    pods = new PodSubresourceHandler(storage, caches, loop);
+    scales = new ScaleHandler(storage, loop);
   }
 
   void routePublic(RequestInfo request, Reply reply) {
-    documents.servePublic(request, reply);
+    nonResources.servePublic(request, reply);
   }
 
   /** Call it before the request's handler returns. */
@@ -127,7 +127,7 @@ final class Router {
 
   private Future<Void> read(@Nullable Resource<?> resource, RequestInfo request, Reply reply) {
     if (resource == null) {
-      documents.serve(request, reply);
+      nonResources.serve(request, reply);
     } else if (request.verb() == Verb.LIST) {
       return reads.list(resource, request, reply);
     } else if (request.verb() == Verb.WATCH) {
@@ -135,7 +135,7 @@ final class Router {
     } else if (CREATE_ONLY.contains(request.subresource())) {
       throw RequestInfo.wrongMethod();
     } else if (request.subresource().equals("scale")) {
-      Scales.send(resource, reads.find(resource, request), reply);
+      ScaleHandler.send(resource, reads.find(resource, request), reply);
     } else {
       reads.get(resource, request, reply);
     }
@@ -167,7 +167,7 @@ final class Router {
                   target.name(),
                   request.object(Kinds.TOKEN_REQUEST).getSpec()));
       case "scale" -> scales.serve(resource, request);
-      default -> objects.serve(resource, request);
+      default -> writes.serve(resource, request);
     };
   }
 

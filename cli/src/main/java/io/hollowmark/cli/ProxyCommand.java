@@ -10,7 +10,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
-import io.hollowmark.proxy.Traffic;
+import io.hollowmark.proxy.TrafficMetrics;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
@@ -82,7 +82,7 @@ final class ProxyCommand extends EngineCommand {
             Proxy.start(
                 environment,
                 config,
-                new Proxy.Front(
+                new Proxy.Options(
                     listen.listening(),
                     authority.open(),
                     clients,
@@ -129,7 +129,7 @@ final class ProxyCommand extends EngineCommand {
 
   private void reload(Path config, Proxy proxy) {
     try {
-      List<Fault> faults = ProxyConfig.read(config).faults();
+      List<Fault> faults = ProxyConfig.readFaults(config);
       proxy.setFaults(faults);
       err()
           .println(
@@ -141,7 +141,7 @@ final class ProxyCommand extends EngineCommand {
     }
   }
 
-  private void print(List<Traffic.Row> rows) {
+  private void print(List<TrafficMetrics.Row> rows) {
     String line = "%-12s %-14s %-7s %-28s %4s %9s %12s %12s %9s";
     out()
         .println(
@@ -157,25 +157,25 @@ final class ProxyCommand extends EngineCommand {
                 "BYTES IN",
                 "BYTES OUT",
                 "MEAN MS"));
-    for (Traffic.Row row : Iterables.limit(rows, ROWS_SHOWN)) {
-      Traffic.Sort sort = row.sort();
+    for (TrafficMetrics.Row row : Iterables.limit(rows, ROWS_SHOWN)) {
+      TrafficMetrics.Labels labels = row.labels();
       out()
           .println(
               Humanize.printable(
                   String.format(
                       Locale.ROOT,
                       line,
-                      sort.backend(),
-                      sort.caller(),
-                      sort.verb(),
-                      sort.resource(),
-                      sort.code(),
+                      labels.backend(),
+                      labels.caller(),
+                      labels.verb(),
+                      labels.resource(),
+                      labels.code(),
                       row.count(),
                       row.requestBytes(),
                       row.responseBytes(),
                       String.format(Locale.ROOT, "%.1f", row.meanMillis()))));
     }
-    Traffic.created(rows)
+    TrafficMetrics.created(rows)
         .forEach(
             (backend, resources) ->
                 out()

@@ -26,7 +26,7 @@ import io.hollowmark.node.identity.NodeIdentity;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
-import io.hollowmark.proxy.Traffic;
+import io.hollowmark.proxy.TrafficMetrics;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
@@ -134,7 +134,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** What has gone through its proxies; nothing if it has none. Blocks. */
-  public List<Traffic.Row> proxiedTraffic() {
+  public List<TrafficMetrics.Row> proxiedTraffic() {
     return wiring.proxies().stream().flatMap(proxy -> proxy.traffic().stream()).toList();
   }
 
@@ -255,7 +255,7 @@ public final class Cluster implements AutoCloseable {
 
   private Proxy startProxy(ProxyConfig config) {
     return teardown.add(
-        Proxy.start(environment, config, Proxy.Front.local(listening(), authority, plan.seed())));
+        Proxy.start(environment, config, Proxy.Options.local(listening(), authority, plan.seed())));
   }
 
   private void startControllers(ClusterAccess door) {

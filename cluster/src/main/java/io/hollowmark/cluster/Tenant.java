@@ -33,7 +33,7 @@ public record Tenant(String name, Match namespaces) {
       if (!name.matches("[\\w-]{1,63}")) {
         throw entry.error("a partition's name has letters, digits, _ and - only");
       }
-      if (!tenants.isEmpty() && tenant.namespaces().takesEverything()) {
+      if (!tenants.isEmpty() && tenant.namespaces().matchesEverything()) {
         throw entry.error("every partition but the first needs \"namespaces\"");
       }
       if (name.equals(NODES) || tenants.put(name, tenant) != null) {
@@ -70,7 +70,7 @@ public record Tenant(String name, Match namespaces) {
                 new Route(
                     Match.of(List.of(tenant.controlUser()), List.of(), List.of()), tenant.name())));
     tenants.stream()
-        .filter(tenant -> !tenant.namespaces().takesEverything())
+        .filter(tenant -> !tenant.namespaces().matchesEverything())
         .forEach(tenant -> routes.add(new Route(tenant.namespaces(), tenant.name())));
     routes.add(new Route(Match.EVERYTHING, first));
     return routes;

@@ -79,7 +79,7 @@ class ContractsTest {
             Proxy.start(
                 environment,
                 ProxyConfig.forwardingTo("real", real()),
-                Proxy.Front.local(Listening.LOOPBACK, authority, 1)));
+                Proxy.Options.local(Listening.LOOPBACK, authority, 1)));
 
     assertThat(
             Program.run(

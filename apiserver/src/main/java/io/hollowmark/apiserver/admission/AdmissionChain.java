@@ -17,16 +17,16 @@ public final class AdmissionChain {
   }
 
   /** The plugins that this server has, in upstream's order. */
-  public static AdmissionChain standard(WatchCaches shelves, Loop loop, RandomGenerator random) {
+  public static AdmissionChain standard(WatchCaches caches, Loop loop, RandomGenerator random) {
     return new AdmissionChain(
         List.of(
-            new NamespaceLifecycle(shelves),
-            new ServiceAccountAdmission(shelves, loop, random),
+            new NamespaceLifecycle(caches),
+            new ServiceAccountAdmission(caches, loop, random),
             new TaintNodesByCondition(),
-            new PriorityAdmission(shelves),
+            new PriorityAdmission(caches),
             new DefaultTolerationSeconds(),
-            new DefaultStorageClass(shelves),
-            new RuntimeClassAdmission(shelves)));
+            new DefaultStorageClass(caches),
+            new RuntimeClassAdmission(caches)));
   }
 
   public Future<AdmissionRequest> mutate(AdmissionRequest request) {

@@ -13,10 +13,10 @@ import io.hollowmark.runtime.Future;
 
 /** Gives a new claim that names no StorageClass the newest default one. */
 final class DefaultStorageClass implements AdmissionPlugin {
-  private final WatchCaches shelves;
+  private final WatchCaches caches;
 
-  DefaultStorageClass(WatchCaches shelves) {
-    this.shelves = shelves;
+  DefaultStorageClass(WatchCaches caches) {
+    this.caches = caches;
   }
 
   @Override
@@ -33,7 +33,7 @@ final class DefaultStorageClass implements AdmissionPlugin {
     if (claim.getSpec().hasStorageClassName()) {
       return claim;
     }
-    return shelves
+    return caches
         .all(Kinds.STORAGE_CLASS, "")
         .map(StorageClass::getMetadata)
         .filter(

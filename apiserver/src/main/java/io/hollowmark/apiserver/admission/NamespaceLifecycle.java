@@ -13,10 +13,10 @@ import io.hollowmark.runtime.Future;
 
 /** Refuses a new object in a namespace that does not exist, or is being deleted. */
 final class NamespaceLifecycle implements AdmissionPlugin {
-  private final WatchCaches shelves;
+  private final WatchCaches caches;
 
-  NamespaceLifecycle(WatchCaches shelves) {
-    this.shelves = shelves;
+  NamespaceLifecycle(WatchCaches caches) {
+    this.caches = caches;
   }
 
   @Override
@@ -27,11 +27,11 @@ final class NamespaceLifecycle implements AdmissionPlugin {
   @Override
   public Future<Message> mutate(AdmissionRequest request) {
     String name = request.namespace();
-    Entry namespace = shelves.of(Kinds.NAMESPACE.resource()).get(name);
+    Entry namespace = caches.of(Kinds.NAMESPACE.resource()).get(name);
     if (namespace == null) {
       throw StatusErrors.notFound(Kinds.NAMESPACE, name);
     }
-    if ("Terminating".equals(namespace.traits().fields().get("status.phase"))) {
+    if ("Terminating".equals(namespace.selectable().fields().get("status.phase"))) {
       throw request.forbidden(
           "unable to create new content in namespace " + name + " because it is being terminated",
           StatusCause.newBuilder()

@@ -15,10 +15,10 @@ import java.util.Optional;
 
 /** Gives a pod the priority of its PriorityClass, and allows only one class to be the default. */
 final class PriorityAdmission implements AdmissionPlugin {
-  private final WatchCaches shelves;
+  private final WatchCaches caches;
 
-  PriorityAdmission(WatchCaches shelves) {
-    this.shelves = shelves;
+  PriorityAdmission(WatchCaches caches) {
+    this.caches = caches;
   }
 
   @Override
@@ -68,7 +68,7 @@ final class PriorityAdmission implements AdmissionPlugin {
   }
 
   private Optional<PriorityClass> defaultPriority() {
-    return shelves
+    return caches
         .all(Kinds.PRIORITY_CLASS, "")
         .filter(PriorityClass::getGlobalDefault)
         .min(comparingInt(PriorityClass::getValue));
@@ -79,7 +79,7 @@ final class PriorityAdmission implements AdmissionPlugin {
     PriorityClass chosen =
         name.isEmpty()
             ? defaultPriority().orElse(PriorityClass.getDefaultInstance())
-            : shelves.find(Kinds.PRIORITY_CLASS, "", name);
+            : caches.find(Kinds.PRIORITY_CLASS, "", name);
     if (chosen == null) {
       throw request.forbidden("no PriorityClass with name " + name + " was found");
     }

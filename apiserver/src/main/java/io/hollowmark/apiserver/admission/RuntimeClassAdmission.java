@@ -13,10 +13,10 @@ import io.hollowmark.runtime.Future;
 
 /** Gives a new pod the overhead, node selector and tolerations of its RuntimeClass. */
 final class RuntimeClassAdmission implements AdmissionPlugin {
-  private final WatchCaches shelves;
+  private final WatchCaches caches;
 
-  RuntimeClassAdmission(WatchCaches shelves) {
-    this.shelves = shelves;
+  RuntimeClassAdmission(WatchCaches caches) {
+    this.caches = caches;
   }
 
   @Override
@@ -29,7 +29,7 @@ final class RuntimeClassAdmission implements AdmissionPlugin {
   public Future<Message> mutate(AdmissionRequest request) {
     Pod pod = (Pod) request.object();
     PodSpec.Builder spec = pod.getSpec().toBuilder();
-    RuntimeClass runtime = shelves.find(Kinds.RUNTIME_CLASS, "", spec.getRuntimeClassName());
+    RuntimeClass runtime = caches.find(Kinds.RUNTIME_CLASS, "", spec.getRuntimeClassName());
     if (runtime == null) {
       throw request.forbidden(
           "pod rejected: RuntimeClass \"" + spec.getRuntimeClassName() + "\" not found");

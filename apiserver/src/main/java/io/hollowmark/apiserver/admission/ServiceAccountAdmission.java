@@ -43,12 +43,12 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
           "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}]}}]}}
       """),
               FieldPath.ROOT);
-  private final WatchCaches shelves;
+  private final WatchCaches caches;
   private final Loop loop;
   private final RandomGenerator random;
 
-  ServiceAccountAdmission(WatchCaches shelves, Loop loop, RandomGenerator random) {
-    this.shelves = shelves;
+  ServiceAccountAdmission(WatchCaches caches, Loop loop, RandomGenerator random) {
+    this.caches = caches;
     this.loop = loop;
     this.random = random;
   }
@@ -84,7 +84,7 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
   private Future<Void> defaultAccount(Pod pod, int polls) {
     boolean missing =
         accountName(pod).equals("default")
-            && shelves
+            && caches
                     .of(Kinds.SERVICE_ACCOUNT.resource())
                     .get(ObjectMetas.key(pod.getMetadata().getNamespace(), "default"))
                 == null;
@@ -96,7 +96,7 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
   private void account(AdmissionRequest request, Pod pod, PodSpec.Builder spec) {
     String name = accountName(pod);
     ServiceAccount account =
-        shelves.find(Kinds.SERVICE_ACCOUNT, pod.getMetadata().getNamespace(), name);
+        caches.find(Kinds.SERVICE_ACCOUNT, pod.getMetadata().getNamespace(), name);
     if (account == null) {
       throw request.forbidden(
           "error looking up service account "

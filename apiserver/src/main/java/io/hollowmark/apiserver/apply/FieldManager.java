@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.resource.ObjectFields;
 import io.hollowmark.apiserver.resource.Option;
-import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.resource.StatusErrors;
 import io.hollowmark.apiserver.schema.TypeSchemas;
@@ -81,15 +81,18 @@ public record FieldManager<T extends Message>(
         subresource.isEmpty() ? ObjectMetas.of(after).getManagedFieldsList() : List.of();
     // One empty entry is how a client asks for the record to be dropped.
     if (before != null && sent.equals(List.of(ManagedFieldsEntry.getDefaultInstance()))) {
-      return with(after, new Managers());
+      return with(after, new ManagedFields());
     }
-    Managers managers =
-        Managers.decode(sent).filter(given -> !given.isEmpty()).orElseGet(() -> stored(before));
-    Layout layout = layout();
-    Map<ManagedPath, JsonNode> was = places(layout, before);
-    Map<ManagedPath, JsonNode> is = places(layout, after);
+    ManagedFields managers =
+        ManagedFields.decode(sent)
+            .filter(given -> !given.isEmpty())
+            .orElseGet(() -> stored(before));
+    MergeSchema mergeSchema = mergeSchema();
+    Map<ManagedPath, JsonNode> was = paths(mergeSchema, before);
+    Map<ManagedPath, JsonNode> is = paths(mergeSchema, after);
     Set<ManagedPath> changed = changed(was, is);
-    Managers.Id id = new Managers.Id(manager, Managers.UPDATE, apiVersion(), subresource);
+    ManagedFields.Id id =
+        new ManagedFields.Id(manager, ManagedFields.UPDATE, apiVersion(), subresource);
     managers.release(changed);
     changed.retainAll(is.keySet());
     if (!changed.isEmpty()) {
@@ -109,18 +112,18 @@ public record FieldManager<T extends Message>(
     if (!configuration.path("metadata").path("managedFields").isEmpty()) {
       throw new BadInput("metadata.managedFields must be nil");
     }
-    Layout layout = layout();
-    Map<ManagedPath, JsonNode> was = places(layout, live);
-    Managers managers = stored(live);
+    MergeSchema mergeSchema = mergeSchema();
+    Map<ManagedPath, JsonNode> was = paths(mergeSchema, live);
+    ManagedFields managers = stored(live);
     if (live != null && managers.isEmpty()) {
       managers.set(
-          new Managers.Id("before-first-apply", Managers.UPDATE, apiVersion(), ""),
+          new ManagedFields.Id("before-first-apply", ManagedFields.UPDATE, apiVersion(), ""),
           apiVersion(),
-          changed(places(layout, null), was),
+          changed(paths(mergeSchema, null), was),
           now);
     }
-    Managers.Id id = new Managers.Id(manager, Managers.APPLY, "", subresource);
-    Set<ManagedPath> claimed = layout.claimed(ownable(configuration));
+    ManagedFields.Id id = new ManagedFields.Id(manager, ManagedFields.APPLY, "", subresource);
+    Set<ManagedPath> claimed = mergeSchema.claimed(ownable(configuration));
     claimed.remove(METADATA);
     Set<ManagedPath> abandoned = enclosing(managers.of(id).stream());
     abandoned.removeAll(
@@ -130,10 +133,10 @@ public record FieldManager<T extends Message>(
     abandoned.remove(METADATA);
     JsonNode tree = live == null ? Json.object() : ToJson.object(resource.kind(), live);
     JsonNode merged =
-        layout.without(layout.merge(tree, configuration), ManagedPath.ROOT, abandoned);
+        mergeSchema.without(mergeSchema.merge(tree, configuration), ManagedPath.ROOT, abandoned);
     T after = decode.apply(merged);
 
-    Set<ManagedPath> changed = changed(was, places(layout, after));
+    Set<ManagedPath> changed = changed(was, paths(mergeSchema, after));
     String lastApplied =
         live == null || !manager.equals("kubectl")
             ? ""
@@ -143,7 +146,7 @@ public record FieldManager<T extends Message>(
           managers.others(id),
           Sets.difference(
               Sets.intersection(changed, claimed),
-              stillAsApplied(layout, lastApplied, was, decode)));
+              stillAsApplied(mergeSchema, lastApplied, was, decode)));
     }
     managers.release(changed);
     managers.set(id, apiVersion(), claimed, merged.equals(tree) ? null : now);
@@ -161,14 +164,14 @@ public record FieldManager<T extends Message>(
    * kubectl may take over what its own client-side apply set, unless someone has changed it since.
    */
   private Set<ManagedPath> stillAsApplied(
-      Layout layout,
+      MergeSchema mergeSchema,
       String lastApplied,
       Map<ManagedPath, JsonNode> live,
       Function<JsonNode, T> decode) {
     try {
       return lastApplied.isEmpty()
           ? Set.of()
-          : Maps.difference(places(layout, decode.apply(Json.parse(lastApplied))), live)
+          : Maps.difference(paths(mergeSchema, decode.apply(Json.parse(lastApplied))), live)
               .entriesInCommon()
               .keySet();
     } catch (BadInput unreadable) {
@@ -185,19 +188,19 @@ public record FieldManager<T extends Message>(
   }
 
   private static void refuseConflicts(
-      Map<Managers.Id, Set<ManagedPath>> others, Set<ManagedPath> contested) {
+      Map<ManagedFields.Id, Set<ManagedPath>> others, Set<ManagedPath> contested) {
     List<StatusCause> causes = new ArrayList<>();
     others.forEach(
         (other, owned) ->
             Sets.intersection(contested, owned).stream()
                 .sorted()
                 .forEach(
-                    place ->
+                    path ->
                         causes.add(
                             StatusCause.newBuilder()
                                 .setReason("FieldManagerConflict")
                                 .setMessage("conflict with " + other)
-                                .setField(place.toString())
+                                .setField(path.toString())
                                 .build())));
     if (!causes.isEmpty()) {
       String message =
@@ -212,17 +215,17 @@ public record FieldManager<T extends Message>(
     }
   }
 
-  private Map<ManagedPath, JsonNode> places(Layout layout, @Nullable T object) {
-    Map<ManagedPath, JsonNode> places =
-        layout.places(
+  private Map<ManagedPath, JsonNode> paths(MergeSchema mergeSchema, @Nullable T object) {
+    Map<ManagedPath, JsonNode> paths =
+        mergeSchema.paths(
             ownable(
                 (ObjectNode)
                     ToJson.message(
                         object == null
                             ? resource.kind().prototype()
                             : ObjectMetas.edit(object, ObjectMeta.Builder::clearManagedFields))));
-    places.remove(METADATA);
-    return places;
+    paths.remove(METADATA);
+    return paths;
   }
 
   /** Without the parts that have no owner, and those that this write cannot change. */
@@ -233,39 +236,42 @@ public record FieldManager<T extends Message>(
       out.set("metadata", Json.object().<ObjectNode>setAll(metadata).without(UNOWNED_METADATA));
     }
     return subresource.equals("status")
-        ? (resource.custom() ? out.retain(Parts.STATUS) : out.retain("metadata", Parts.STATUS))
+        ? (resource.custom()
+            ? out.retain(ObjectFields.STATUS)
+            : out.retain("metadata", ObjectFields.STATUS))
         : resource.has(Option.STATUS) && !subresource.equals("approval")
-            ? out.without(Parts.STATUS)
+            ? out.without(ObjectFields.STATUS)
             : out;
   }
 
-  /** The places that were added, altered or removed. */
+  /** The paths that were added, altered or removed. */
   private static Set<ManagedPath> changed(
       Map<ManagedPath, JsonNode> was, Map<ManagedPath, JsonNode> is) {
     return Sets.union(was.keySet(), is.keySet()).stream()
-        .filter(place -> !Objects.equals(was.get(place), is.get(place)))
+        .filter(path -> !Objects.equals(was.get(path), is.get(path)))
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
-  private static Set<ManagedPath> enclosing(Stream<ManagedPath> places) {
-    return places
+  private static Set<ManagedPath> enclosing(Stream<ManagedPath> paths) {
+    return paths
         .flatMap(ManagedPath::withEnclosingFields)
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
-  private static Managers stored(@Nullable Message object) {
+  private static ManagedFields stored(@Nullable Message object) {
     return object == null
-        ? new Managers()
-        : Managers.decode(ObjectMetas.of(object).getManagedFieldsList()).orElseGet(Managers::new);
+        ? new ManagedFields()
+        : ManagedFields.decode(ObjectMetas.of(object).getManagedFieldsList())
+            .orElseGet(ManagedFields::new);
   }
 
-  private T with(T object, Managers managers) {
+  private T with(T object, ManagedFields managers) {
     return ObjectMetas.edit(
         object, metadata -> metadata.clearManagedFields().addAllManagedFields(managers.encode()));
   }
 
-  private Layout layout() {
-    return new Layout(TypeSchemas.of(resource.kind(), resource.schema()));
+  private MergeSchema mergeSchema() {
+    return new MergeSchema(TypeSchemas.of(resource.kind(), resource.schema()));
   }
 
   private String apiVersion() {

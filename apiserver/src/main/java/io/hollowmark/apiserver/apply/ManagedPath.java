@@ -43,29 +43,29 @@ record ManagedPath(List<String> steps) implements Comparable<ManagedPath> {
   }
 
   static Set<ManagedPath> decode(JsonNode fields) {
-    Set<ManagedPath> places = new LinkedHashSet<>();
-    ROOT.collect(fields, places);
-    places.remove(ROOT);
-    return places;
+    Set<ManagedPath> paths = new LinkedHashSet<>();
+    ROOT.collect(fields, paths);
+    paths.remove(ROOT);
+    return paths;
   }
 
-  static ObjectNode encode(Set<ManagedPath> places) {
+  static ObjectNode encode(Set<ManagedPath> paths) {
     ObjectNode root = Json.object();
     // In order, a place comes right before what lies inside it.
     ManagedPath previous = ROOT;
     ObjectNode previousNode = root;
-    for (ManagedPath place : new TreeSet<>(places)) {
+    for (ManagedPath path : new TreeSet<>(paths)) {
       int depth = previous.steps.size();
       if (depth > 0
-          && place.steps.size() > depth
-          && place.steps.subList(0, depth).equals(previous.steps)) {
+          && path.steps.size() > depth
+          && path.steps.subList(0, depth).equals(previous.steps)) {
         previousNode.putObject(SELF);
       }
       previousNode = root;
-      for (String step : place.steps) {
+      for (String step : path.steps) {
         previousNode = previousNode.withObjectProperty(step);
       }
-      previous = place;
+      previous = path;
     }
     return root;
   }

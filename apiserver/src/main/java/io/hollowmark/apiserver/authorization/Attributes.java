@@ -52,6 +52,6 @@ public record Attributes(
     return new ApiException(
         403,
         "Forbidden",
-        "%s: User \"%s\" cannot %s %s".formatted(subject, user.user(), verb, what));
+        "%s: User \"%s\" cannot %s %s".formatted(subject, user.name(), verb, what));
   }
 }

@@ -10,8 +10,7 @@ import java.util.List;
 @FunctionalInterface
 public interface Authorizer {
   /** Members of {@code system:masters} may do everything. */
-  Authorizer PRIVILEGED_GROUP =
-      attributes -> attributes.user().groups().contains(User.ADMINISTRATORS);
+  Authorizer PRIVILEGED_GROUP = attributes -> attributes.user().groups().contains(User.MASTERS);
 
   /** Every caller may do everything but act as another. */
   Authorizer ALL_BUT_IMPERSONATION = attributes -> !attributes.verb().equals(Impersonation.VERB);

@@ -214,7 +214,7 @@ final class PodDefaults {
       fill(downward.getItemsBuilderList());
     }
     if (source.getEphemeral().hasVolumeClaimTemplate()) {
-      StorageRules.fill(
+      StorageStrategies.fill(
           source.getEphemeralBuilder().getVolumeClaimTemplateBuilder().getSpecBuilder());
     }
     if (source.hasProjected()) {

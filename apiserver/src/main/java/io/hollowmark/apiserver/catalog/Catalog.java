@@ -26,8 +26,8 @@ public final class Catalog implements Watcher {
   private final Map<Address, Resource<?>> byAddress = new LinkedHashMap<>();
   private List<Resource<?>> all = List.of();
 
-  public Catalog(WatchCaches shelves) {
-    definitions = shelves.of(BuiltIn.DEFINITIONS.shelf());
+  public Catalog(WatchCaches caches) {
+    definitions = caches.of(BuiltIn.CRDS.storageName());
     definitions.watch(SelectionPredicate.in(""), this);
     missedChanges();
   }
@@ -61,7 +61,7 @@ public final class Catalog implements Watcher {
   private void define(Entry entry) {
     custom.put(
         entry.key(),
-        CustomResources.of(BuiltIn.DEFINITIONS.read(entry)).stream()
+        CustomResources.of(BuiltIn.CRDS.read(entry)).stream()
             .filter(version -> version.definition().path("served").asBoolean())
             .toList());
   }

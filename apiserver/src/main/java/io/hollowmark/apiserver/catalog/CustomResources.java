@@ -4,10 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
 import io.hollowmark.apiserver.resource.FieldErrors;
+import io.hollowmark.apiserver.resource.ObjectFields;
 import io.hollowmark.apiserver.resource.Option;
-import io.hollowmark.apiserver.resource.Parts;
 import io.hollowmark.apiserver.resource.Resource;
-import io.hollowmark.apiserver.resource.Scaling;
+import io.hollowmark.apiserver.resource.ScalePaths;
 import io.hollowmark.apiserver.resource.Strategy;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.Unstructured;
@@ -26,7 +26,7 @@ public final class CustomResources {
 
   /** One for each version, served or not. */
   public static List<Resource<Unstructured>> of(Unstructured definition) {
-    JsonNode spec = Parts.content(definition).path("spec");
+    JsonNode spec = ObjectFields.content(definition).path("spec");
     return spec.path("versions")
         .valueStream()
         .map(version -> resource(spec, version, definition.getMetadata().hasDeletionTimestamp()))
@@ -51,13 +51,13 @@ public final class CustomResources {
     Resource<Unstructured> resource =
         new Resource<>(kind, options.toArray(Option[]::new))
             .definedBy(version, names.path("singular").asText());
-    resource.ruledBy(new SchemaRules(resource.schema(), terminating));
-    names.path("shortNames").forEach(name -> resource.alias(name.asText()));
+    resource.withStrategy(new CustomResourceStrategy(resource.schema(), terminating));
+    names.path("shortNames").forEach(name -> resource.shortName(name.asText()));
     names.path("categories").forEach(name -> resource.inCategory(name.asText()));
     JsonNode scale = subresources.path("scale");
     if (!steps(scale, "specReplicasPath").isEmpty()) {
       resource.scaled(
-          new Scaling(
+          new ScalePaths(
               steps(scale, "specReplicasPath"),
               steps(scale, "statusReplicasPath"),
               steps(scale, "labelSelectorPath")));
@@ -65,7 +65,8 @@ public final class CustomResources {
     for (JsonNode field : version.path("selectableFields")) {
       List<String> path = steps(field, "jsonPath");
       resource.field(
-          String.join(".", path), object -> Parts.at(Parts.content(object), path).asText(""));
+          String.join(".", path),
+          object -> ObjectFields.at(ObjectFields.content(object), path).asText(""));
     }
     return resource;
   }
@@ -74,16 +75,17 @@ public final class CustomResources {
     return STEPS.splitToList(parent.path(key).asText(""));
   }
 
-  private record SchemaRules(JsonNode schema, boolean closed) implements Strategy<Unstructured> {
+  private record CustomResourceStrategy(JsonNode schema, boolean closed)
+      implements Strategy<Unstructured> {
     @Override
     public Unstructured defaults(Unstructured object) {
-      ObjectNode content = Parts.content(object);
-      Schemas.fill(content, schema);
-      return Parts.withContent(object, content);
+      ObjectNode content = ObjectFields.content(object);
+      StructuralSchemas.fill(content, schema);
+      return ObjectFields.withContent(object, content);
     }
 
     @Override
-    public Unstructured created(Unstructured object) {
+    public Unstructured prepareForCreate(Unstructured object) {
       if (closed) {
         throw new ApiException(
             403, "Forbidden", "create not allowed while custom resource definition is terminating");
@@ -92,16 +94,18 @@ public final class CustomResources {
     }
 
     @Override
-    public void validate(Unstructured object, FieldErrors problems) {
-      SchemaChecks.object(Parts.content(object), schema, problems);
+    public void validate(Unstructured object, FieldErrors errors) {
+      SchemaValidation.object(ObjectFields.content(object), schema, errors);
     }
 
     @Override
-    public void validateStatus(Unstructured object, FieldErrors problems) {
-      JsonNode status = Parts.content(object).get(Parts.STATUS);
+    public void validateStatus(Unstructured object, FieldErrors errors) {
+      JsonNode status = ObjectFields.content(object).get(ObjectFields.STATUS);
       if (status != null) {
-        SchemaChecks.value(
-            status, schema.path("properties").path(Parts.STATUS), problems.at(Parts.STATUS));
+        SchemaValidation.value(
+            status,
+            schema.path("properties").path(ObjectFields.STATUS),
+            errors.at(ObjectFields.STATUS));
       }
     }
   }

@@ -27,9 +27,9 @@ import java.util.concurrent.Executor;
 
 /**
  * One open watch. It queues nothing for a caller that reads slowly: it notes the revision that it
- * has reached, and catches up from the shelf's history when there is room again. If the history has
- * moved on by then, the watch ends with a 410; a caller that reads nothing between two ticks is cut
- * off.
+ * has reached, and catches up from the watch cache's history when there is room again. If the
+ * history has moved on by then, the watch ends with a 410; a caller that reads nothing between two
+ * ticks is cut off.
  */
 final class WatchStream implements Watcher {
   static final Duration TICK = Duration.ofMinutes(1);
@@ -46,14 +46,14 @@ final class WatchStream implements Watcher {
     STATE_AND_BOOKMARK
   }
 
-  record Terms(
-      SelectionPredicate selection, Rendering rendering, boolean bookmarks, Duration length) {}
+  record Options(
+      SelectionPredicate selection, ResponseEncoder encoder, boolean bookmarks, Duration length) {}
 
-  private record FrameKey(Rendering rendering, String type, boolean departure) {}
+  private record FrameKey(ResponseEncoder encoder, String type, boolean departure) {}
 
-  private final Terms terms;
-  private final WatchCaches shelves;
-  private final WatchCache shelf;
+  private final Options options;
+  private final WatchCaches caches;
+  private final WatchCache cache;
   private final Reply reply;
   private final Loop loop;
   private final Executor flusher;
@@ -72,39 +72,39 @@ final class WatchStream implements Watcher {
   private Cancellable subscription = Cancellable.NOTHING;
   private Cancellable timer = Cancellable.NOTHING;
 
-  WatchStream(Terms terms, WatchCaches shelves, Reply reply, Loop loop, Executor flusher) {
-    this.terms = terms;
-    this.shelves = shelves;
+  WatchStream(Options options, WatchCaches caches, Reply reply, Loop loop, Executor flusher) {
+    this.options = options;
+    this.caches = caches;
     this.reply = reply;
     this.loop = loop;
     this.flusher = flusher;
-    shelf = shelves.of(terms.rendering.resource().shelf());
-    deadline = loop.nanos() + terms.length.toNanos();
+    cache = caches.of(options.encoder.resource().storageName());
+    deadline = loop.nanos() + options.length.toNanos();
   }
 
   /** Completes when the watch ends. The revision is that of a start with changes. */
   Future<Void> start(Start start, long revision) {
-    reached = start == Start.CHANGES ? revision : shelves.revision();
+    reached = start == Start.CHANGES ? revision : caches.revision();
     bookmarked = reached;
     if (start != Start.CHANGES) {
       initial =
           Iterators.transform(
-              shelf.select(terms.selection).iterator(), entry -> event("ADDED", entry));
+              cache.select(options.selection).iterator(), entry -> event("ADDED", entry));
     }
-    if (start == Start.STATE_AND_BOOKMARK && terms.bookmarks) {
+    if (start == Start.STATE_AND_BOOKMARK && options.bookmarks) {
       initial =
           Iterators.concat(
               initial,
               Iterators.singletonIterator(
-                  terms.rendering.bookmark(
+                  options.encoder.bookmark(
                       version(reached)
                           .putAnnotations("k8s.io/initial-events-end", "true")
                           .build())));
     }
-    subscription = shelf.watch(terms.selection, this);
+    subscription = cache.watch(options.selection, this);
     schedule();
     reply.begin(
-        terms.rendering.watchContentType(), () -> flusher.execute(this::catchUp), this::release);
+        options.encoder.watchContentType(), () -> flusher.execute(this::catchUp), this::release);
     catchUp();
     return ended.future();
   }
@@ -139,11 +139,11 @@ final class WatchStream implements Watcher {
       return;
     }
     initial = Collections.emptyIterator();
-    if (!shelf.remembers(reached)) {
+    if (!cache.remembers(reached)) {
       expire();
       return;
     }
-    for (Iterator<StorageEvent> missed = shelf.changesAfter(reached).iterator();
+    for (Iterator<StorageEvent> missed = cache.changesAfter(reached).iterator();
         !behind && missed.hasNext(); ) {
       offer(missed.next());
     }
@@ -153,21 +153,21 @@ final class WatchStream implements Watcher {
   private void offer(StorageEvent change) {
     reached = change.after().revision();
     Entry before = change.before();
-    boolean was = terms.selection.matches(before);
-    boolean is = !change.removal() && terms.selection.matches(change.after());
+    boolean was = options.selection.matches(before);
+    boolean is = !change.removal() && options.selection.matches(change.after());
     if (was || is) {
       String type = !is ? "DELETED" : was ? "MODIFIED" : "ADDED";
       // An object that stops matching is shown as it last matched, under the new revision.
       boolean departure = !is && !change.removal();
       add(
           change.frame(
-              new FrameKey(terms.rendering, type, departure),
+              new FrameKey(options.encoder, type, departure),
               () -> event(type, departure ? requireNonNull(before).at(reached) : change.after())));
     }
   }
 
   private ByteString event(String type, Entry entry) {
-    return terms.rendering.event(type, terms.rendering.resource().bytes(entry), loop.now());
+    return options.encoder.event(type, options.encoder.resource().bytes(entry), loop.now());
   }
 
   private void add(ByteString frame) {
@@ -205,18 +205,18 @@ final class WatchStream implements Watcher {
     }
     stalled = behind;
     schedule();
-    // A quiet shelf forgets nothing, so its watchers need no bookmark until they end.
+    // A quiet watch cache forgets nothing, so its watchers need no bookmark until they end.
     boolean last = deadline - loop.nanos() <= LAST_BOOKMARK.toNanos();
-    if (terms.bookmarks && !behind && (last || !shelf.changesAfter(bookmarked).isEmpty())) {
-      reached = shelves.revision();
+    if (options.bookmarks && !behind && (last || !cache.changesAfter(bookmarked).isEmpty())) {
+      reached = caches.revision();
       bookmarked = reached;
-      add(terms.rendering.bookmark(version(reached).build()));
+      add(options.encoder.bookmark(version(reached).build()));
       flush();
     }
   }
 
   private void expire() {
-    add(terms.rendering.error(StatusErrors.expired(reached)));
+    add(options.encoder.error(StatusErrors.expired(reached)));
     end();
   }
 

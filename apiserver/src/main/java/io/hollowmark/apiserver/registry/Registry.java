@@ -29,7 +29,7 @@ public final class Registry {
   }
 
   public @Nullable Entry get(Resource<?> resource, String key) {
-    return store.shelves().of(resource.shelf()).get(key);
+    return store.caches().of(resource.storageName()).get(key);
   }
 
   /**
@@ -38,7 +38,7 @@ public final class Registry {
    * @param current the version that the write is based on; null for a new object
    */
   public <T extends Message> Future<Optional<Entry>> commit(
-      Resource<T> resource, @Nullable Entry current, Transitions.Next<T> next, boolean dryRun) {
+      Resource<T> resource, @Nullable Entry current, ObjectLifecycle.Next<T> next, boolean dryRun) {
     if (next.object() instanceof Service service) {
       return services.holding(
           current == null ? null : BuiltIn.SERVICES.read(current),
@@ -62,7 +62,7 @@ public final class Registry {
       return store.write(write);
     }
     boolean taken =
-        write.expected() == 0 && store.shelves().of(write.resource()).get(write.key()) != null;
+        write.expected() == 0 && store.caches().of(write.resource()).get(write.key()) != null;
     return succeededFuture(taken ? Optional.empty() : Optional.of(write.at(write.expected())));
   }
 }

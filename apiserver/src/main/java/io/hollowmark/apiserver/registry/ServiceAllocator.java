@@ -57,7 +57,7 @@ public final class ServiceAllocator {
    * Services that ask for them.
    */
   private record Pool(
-      String shelf, int first, int firstDrawn, int last, IntFunction<String> name) {}
+      String cache, int first, int firstDrawn, int last, IntFunction<String> name) {}
 
   private record Claim(Pool pool, String name) {}
 
@@ -65,7 +65,7 @@ public final class ServiceAllocator {
       InetAddresses.coerceToInteger(InetAddresses.forString(FIRST)) - 1;
   private static final Pool IPS =
       new Pool(
-          BuiltIn.IP_ADDRESSES.shelf(),
+          BuiltIn.IP_ADDRESSES.storageName(),
           NETWORK + 1,
           NETWORK + 257,
           NETWORK + 65_534,
@@ -114,15 +114,15 @@ public final class ServiceAllocator {
   public Future<Void> repair() {
     Map<Claim, Service> used = new LinkedHashMap<>();
     store
-        .shelves()
+        .caches()
         .all(Kinds.SERVICE, "")
         .forEach(service -> claims(service).forEach(claim -> used.put(claim, service)));
     Map<Claim, Entry> abandoned = new LinkedHashMap<>();
     for (Pool pool : List.of(IPS, PORTS)) {
-      for (Entry entry : store.shelves().of(pool.shelf).select(SelectionPredicate.in(""))) {
+      for (Entry entry : store.caches().of(pool.cache).select(SelectionPredicate.in(""))) {
         Claim claim = new Claim(pool, entry.key());
         if (used.remove(claim) == null
-            && entry.traits().labels().equals(LABELS)
+            && entry.selectable().labels().equals(LABELS)
             && Times.instant(BuiltIn.IP_ADDRESSES.read(entry).getMetadata().getCreationTimestamp())
                 .plus(ABANDONED)
                 .isBefore(loop.now())) {
@@ -153,7 +153,7 @@ public final class ServiceAllocator {
   }
 
   private @Nullable Entry stored(Claim claim) {
-    return store.shelves().of(claim.pool.shelf).get(claim.name);
+    return store.caches().of(claim.pool.cache).get(claim.name);
   }
 
   private Write write(Claim claim, ObjectMeta service) {
@@ -172,7 +172,7 @@ public final class ServiceAllocator {
         .setNamespace(service.getNamespace())
         .setName(service.getName());
     return new Write(
-        claim.pool.shelf,
+        claim.pool.cache,
         claim.name,
         0,
         object.build().toByteString(),
@@ -190,11 +190,11 @@ public final class ServiceAllocator {
                               each.getValue(), BuiltIn.IP_ADDRESSES.read(each.getValue()), true);
                       return store.write(
                           new Write(
-                              each.getKey().pool.shelf,
+                              each.getKey().pool.cache,
                               removal.key(),
                               removal.expected(),
                               removal.object(),
-                              removal.traits(),
+                              removal.selectable(),
                               true));
                     })
                 .toList())
@@ -331,7 +331,7 @@ public final class ServiceAllocator {
           FieldErrors.one(
               Kinds.SERVICE,
               service.getMetadata().getName(),
-              problems -> problems.at(field).invalid(value, why)));
+              errors -> errors.at(field).invalid(value, why)));
     }
   }
 }

@@ -6,8 +6,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Who sent a request. */
-public record User(String user, List<String> groups) {
-  public static final String ADMINISTRATORS = "system:masters";
+public record User(String name, List<String> groups) {
+  public static final String MASTERS = "system:masters";
   private static final Pattern SERVICE_ACCOUNT =
       Pattern.compile("system:serviceaccount:([^:]+):[^:]+");
 

@@ -90,14 +90,14 @@ public final class FieldErrors {
     }
   }
 
-  public void syntax(Syntax syntax, String text) {
+  public void syntax(NameFormat syntax, String text) {
     if (!syntax.accepts(text)) {
       invalid(text, syntax.rule());
     }
   }
 
   /** A name that must be given. */
-  public void name(Syntax syntax, String text) {
+  public void name(NameFormat syntax, String text) {
     if (text.isEmpty()) {
       required("");
     } else {
@@ -120,8 +120,8 @@ public final class FieldErrors {
   public void labels(Map<String, String> labels) {
     labels.forEach(
         (key, value) -> {
-          syntax(Syntax.QUALIFIED, key);
-          syntax(Syntax.LABEL_VALUE, value);
+          syntax(NameFormat.QUALIFIED, key);
+          syntax(NameFormat.LABEL_VALUE, value);
         });
   }
 
@@ -137,14 +137,14 @@ public final class FieldErrors {
     return causes.isEmpty();
   }
 
-  /** Throws the 422 that lists the problems, if there are any. */
-  public void refuse(Kind<?> kind, String name) {
+  /** Throws the 422 that lists the errors, if there are any. */
+  public void throwIfAny(Kind<?> kind, String name) {
     if (!causes.isEmpty()) {
-      throw refusal(kind, name);
+      throw toException(kind, name);
     }
   }
 
-  public ApiException refusal(Kind<?> kind, String name) {
+  public ApiException toException(Kind<?> kind, String name) {
     List<String> lines =
         causes.stream()
             .map(cause -> cause.getField() + ": " + cause.getMessage())
@@ -166,11 +166,11 @@ public final class FieldErrors {
             .addAllCauses(causes));
   }
 
-  /** The 422 for one problem. */
+  /** The 422 for one error. */
   public static ApiException one(Kind<?> kind, String name, Consumer<FieldErrors> report) {
-    FieldErrors problems = new FieldErrors();
-    report.accept(problems);
-    return problems.refusal(kind, name);
+    FieldErrors errors = new FieldErrors();
+    report.accept(errors);
+    return errors.toException(kind, name);
   }
 
   private void add(String reason, String message) {

@@ -37,24 +37,24 @@ public final class Resource<T extends Message> {
   private final Kind<T> kind;
   private final Set<Option> options = EnumSet.noneOf(Option.class);
   private final Map<String, Function<T, String>> fields = new LinkedHashMap<>();
-  private final Map<String, Function<T, String>> keptFields = new LinkedHashMap<>();
+  private final Map<String, Function<T, String>> indexedFields = new LinkedHashMap<>();
   private final List<String> shortNames = new ArrayList<>();
   private final List<String> categories = new ArrayList<>();
   private final List<String> subresources = new ArrayList<>();
-  private Strategy<T> rules = new Strategy<>() {};
-  private Syntax names = Syntax.SUBDOMAIN;
+  private Strategy<T> strategy = new Strategy<>() {};
+  private NameFormat names = NameFormat.SUBDOMAIN;
   private String singular;
-  private String shelf;
-  private UnaryOperator<ByteString> fromShelf = UnaryOperator.identity();
-  private UnaryOperator<ByteString> toShelf = UnaryOperator.identity();
-  private @Nullable Scaling scaling;
+  private String storageName;
+  private UnaryOperator<ByteString> fromStorage = UnaryOperator.identity();
+  private UnaryOperator<ByteString> toStorage = UnaryOperator.identity();
+  private @Nullable ScalePaths scaling;
   private @Nullable Function<ByteString, T> outline;
-  private Function<Entry, Optional<String>> missingActor = entry -> Optional.empty();
+  private Function<Entry, Optional<String>> missingComponent = entry -> Optional.empty();
   private JsonNode definition = Json.object();
 
   public Resource(Kind<T> kind, Option... chosen) {
     this.kind = kind;
-    this.shelf = kind.resource();
+    this.storageName = kind.resource();
     this.singular = Ascii.toLowerCase(kind.name());
     options.addAll(List.of(chosen));
     if (has(Option.STATUS)) {
@@ -66,19 +66,19 @@ public final class Resource<T extends Message> {
   }
 
   @CanIgnoreReturnValue
-  public Resource<T> ruledBy(Strategy<T> own) {
-    rules = own;
+  public Resource<T> withStrategy(Strategy<T> strategy) {
+    this.strategy = strategy;
     return this;
   }
 
   @CanIgnoreReturnValue
-  public Resource<T> namedAs(Syntax syntax) {
+  public Resource<T> withNameFormat(NameFormat syntax) {
     names = syntax;
     return this;
   }
 
   @CanIgnoreReturnValue
-  public Resource<T> alias(String shortName) {
+  public Resource<T> shortName(String shortName) {
     shortNames.add(shortName);
     return this;
   }
@@ -96,21 +96,22 @@ public final class Resource<T extends Message> {
   }
 
   @CanIgnoreReturnValue
-  public Resource<T> scaled(Scaling paths) {
+  public Resource<T> scaled(ScalePaths paths) {
     scaling = paths;
     return with("scale");
   }
 
   /** Says what would act on such an object in a real cluster, and is missing here. */
   @CanIgnoreReturnValue
-  public Resource<T> unheededWithout(String actor) {
-    return unheededWithout(actor, object -> true);
+  public Resource<T> warnsOfMissing(String component) {
+    return warnsOfMissing(component, object -> true);
   }
 
   /** The same, for only some objects. */
   @CanIgnoreReturnValue
-  public Resource<T> unheededWithout(String actor, Predicate<T> needsIt) {
-    missingActor = entry -> needsIt.test(read(entry)) ? Optional.of(actor) : Optional.empty();
+  public Resource<T> warnsOfMissing(String component, Predicate<T> needsIt) {
+    missingComponent =
+        entry -> needsIt.test(read(entry)) ? Optional.of(component) : Optional.empty();
     return this;
   }
 
@@ -123,8 +124,8 @@ public final class Resource<T extends Message> {
 
   /** Offers a field that many watches select by, and which is therefore kept beside each object. */
   @CanIgnoreReturnValue
-  public Resource<T> keptField(String name, Function<T, String> read) {
-    keptFields.put(name, read);
+  public Resource<T> indexedField(String name, Function<T, String> read) {
+    indexedFields.put(name, read);
     return field(name, read);
   }
 
@@ -139,9 +140,9 @@ public final class Resource<T extends Message> {
   @CanIgnoreReturnValue
   public Resource<T> storedAs(
       Kind<?> other, UnaryOperator<ByteString> from, UnaryOperator<ByteString> to) {
-    shelf = other.resource();
-    fromShelf = from;
-    toShelf = to;
+    storageName = other.resource();
+    fromStorage = from;
+    toStorage = to;
     return this;
   }
 
@@ -161,11 +162,11 @@ public final class Resource<T extends Message> {
     return options.contains(option);
   }
 
-  public Strategy<T> rules() {
-    return rules;
+  public Strategy<T> strategy() {
+    return strategy;
   }
 
-  public Syntax names() {
+  public NameFormat names() {
     return names;
   }
 
@@ -185,12 +186,12 @@ public final class Resource<T extends Message> {
     return subresources;
   }
 
-  public Scaling scaling() {
+  public ScalePaths scaling() {
     return requireNonNull(scaling);
   }
 
-  public Optional<String> missingActor(Entry entry) {
-    return missingActor.apply(entry);
+  public Optional<String> missingComponent(Entry entry) {
+    return missingComponent.apply(entry);
   }
 
   public boolean custom() {
@@ -208,12 +209,12 @@ public final class Resource<T extends Message> {
   }
 
   /** The name under which the store keeps it. */
-  public String shelf() {
-    return shelf;
+  public String storageName() {
+    return storageName;
   }
 
   public ByteString bytes(Entry entry) {
-    return fromShelf.apply(entry.bytes());
+    return fromStorage.apply(entry.bytes());
   }
 
   public T read(Entry entry) {
@@ -224,21 +225,21 @@ public final class Resource<T extends Message> {
     return depth == Depth.OUTLINE && outline != null ? outline.apply(bytes(entry)) : read(entry);
   }
 
-  public SelectableFields traits(ByteString object) {
-    return traits(kind.parse(object), SelectableFields.NONE);
+  public SelectableFields selectable(ByteString object) {
+    return selectable(kind.parse(object), SelectableFields.NONE);
   }
 
   /** The bytes that the store keeps. */
   public ByteString stored(T object) {
-    return toShelf.apply(object.toByteString());
+    return toStorage.apply(object.toByteString());
   }
 
-  private SelectableFields traits(T object, SelectableFields earlier) {
+  private SelectableFields selectable(T object, SelectableFields earlier) {
     return earlier.changedTo(
         ObjectMetas.of(object).getLabelsMap(),
-        keptFields.isEmpty()
+        indexedFields.isEmpty()
             ? Map.of()
-            : ImmutableMap.copyOf(Maps.transformValues(keptFields, read -> read.apply(object))));
+            : ImmutableMap.copyOf(Maps.transformValues(indexedFields, read -> read.apply(object))));
   }
 
   /** The write that puts this object in the place of the one that was read, or removes that one. */
@@ -249,11 +250,11 @@ public final class Resource<T extends Message> {
             ? object
             : ObjectMetas.with(object, metadata.toBuilder().clearResourceVersion().build());
     return new Write(
-        shelf,
+        storageName,
         read == null ? ObjectMetas.key(metadata.getNamespace(), metadata.getName()) : read.key(),
         read == null ? 0 : read.revision(),
         stored(bare),
-        traits(object, read == null ? SelectableFields.NONE : read.traits()),
+        selectable(object, read == null ? SelectableFields.NONE : read.selectable()),
         removal);
   }
 

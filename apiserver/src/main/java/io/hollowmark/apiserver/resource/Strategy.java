@@ -13,32 +13,32 @@ public interface Strategy<T extends Message> {
   }
 
   /** Sets what the server decides when an object is created. Its metadata is complete by then. */
-  default T created(T object) {
+  default T prepareForCreate(T object) {
     return object;
   }
 
   /** Sets what the server decides when an object is replaced. */
-  default T updated(T before, T after) {
+  default T prepareForUpdate(T before, T after) {
     return after;
   }
 
   /** Sets what the server decides when an object's status is replaced. */
-  default T statusUpdated(T before, T after) {
+  default T prepareForStatusUpdate(T before, T after) {
     return after;
   }
 
   /** Checks everything but the metadata and the status. */
-  default void validate(T object, FieldErrors problems) {}
+  default void validate(T object, FieldErrors errors) {}
 
   /** Checks a new status. */
-  default void validateStatus(T object, FieldErrors problems) {}
+  default void validateStatus(T object, FieldErrors errors) {}
 
   /** Checks what may not change. */
-  default void validateChange(T before, T after, FieldErrors problems) {}
+  default void validateUpdate(T before, T after, FieldErrors errors) {}
 
   /** Whether the change starts a new generation. */
   default boolean newGeneration(T before, T after) {
-    return !Parts.sameIntent(before, after);
+    return !ObjectFields.sameExceptMetadata(before, after);
   }
 
   /** Seconds that a deleted object stays for its agent; empty for a kind that has none. */
@@ -47,12 +47,12 @@ public interface Strategy<T extends Message> {
   }
 
   /** Marks an object whose deletion has begun, or refuses the deletion. */
-  default T terminating(T object) {
+  default T prepareForDelete(T object) {
     return object;
   }
 
   /** Whether something keeps a deleted object in the store. */
-  default boolean held(T object) {
+  default boolean hasFinalizers(T object) {
     return ObjectMetas.of(object).getFinalizersCount() > 0;
   }
 }

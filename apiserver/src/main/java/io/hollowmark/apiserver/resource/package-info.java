@@ -1,5 +1,5 @@
 /**
- * What a resource is: its kind, its rules and the ways in which a request about it is refused.
+ * What a resource is: its kind, its strategy and the ways in which a request about it is refused.
  * Internal.
  */
 package io.hollowmark.apiserver.resource;

@@ -18,7 +18,7 @@ public final class Entry {
   private final String key;
   private final long revision;
   private final byte[] bytes;
-  private final SelectableFields traits;
+  private final SelectableFields selectable;
 
   /**
    * Writes the revision into the object's metadata, without decoding the rest.
@@ -26,11 +26,11 @@ public final class Entry {
    * @param revision 0 for an object that a dry run made, which gets no resource version
    * @param object starts with its metadata, which has no resource version
    */
-  public Entry(String key, long revision, ByteString object, SelectableFields traits) {
+  public Entry(String key, long revision, ByteString object, SelectableFields selectable) {
     this.key = key;
     this.revision = revision;
     this.bytes = revision == 0 ? object.toByteArray() : stamped(object, Long.toString(revision));
-    this.traits = traits;
+    this.selectable = selectable;
   }
 
   /** {@code NAMESPACE/NAME}, or the bare name of an object outside namespaces. */
@@ -54,8 +54,8 @@ public final class Entry {
     return UnsafeByteOperations.unsafeWrap(bytes);
   }
 
-  public SelectableFields traits() {
-    return traits;
+  public SelectableFields selectable() {
+    return selectable;
   }
 
   /** The same object under another revision. */
@@ -69,7 +69,7 @@ public final class Entry {
         key,
         otherRevision,
         unversioned.concat(bytes().substring(metadataField(bytes()).size())),
-        traits);
+        selectable);
   }
 
   /** Decodes the metadata alone. */

@@ -6,15 +6,15 @@ import java.util.Optional;
 
 /** A store that lasts as long as the process. */
 public final class MemoryStore implements Store {
-  private final WatchCaches shelves = new WatchCaches();
+  private final WatchCaches caches = new WatchCaches();
 
   public MemoryStore() {
-    shelves.replace(1, Map.of());
+    caches.replace(1, Map.of());
   }
 
   @Override
-  public WatchCaches shelves() {
-    return shelves;
+  public WatchCaches caches() {
+    return caches;
   }
 
   @Override
@@ -24,12 +24,12 @@ public final class MemoryStore implements Store {
 
   @Override
   public Future<Optional<Entry>> write(Write write) {
-    Entry current = shelves.of(write.resource()).get(write.key());
+    Entry current = caches.of(write.resource()).get(write.key());
     if ((current == null ? 0 : current.revision()) != write.expected()) {
       return Future.succeededFuture(Optional.empty());
     }
-    Entry next = write.at(shelves.revision() + 1);
-    shelves.apply(write.resource(), next, write.removal());
+    Entry next = write.at(caches.revision() + 1);
+    caches.apply(write.resource(), next, write.removal());
     return Future.succeededFuture(Optional.of(next));
   }
 

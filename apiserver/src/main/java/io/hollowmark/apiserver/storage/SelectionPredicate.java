@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * The objects that one list or watch asks for.
  *
  * @param namespace empty for all
- * @param decoded reads a field that is not among an entry's traits
+ * @param decoded reads a field that is not among an entry's selectable fields
  */
 public record SelectionPredicate(
     String namespace, Selector labels, Selector fields, BiFunction<Entry, String, String> decoded) {
@@ -23,7 +23,9 @@ public record SelectionPredicate(
   }
 
   public boolean matches(@Nullable Entry entry) {
-    if (entry == null || !inNamespace(entry.key()) || !labels.matches(entry.traits().labels())) {
+    if (entry == null
+        || !inNamespace(entry.key())
+        || !labels.matches(entry.selectable().labels())) {
       return false;
     }
     for (Requirement requirement : fields.requirements()) {
@@ -39,7 +41,7 @@ public record SelectionPredicate(
       case NAME -> entry.name();
       case NAMESPACE -> entry.namespace();
       default -> {
-        String kept = entry.traits().fields().get(field);
+        String kept = entry.selectable().fields().get(field);
         yield kept != null ? kept : decoded.apply(entry, field);
       }
     };

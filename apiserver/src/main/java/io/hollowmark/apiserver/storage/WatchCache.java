@@ -57,7 +57,7 @@ public final class WatchCache {
   }
 
   /**
-   * The first objects after a key, in key order, as they were at a revision that the shelf
+   * The first objects after a key, in key order, as they were at a revision that the watch cache
    * remembers.
    */
   public List<Entry> select(
@@ -169,6 +169,6 @@ public final class WatchCache {
   }
 
   private static @Nullable String node(Entry entry) {
-    return entry.traits().fields().get(SelectionPredicate.NODE);
+    return entry.selectable().fields().get(SelectionPredicate.NODE);
   }
 }

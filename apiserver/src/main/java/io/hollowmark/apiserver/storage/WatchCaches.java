@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Every resource's objects, as of one revision. Only a store changes them. */
 public final class WatchCaches {
-  private final Map<String, WatchCache> shelves = new LinkedHashMap<>();
+  private final Map<String, WatchCache> caches = new LinkedHashMap<>();
   private long revision;
   private long loadedAt;
 
@@ -22,7 +22,7 @@ public final class WatchCaches {
 
   /** By the resource's name with its group: {@code pods}, {@code daemonsets.apps}. */
   public WatchCache of(String resource) {
-    return shelves.computeIfAbsent(resource, unused -> new WatchCache(resource, loadedAt));
+    return caches.computeIfAbsent(resource, unused -> new WatchCache(resource, loadedAt));
   }
 
   /** Null if there is no such object. */
@@ -56,10 +56,10 @@ public final class WatchCaches {
     revision = snapshotRevision;
     loadedAt = snapshotRevision;
     snapshot.keySet().forEach(this::of);
-    Map<String, WatchCache> all = ImmutableMap.copyOf(shelves);
+    Map<String, WatchCache> all = ImmutableMap.copyOf(caches);
     all.forEach(
-        (resource, shelf) ->
-            shelf.replace(snapshotRevision, snapshot.getOrDefault(resource, List.of())));
+        (resource, cache) ->
+            cache.replace(snapshotRevision, snapshot.getOrDefault(resource, List.of())));
     all.values().forEach(WatchCache::announceGap);
   }
 }

@@ -1,5 +1,7 @@
 package io.hollowmark.apiserver.storage;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Requirement;
 import io.hollowmark.kube.select.Selector;
@@ -12,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Files each watcher under the narrowest thing that it selects, so that a write visits only those
@@ -27,18 +28,20 @@ final class WatcherIndex {
     NAMESPACE
   }
 
-  private record Slot(By by, String name, String value) {}
+  private record IndexKey(By by, String name, String value) {}
 
   /** A field that watchers pin, and a way to read it. */
   private record Pin(SelectionPredicate reader, Set<Watcher> watchers) {}
 
-  private final Map<Slot, Set<Watcher>> slots = new LinkedHashMap<>();
+  private final Map<IndexKey, Set<Watcher>> byIndexKey = new LinkedHashMap<>();
   private final Map<String, Pin> pinnedFields = new LinkedHashMap<>();
 
   Cancellable add(SelectionPredicate selection, Watcher watcher) {
-    List<Slot> own = slots(selection);
-    Slot first = own.get(0);
-    own.forEach(slot -> slots.computeIfAbsent(slot, unused -> new LinkedHashSet<>(2)).add(watcher));
+    List<IndexKey> own = byIndexKey(selection);
+    IndexKey first = own.get(0);
+    own.forEach(
+        indexKey ->
+            byIndexKey.computeIfAbsent(indexKey, unused -> new LinkedHashSet<>(2)).add(watcher));
     if (first.by == By.FIELD) {
       pinnedFields
           .computeIfAbsent(first.name, unused -> new Pin(selection, new LinkedHashSet<>()))
@@ -47,9 +50,9 @@ final class WatcherIndex {
     }
     return () -> {
       own.forEach(
-          slot ->
-              slots.computeIfPresent(
-                  slot,
+          indexKey ->
+              byIndexKey.computeIfPresent(
+                  indexKey,
                   (unused, watchers) ->
                       watchers.remove(watcher) && watchers.isEmpty() ? null : watchers));
       pinnedFields.computeIfPresent(
@@ -59,12 +62,12 @@ final class WatcherIndex {
   }
 
   Set<Watcher> all() {
-    return slots.values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+    return byIndexKey.values().stream().flatMap(Set::stream).collect(toImmutableSet());
   }
 
   /** A copy, in which each watcher appears once. */
   Collection<Watcher> concernedBy(StorageEvent change) {
-    if (slots.isEmpty()) {
+    if (byIndexKey.isEmpty()) {
       return List.of();
     }
     Entry after = change.after();
@@ -78,8 +81,8 @@ final class WatcherIndex {
     collectByContent(after, found);
     Entry before = change.before();
     if (before == null
-        || (pinnedFields.keySet().stream().allMatch(after.traits().fields()::containsKey)
-            && before.traits().equals(after.traits()))) {
+        || (pinnedFields.keySet().stream().allMatch(after.selectable().fields()::containsKey)
+            && before.selectable().equals(after.selectable()))) {
       return found;
     }
     Set<Watcher> distinct = new LinkedHashSet<>(found);
@@ -88,21 +91,21 @@ final class WatcherIndex {
   }
 
   private void collectByContent(Entry entry, Collection<Watcher> into) {
-    entry.traits().labels().forEach((key, value) -> collect(By.LABEL, key, value, into));
+    entry.selectable().labels().forEach((key, value) -> collect(By.LABEL, key, value, into));
     pinnedFields.forEach(
         (field, pin) -> collect(By.FIELD, field, pin.reader.field(entry, field), into));
   }
 
   private void collect(By by, String name, String value, Collection<Watcher> into) {
-    into.addAll(slots.getOrDefault(new Slot(by, name, value), Set.of()));
+    into.addAll(byIndexKey.getOrDefault(new IndexKey(by, name, value), Set.of()));
   }
 
   /** An object is in at most one of them. */
-  private static List<Slot> slots(SelectionPredicate selection) {
+  private static List<IndexKey> byIndexKey(SelectionPredicate selection) {
     Optional<String> name = selection.fields().pinned(SelectionPredicate.NAME);
     if (name.isPresent()) {
       return List.of(
-          new Slot(
+          new IndexKey(
               selection.namespace().isEmpty() ? By.NAME : By.KEY,
               "",
               ObjectMetas.key(selection.namespace(), name.get())));
@@ -110,16 +113,18 @@ final class WatcherIndex {
     return selection
         .fields()
         .pinned(SelectionPredicate.NODE)
-        .map(node -> List.of(new Slot(By.FIELD, SelectionPredicate.NODE, node)))
+        .map(node -> List.of(new IndexKey(By.FIELD, SelectionPredicate.NODE, node)))
         .or(() -> listed(By.LABEL, selection.labels()))
         .or(() -> listed(By.FIELD, selection.fields()))
-        .orElseGet(() -> List.of(new Slot(By.NAMESPACE, "", selection.namespace())));
+        .orElseGet(() -> List.of(new IndexKey(By.NAMESPACE, "", selection.namespace())));
   }
 
-  private static Optional<List<Slot>> listed(By by, Selector selector) {
+  private static Optional<List<IndexKey>> listed(By by, Selector selector) {
     return selector.requirements().stream()
         .filter(each -> each.operator() == Requirement.Operator.IN && !each.values().isEmpty())
         .findFirst()
-        .map(each -> each.values().stream().map(value -> new Slot(by, each.key(), value)).toList());
+        .map(
+            each ->
+                each.values().stream().map(value -> new IndexKey(by, each.key(), value)).toList());
   }
 }

@@ -13,9 +13,9 @@ public record Write(
     String key,
     long expected,
     ByteString object,
-    SelectableFields traits,
+    SelectableFields selectable,
     boolean removal) {
   public Entry at(long revision) {
-    return new Entry(key, revision, object, traits);
+    return new Entry(key, revision, object, selectable);
   }
 }

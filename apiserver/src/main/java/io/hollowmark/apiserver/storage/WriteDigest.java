@@ -27,8 +27,8 @@ public final class WriteDigest {
   public Store of(Store store) {
     return new Store() {
       @Override
-      public WatchCaches shelves() {
-        return store.shelves();
+      public WatchCaches caches() {
+        return store.caches();
       }
 
       @Override

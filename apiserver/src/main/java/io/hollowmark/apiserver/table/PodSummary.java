@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.table;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.Iterables;
 import io.hollowmark.k8s.core.v1.Container;
@@ -25,7 +25,7 @@ record PodSummary(String ready, String status, int restarts, long lastRestartSec
         pod.getSpec().getInitContainersList().stream()
             .filter(Pods::sidecar)
             .map(Container::getName)
-            .collect(toSet());
+            .collect(toImmutableSet());
     List<ContainerStatus> inits = status.getInitContainerStatusesList();
     int stuck =
         Iterables.indexOf(

@@ -1,8 +1,8 @@
 package io.hollowmark.apiserver.table;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.hollowmark.apiserver.table.Columns.NONE;
 import static io.hollowmark.apiserver.table.Columns.or;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Ascii;
 import io.hollowmark.k8s.apps.v1.ControllerRevision;
@@ -184,7 +184,7 @@ final class WorkloadColumns {
         job.getStatus().getConditionsList().stream()
             .filter(condition -> condition.getStatus().equals("True"))
             .map(JobCondition::getType)
-            .collect(toSet());
+            .collect(toImmutableSet());
     return Stream.of(
             "Complete", "Failed", "Terminating", "Suspended", "FailureTarget", "SuccessCriteriaMet")
         .filter(

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record WriteOptions(User user, String subresource, boolean dryRun) {
   /** For what the server writes of its own accord. */
   public static final WriteOptions INTERNAL =
-      new WriteOptions(new User("system:apiserver", List.of(User.ADMINISTRATORS)), "", false);
+      new WriteOptions(new User("system:apiserver", List.of(User.MASTERS)), "", false);
 
   WriteOptions of(String otherSubresource) {
     return new WriteOptions(user, otherSubresource, dryRun);

@@ -9,8 +9,8 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.apply.FieldManager;
-import io.hollowmark.apiserver.catalog.SchemaChecks;
-import io.hollowmark.apiserver.catalog.Schemas;
+import io.hollowmark.apiserver.catalog.SchemaValidation;
+import io.hollowmark.apiserver.catalog.StructuralSchemas;
 import io.hollowmark.apiserver.request.Reply;
 import io.hollowmark.apiserver.request.RequestInfo;
 import io.hollowmark.apiserver.request.User;
@@ -74,22 +74,22 @@ public final class WriteRequest {
     this.reply = reply;
     mediaType = before(';', http.header("content-type"));
     userAgent = before('/', http.header("user-agent"));
-    FieldErrors problems = new FieldErrors();
-    target.params().get("dryRun").forEach(value -> problems.at("dryRun").oneOf(value, "All"));
-    problems
+    FieldErrors errors = new FieldErrors();
+    target.params().get("dryRun").forEach(value -> errors.at("dryRun").oneOf(value, "All"));
+    errors
         .at("fieldValidation")
         .oneOf(target.param("fieldValidation"), "", "Ignore", "Strict", "Warn");
     if (target.param("fieldManager").length() > MAX_MANAGER_LENGTH) {
-      problems.at("fieldManager").tooLong(MAX_MANAGER_LENGTH);
+      errors.at("fieldManager").tooLong(MAX_MANAGER_LENGTH);
     }
     if (applies() && target.param("fieldManager").isEmpty()) {
-      problems.at("fieldManager").required("is required for apply patch");
+      errors.at("fieldManager").required("is required for apply patch");
     }
     if (target.verb() == Call.Verb.PATCH && !applies() && target.params().containsKey("force")) {
-      problems.at("force").forbidden("may not be specified for non-apply patch");
+      errors.at("force").forbidden("may not be specified for non-apply patch");
     }
-    if (!problems.isEmpty()) {
-      throw refusal(problems);
+    if (!errors.isEmpty()) {
+      throw refusal(errors);
     }
   }
 
@@ -124,7 +124,7 @@ public final class WriteRequest {
     return target.verb() == Call.Verb.PATCH && mediaType.equals(PatchType.APPLY.contentType());
   }
 
-  <T extends Message> FieldManager<T> ownership(Resource<T> resource, Instant now) {
+  <T extends Message> FieldManager<T> fieldManager(Resource<T> resource, Instant now) {
     String manager =
         target.param("fieldManager").isEmpty()
             ? Ascii.truncate(userAgent, MAX_MANAGER_LENGTH, "")
@@ -139,7 +139,7 @@ public final class WriteRequest {
             || (before == null
                 ? target.params().containsKey("fieldManager")
                 : FieldManager.tracked(before));
-    return wanted ? ownership(resource, now).recorded(before, after) : after;
+    return wanted ? fieldManager(resource, now).recorded(before, after) : after;
   }
 
   /**
@@ -154,7 +154,7 @@ public final class WriteRequest {
     checkType(kind, tree.get("apiVersion").asText(), tree.get("kind").asText());
     try {
       read(kind, schema, tree);
-      SchemaChecks.types(tree, schema, FieldPath.ROOT);
+      SchemaValidation.types(tree, schema, FieldPath.ROOT);
     } catch (BadField misfit) {
       // Upstream's code, although the fault is the caller's.
       throw new ApiException(
@@ -209,7 +209,7 @@ public final class WriteRequest {
       throw FieldErrors.one(
           kind,
           target.name(),
-          problems -> problems.at("patch").invalid("", String.valueOf(e.getMessage())));
+          errors -> errors.at("patch").invalid("", String.valueOf(e.getMessage())));
     }
   }
 
@@ -277,7 +277,7 @@ public final class WriteRequest {
     return reporting(
         unknown -> {
           if (schema.isObject()) {
-            Schemas.prune(tree, schema, unknown);
+            StructuralSchemas.prune(tree, schema, unknown);
           }
           return reader(unknown).object(kind, tree);
         });
@@ -353,8 +353,8 @@ public final class WriteRequest {
     }
   }
 
-  private ApiException refusal(FieldErrors problems) {
-    return problems.refusal(
+  private ApiException refusal(FieldErrors errors) {
+    return errors.toException(
         StatusErrors.options(
             switch (target.verb()) {
               case POST -> "CreateOptions";

@@ -116,21 +116,21 @@ class WatchStreamTest {
   void reloadedStoreEndsWatchesWith410() {
     Reader reader = open(WatchStream.Start.CHANGES);
 
-    store.shelves().replace(50, Map.of());
+    store.caches().replace(50, Map.of());
 
     assertThat(reader.events()).containsExactly("ERROR 410");
   }
 
   private Reader open(WatchStream.Start start) {
     Reader reader = new Reader();
-    WatchStream.Terms terms =
-        new WatchStream.Terms(
+    WatchStream.Options options =
+        new WatchStream.Options(
             SelectionPredicate.in(""),
-            new Rendering(PODS, Format.JSON, ""),
+            new ResponseEncoder(PODS, Format.JSON, ""),
             true,
             Duration.ofMinutes(10));
-    new WatchStream(terms, store.shelves(), reader.reply, loop, loop)
-        .start(start, store.shelves().revision());
+    new WatchStream(options, store.caches(), reader.reply, loop, loop)
+        .start(start, store.caches().revision());
     return reader;
   }
 
@@ -141,7 +141,7 @@ class WatchStreamTest {
                 ObjectMetas.named("ns", name).toBuilder()
                     .putAnnotations("filler", "x".repeat(filler)))
             .build();
-    store.write(PODS.write(store.shelves().of(PODS.shelf()).get("ns/" + name), pod, false));
+    store.write(PODS.write(store.caches().of(PODS.storageName()).get("ns/" + name), pod, false));
     loop.advance(Duration.ZERO);
   }
 

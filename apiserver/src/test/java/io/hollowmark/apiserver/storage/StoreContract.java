@@ -43,7 +43,7 @@ public abstract class StoreContract {
   }
 
   @Test
-  void eachWriteGetsAHigherRevisionAndIsOnTheShelfWhenItCompletes() {
+  void eachWriteGetsAHigherRevisionAndIsInTheCacheWhenItCompletes() {
     Entry first = write(store, null, pod("a", "n1"), false).orElseThrow();
     Entry second = write(store, first, pod("a", "n2"), false).orElseThrow();
 
@@ -107,8 +107,8 @@ public abstract class StoreContract {
             () ->
                 Future.succeededFuture(
                     store
-                        .shelves()
-                        .of(PODS.shelf())
+                        .caches()
+                        .of(PODS.storageName())
                         .select(SelectionPredicate.in(""), b.revision(), "", 10)));
 
     assertThat(then).extracting(Entry::bytes).containsExactly(a.bytes(), b.bytes());
@@ -128,7 +128,7 @@ public abstract class StoreContract {
 
   protected Entry shown(Store by, String name) {
     return loop.await(
-        () -> Future.succeededFuture(by.shelves().of(PODS.shelf()).get("ns/" + name)));
+        () -> Future.succeededFuture(by.caches().of(PODS.storageName()).get("ns/" + name)));
   }
 
   protected List<String> listen(Store to) {
@@ -149,7 +149,7 @@ public abstract class StoreContract {
             heard.add("gap");
           }
         };
-    loop.run(() -> to.shelves().of(PODS.shelf()).watch(SelectionPredicate.in(""), watcher));
+    loop.run(() -> to.caches().of(PODS.storageName()).watch(SelectionPredicate.in(""), watcher));
     return heard;
   }
 }

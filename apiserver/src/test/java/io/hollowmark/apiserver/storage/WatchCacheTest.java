@@ -38,7 +38,7 @@ class WatchCacheTest {
           "status.podIP=ip1");
 
   private final MemoryStore store = new MemoryStore();
-  private final WatchCache shelf = store.shelves().of(PODS.shelf());
+  private final WatchCache cache = store.caches().of(PODS.storageName());
 
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 3})
@@ -47,16 +47,16 @@ class WatchCacheTest {
     Map<Long, List<Entry>> copies = new HashMap<>();
     for (int i = 0; i < 150; i++) {
       writeAny(random);
-      copies.put(store.shelves().revision(), shelf.select(SelectionPredicate.in("")));
+      copies.put(store.caches().revision(), cache.select(SelectionPredicate.in("")));
     }
 
     copies.forEach(
         (revision, all) -> {
           SelectionPredicate selection = anySelection(random);
           List<Entry> paged = new ArrayList<>();
-          for (List<Entry> page = shelf.select(selection, revision, "", 2);
+          for (List<Entry> page = cache.select(selection, revision, "", 2);
               !page.isEmpty();
-              page = shelf.select(selection, revision, Iterables.getLast(page).key(), 2)) {
+              page = cache.select(selection, revision, Iterables.getLast(page).key(), 2)) {
             paged.addAll(page);
           }
           assertThat(paged).isEqualTo(all.stream().filter(selection::matches).toList());
@@ -69,7 +69,7 @@ class WatchCacheTest {
     Random random = new Random(seed);
     List<Heard> watchers =
         Stream.generate(() -> new Heard(anySelection(random))).limit(100).toList();
-    long start = store.shelves().revision();
+    long start = store.caches().revision();
     for (int i = 0; i < 300; i++) {
       writeAny(random);
     }
@@ -80,7 +80,7 @@ class WatchCacheTest {
               watcher.selection.matches(change.before())
                   || watcher.selection.matches(change.after());
       assertThat(watcher.changes.stream().filter(selected).toList())
-          .isEqualTo(shelf.changesAfter(start).stream().filter(selected).toList());
+          .isEqualTo(cache.changesAfter(start).stream().filter(selected).toList());
     }
   }
 
@@ -116,12 +116,12 @@ class WatchCacheTest {
     Pod.Builder large = pod("a", "p", "n0");
     large.getMetadataBuilder().putAnnotations("filler", "x".repeat(1 << 20));
     for (int i = 0; i < 60; i++) {
-      store.write(PODS.write(shelf.get("a/p"), large.build(), false));
+      store.write(PODS.write(cache.get("a/p"), large.build(), false));
     }
 
-    long now = store.shelves().revision();
-    assertThat(shelf.remembers(now - 40)).isTrue();
-    assertThat(shelf.remembers(now - 50)).isFalse();
+    long now = store.caches().revision();
+    assertThat(cache.remembers(now - 40)).isTrue();
+    assertThat(cache.remembers(now - 50)).isFalse();
   }
 
   private void writeAny(Random random) {
@@ -136,7 +136,7 @@ class WatchCacheTest {
     pod.getStatusBuilder()
         .setPhase(pick(List.of("Running", "Failed"), random))
         .setPodIP("ip" + random.nextInt(2));
-    Entry current = shelf.get(ObjectMetas.key(pod.build()));
+    Entry current = cache.get(ObjectMetas.key(pod.build()));
     store.write(PODS.write(current, pod.build(), current != null && random.nextInt(4) == 0));
   }
 
@@ -168,7 +168,7 @@ class WatchCacheTest {
 
     Heard(SelectionPredicate selection) {
       this.selection = selection;
-      subscription = shelf.watch(selection, this);
+      subscription = cache.watch(selection, this);
     }
 
     @Override
@@ -184,37 +184,37 @@ class WatchCacheTest {
 
   @Test
   void historyHoldsItsLimitOfChangesAndNoMore() {
-    long start = store.shelves().revision();
+    long start = store.caches().revision();
     for (int i = 0; i < History.MAX_CHANGES; i++) {
       store.write(PODS.write(null, pod("a", "p" + i, "").build(), false));
     }
-    assertThat(shelf.remembers(start)).isTrue();
+    assertThat(cache.remembers(start)).isTrue();
 
     store.write(PODS.write(null, pod("a", "last", "").build(), false));
 
-    assertThat(shelf.remembers(start)).isFalse();
-    assertThat(shelf.changesAfter(start + 1)).hasSize(History.MAX_CHANGES);
+    assertThat(cache.remembers(start)).isFalse();
+    assertThat(cache.changesAfter(start + 1)).hasSize(History.MAX_CHANGES);
   }
 
   @ParameterizedTest
   @CsvSource({"pods, 48", "configmaps, 16"})
   void historyHoldsItsBudgetOfBytesAndNoMore(String resource, int mebibytes) {
-    WatchCaches shelves = new WatchCaches();
+    WatchCaches caches = new WatchCaches();
     ByteString nearlyOne =
         Pod.newBuilder()
             .setMetadata(ObjectMetas.named("a", "x".repeat((1 << 20) - 1000)))
             .build()
             .toByteString();
     for (int revision = 1; revision <= mebibytes; revision++) {
-      shelves.apply(
+      caches.apply(
           resource, new Entry("a/" + revision, revision, nearlyOne, SelectableFields.NONE), false);
     }
-    assertThat(shelves.of(resource).remembers(0)).isTrue();
+    assertThat(caches.of(resource).remembers(0)).isTrue();
 
-    shelves.apply(
+    caches.apply(
         resource, new Entry("a/last", mebibytes + 1, nearlyOne, SelectableFields.NONE), false);
 
-    assertThat(shelves.of(resource).remembers(0)).isFalse();
-    assertThat(shelves.of(resource).remembers(1)).isTrue();
+    assertThat(caches.of(resource).remembers(0)).isFalse();
+    assertThat(caches.of(resource).remembers(1)).isTrue();
   }
 }

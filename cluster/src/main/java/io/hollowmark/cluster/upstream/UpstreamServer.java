@@ -56,7 +56,7 @@ public final class UpstreamServer implements AutoCloseable {
         ClusterAccess.of(
             URI.create("https://127.0.0.1:" + ports.get(2)),
             authority.trust(),
-            Credentials.of(authority.client("admin", List.of(User.ADMINISTRATORS))));
+            Credentials.of(authority.client("admin", List.of(User.MASTERS))));
     Identity serving = authority.server(List.of("127.0.0.1", "localhost"));
     EgressGate gate = teardown.add(new EgressGate(folder.path().resolve("egress"), egress));
     KeyPair accounts = CertificateAuthority.newKeys();

@@ -103,7 +103,7 @@ class SoakTest {
             Proxy.start(
                 environment,
                 ProxyConfig.forwardingTo("only", server),
-                Proxy.Front.local(
+                Proxy.Options.local(
                     Listening.LOOPBACK, CertificateAuthority.create(), random.nextLong())));
     NodePool pool =
         NodePool.read(
@@ -148,7 +148,7 @@ class SoakTest {
         });
 
     assertThat(breaches).isEmpty();
-    assertThat(proxy.traffic()).extracting(row -> row.sort().code()).contains(429, 500);
+    assertThat(proxy.traffic()).extracting(row -> row.labels().code()).contains(429, 500);
     await()
         .atMost(PATIENCE)
         .untilAsserted(() -> assertThat(openFiles()).isLessThanOrEqualTo(files));

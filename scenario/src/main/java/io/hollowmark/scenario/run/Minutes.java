@@ -11,7 +11,7 @@ import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.cluster.upstream.KubeBin;
 import io.hollowmark.explain.Explanation;
 import io.hollowmark.explain.Finding;
-import io.hollowmark.proxy.Traffic;
+import io.hollowmark.proxy.TrafficMetrics;
 import io.hollowmark.runtime.WallClock;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.file.Timing;
@@ -45,7 +45,7 @@ final class Minutes {
   private EmulatorHealth health = EmulatorHealth.UNKNOWN;
   private List<Displaced> displaced = List.of();
   private List<Finding> findings = List.of();
-  private List<Traffic.Row> proxied = List.of();
+  private List<TrafficMetrics.Row> proxied = List.of();
   private String version = "";
   private boolean interrupted;
 
@@ -109,7 +109,7 @@ final class Minutes {
     figures = all;
   }
 
-  void proxied(List<Traffic.Row> rows) {
+  void proxied(List<TrafficMetrics.Row> rows) {
     proxied = rows;
     ProxiedTraffic.note(rows).ifPresent(notes::add);
   }

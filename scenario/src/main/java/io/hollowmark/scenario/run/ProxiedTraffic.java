@@ -3,7 +3,7 @@ package io.hollowmark.scenario.run;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
-import io.hollowmark.proxy.Traffic;
+import io.hollowmark.proxy.TrafficMetrics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,23 +14,23 @@ import java.util.Set;
 final class ProxiedTraffic {
   private ProxiedTraffic() {}
 
-  static Map<String, Number> metrics(List<Traffic.Row> rows) {
+  static Map<String, Number> metrics(List<TrafficMetrics.Row> rows) {
     Map<String, Long> sums = new LinkedHashMap<>();
-    for (Traffic.Row row : rows) {
-      String name = "proxy." + row.sort().backend();
+    for (TrafficMetrics.Row row : rows) {
+      String name = "proxy." + row.labels().backend();
       sums.merge(name + ".requests", row.count(), Long::sum);
       sums.merge(name + ".bytes", row.requestBytes() + row.responseBytes(), Long::sum);
       sums.merge(
           name + ".failures",
-          row.sort().code() == 429 || row.sort().code() >= 500 ? row.count() : 0,
+          row.labels().code() == 429 || row.labels().code() >= 500 ? row.count() : 0,
           Long::sum);
     }
     return ImmutableMap.copyOf(sums);
   }
 
   /** Which partition got which kinds; nothing unless there are several. */
-  static Optional<String> note(List<Traffic.Row> rows) {
-    Map<String, Set<String>> created = Traffic.created(rows);
+  static Optional<String> note(List<TrafficMetrics.Row> rows) {
+    Map<String, Set<String>> created = TrafficMetrics.created(rows);
     return Optional.of(created)
         .filter(partitions -> partitions.size() > 1)
         .map(

@@ -10,6 +10,7 @@ import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.select.Glob;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
@@ -156,7 +157,7 @@ record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
                               ? field.getKey()
                               : "/" + field.getKey().replace('.', '/'))
                       .asText();
-              return new Selection.Glob(field.getValue()).matches(found)
+              return Glob.ofText(field.getValue()).matches(found)
                   ? Stream.empty()
                   : object.path("kind").asText().equals("Secret") && Secrets.isData(field.getKey())
                       ? Stream.of(field.getKey() + " is not as expected")

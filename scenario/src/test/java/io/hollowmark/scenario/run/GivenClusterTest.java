@@ -28,7 +28,7 @@ import io.hollowmark.node.NodePool;
 import io.hollowmark.proxy.Fault;
 import io.hollowmark.proxy.Proxy;
 import io.hollowmark.proxy.ProxyConfig;
-import io.hollowmark.proxy.Traffic;
+import io.hollowmark.proxy.TrafficMetrics;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
@@ -201,7 +201,7 @@ class GivenClusterTest {
             Proxy.start(
                 environment,
                 ProxyConfig.forwardingTo("only", server.admin()),
-                Proxy.Front.local(Listening.LOOPBACK, authority, 1)));
+                Proxy.Options.local(Listening.LOOPBACK, authority, 1)));
     proxy.setFaults(
         Fault.readAll(YamlFile.parse("faults", "[{status: 500, share: 0.1}, {cutAfter: 5s}]")));
     teardown.add(
@@ -224,8 +224,8 @@ class GivenClusterTest {
     assertThat(report.pods().peakDistinctIps()).isEqualTo(30);
     assertThat(
             proxy.traffic().stream()
-                .filter(row -> row.sort().code() == 500)
-                .mapToLong(Traffic.Row::count)
+                .filter(row -> row.labels().code() == 500)
+                .mapToLong(TrafficMetrics.Row::count)
                 .sum())
         .isGreaterThan(50);
   }

@@ -34,9 +34,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A store whose revisions are etcd's. Writes are transactions, and reach the shelves only through
- * one watch, so all servers show them in one order. That watch sees every revision, so a gap is
- * known for what it is: the shelves are then loaded anew, and their watchers told.
+ * A store whose revisions are etcd's. Writes are transactions, and reach the watch caches only
+ * through one watch, so all servers show them in one order. That watch sees every revision, so a
+ * gap is known for what it is: the watch caches are then loaded anew, and their watchers told.
  */
 public final class EtcdStore implements Store {
   private static final Logger LOG = LoggerFactory.getLogger(EtcdStore.class);
@@ -44,10 +44,10 @@ public final class EtcdStore implements Store {
 
   private final Etcd etcd;
   private final Loop loop;
-  private final WatchCaches shelves = new WatchCaches();
+  private final WatchCaches caches = new WatchCaches();
   private final Compactor compactor;
 
-  /** Who waits for the shelves to reach a revision. */
+  /** Who waits for the watch caches to reach a revision. */
   private final NavigableMap<Long, Promise<Void>> waiting = new TreeMap<>();
 
   private Future<Long> reading = succeededFuture(0L);
@@ -62,11 +62,11 @@ public final class EtcdStore implements Store {
 
   private EtcdStore(EtcdConfig config, Loop loop) {
     etcd = new Etcd(config, loop);
-    compactor = new Compactor(etcd, config.compaction(), shelves::revision);
+    compactor = new Compactor(etcd, config.compaction(), caches::revision);
     this.loop = loop;
   }
 
-  /** Blocks until the shelves hold what etcd does. */
+  /** Blocks until the watch caches hold what etcd does. */
   public static EtcdStore open(EtcdConfig config, Loop loop) {
     EtcdStore store = new EtcdStore(config, loop);
     try {
@@ -82,8 +82,8 @@ public final class EtcdStore implements Store {
   }
 
   @Override
-  public WatchCaches shelves() {
-    return shelves;
+  public WatchCaches caches() {
+    return caches;
   }
 
   /** Callers share reads, but only one that starts after they ask. */
@@ -97,7 +97,7 @@ public final class EtcdStore implements Store {
     reading.onComplete(
         previous -> {
           nextReading = null;
-          long shown = shelves.revision();
+          long shown = caches.revision();
           reading = etcd.revision();
           reading
               .compose(
@@ -178,21 +178,21 @@ public final class EtcdStore implements Store {
                         })
                     .onSuccess(
                         read -> {
-                          shelves.replace(revision, snapshot);
+                          caches.replace(revision, snapshot);
                           compactor.missedChanges();
                           wake();
                         }));
   }
 
   /**
-   * Starts at the revision that the shelves already show. An older etcd accepts a watch from the
-   * very revision that it was compacted to, but leaves out that revision's deletions.
+   * Starts at the revision that the watch caches already show. An older etcd accepts a watch from
+   * the very revision that it was compacted to, but leaves out that revision's deletions.
    */
   private void follow() {
     int own = ++epoch;
     watch =
         etcd.watch(
-            shelves.revision(),
+            caches.revision(),
             events -> {
               if (own == epoch) {
                 show(events);
@@ -208,7 +208,7 @@ public final class EtcdStore implements Store {
 
   /** The events of one revision arrive together. */
   private void show(List<WatchEvent> events) {
-    long before = shelves.revision();
+    long before = caches.revision();
     long lastObject = 0;
     ByteSequence lastState = null;
     for (WatchEvent event : events) {
@@ -218,8 +218,8 @@ public final class EtcdStore implements Store {
       if (revision <= before) {
         continue;
       }
-      if (revision > shelves.revision() + 1) {
-        recover(true, "its watch skipped revision " + (shelves.revision() + 1));
+      if (revision > caches.revision() + 1) {
+        recover(true, "its watch skipped revision " + (caches.revision() + 1));
         return;
       }
       Address address = Address.of(stored);
@@ -233,7 +233,7 @@ public final class EtcdStore implements Store {
                   + address.key());
         }
         if (address != null) {
-          shelves.apply(
+          caches.apply(
               address.resource(),
               address.entry(revision, removal ? requireNonNull(lastState) : stored.getValue()),
               removal);
@@ -243,14 +243,14 @@ public final class EtcdStore implements Store {
         recover(true, String.valueOf(foreign.getMessage()));
         return;
       }
-      shelves.advance(revision);
+      caches.advance(revision);
       lastState = !removal && stored.getKey().equals(KeyLayout.REMOVED) ? stored.getValue() : null;
     }
     wake();
   }
 
   private Future<Void> reach(long revision) {
-    if (shelves.revision() >= revision) {
+    if (caches.revision() >= revision) {
       return succeededFuture();
     }
     return waiting
@@ -274,13 +274,13 @@ public final class EtcdStore implements Store {
   }
 
   private void wake() {
-    while (!waiting.isEmpty() && waiting.firstKey() <= shelves.revision()) {
+    while (!waiting.isEmpty() && waiting.firstKey() <= caches.revision()) {
       waiting.pollFirstEntry().getValue().complete();
     }
   }
 
   /**
-   * Follows etcd again once it answers: from where the shelves are if it can, else from a new
+   * Follows etcd again once it answers: from where the watch caches are if it can, else from a new
    * snapshot.
    */
   private void recover(boolean reload, String why) {
@@ -304,7 +304,7 @@ public final class EtcdStore implements Store {
           etcd.revision()
               .compose(
                   revision ->
-                      reload || revision < shelves.revision()
+                      reload || revision < caches.revision()
                           ? load()
                           : Future.<Void>succeededFuture())
               .onComplete(

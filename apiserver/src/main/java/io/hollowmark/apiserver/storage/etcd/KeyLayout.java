@@ -53,7 +53,7 @@ final class KeyLayout {
     Entry entry(long revision, ByteSequence value) {
       ByteString object = UnsafeByteOperations.unsafeWrap(value.getBytes());
       try {
-        return new Entry(key, revision, object, BuiltIn.traits(resource, object));
+        return new Entry(key, revision, object, BuiltIn.selectable(resource, object));
       } catch (BadInput | IllegalArgumentException | UncheckedIOException e) {
         throw new CannotRun(
             "etcd's key " + bytes().toString(UTF_8) + " does not hold an object: " + e.getMessage(),

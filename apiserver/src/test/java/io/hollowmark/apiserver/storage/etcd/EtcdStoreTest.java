@@ -69,7 +69,7 @@ class EtcdStoreTest extends StoreContract {
       loop.await(other::catchUp);
 
       assertThat(heard).containsExactly("b on n2", "a on last removed");
-      assertThat(shown(other, "b").traits()).isEqualTo(shown(store, "b").traits());
+      assertThat(shown(other, "b").selectable()).isEqualTo(shown(store, "b").selectable());
       assertThat(write(other, null, pod("b", "n3"), false)).isEmpty();
     }
   }
@@ -82,11 +82,11 @@ class EtcdStoreTest extends StoreContract {
                 IntStream.range(0, 600)
                     .mapToObj(i -> store.write(PODS.write(null, pod("p" + i, "n"), false)))
                     .toList()));
-    long revision = store.shelves().revision();
+    long revision = store.caches().revision();
     etcd.control("compact", revision);
 
     try (Store other = open()) {
-      WatchCache pods = other.shelves().of(PODS.shelf());
+      WatchCache pods = other.caches().of(PODS.storageName());
       assertThat(pods.size()).isEqualTo(600);
       assertThat(pods.remembers(revision)).isTrue();
       assertThat(pods.remembers(revision - 1)).isFalse();

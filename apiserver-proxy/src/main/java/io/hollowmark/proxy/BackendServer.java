@@ -1,0 +1,55 @@
+package io.hollowmark.proxy;
+
+import io.hollowmark.client.AuthenticatedConnection;
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.Connection;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import java.util.List;
+import java.util.Map;
+
+/** One server behind the proxy. Confined to the proxy's loop. */
+final class BackendServer {
+  private final String name;
+  private final ClusterAccess access;
+  private final Connection trusted;
+  private final Connection anonymous;
+
+  BackendServer(String name, ClusterAccess access, Environment environment, Loop loop) {
+    this.name = name;
+    this.access = access;
+    trusted = new AuthenticatedConnection(environment, access, loop);
+    anonymous =
+        new AuthenticatedConnection(environment, access.as(new Credentials(null, null)), loop);
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** Sends a request on with the caller's identity. Its headers must name none. */
+  Exchange forward(Request request, CallerAuthenticator.Caller caller, ResponseWriter response) {
+    if (caller.anonymous()) {
+      return anonymous.handle(request, response);
+    }
+    List<Map.Entry<String, String>> identity =
+        caller.impersonation().isEmpty() ? access.headers() : caller.impersonation();
+    return trusted.handle(
+        new Request(
+            request.method(),
+            request.uri(),
+            request.headers().with(identity),
+            request.body(),
+            null),
+        response);
+  }
+
+  void close() {
+    trusted.close();
+    anonymous.close();
+  }
+}

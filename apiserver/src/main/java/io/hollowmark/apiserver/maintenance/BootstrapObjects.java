@@ -1,0 +1,92 @@
+package io.hollowmark.apiserver.maintenance;
+
+import static io.hollowmark.runtime.Future.succeededFuture;
+
+import com.google.protobuf.Message;
+import io.hollowmark.apiserver.builtin.BuiltIn;
+import io.hollowmark.apiserver.registry.ServiceAllocator;
+import io.hollowmark.apiserver.resource.Resource;
+import io.hollowmark.apiserver.storage.WatchCaches;
+import io.hollowmark.apiserver.write.RestStorage;
+import io.hollowmark.apiserver.write.WriteOptions;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.k8s.core.v1.Namespace;
+import io.hollowmark.k8s.core.v1.Service;
+import io.hollowmark.k8s.networking.v1.ServiceCIDR;
+import io.hollowmark.k8s.scheduling.v1.PriorityClass;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.runtime.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The objects that every cluster starts with. */
+public final class BootstrapObjects {
+  private BootstrapObjects() {}
+
+  /** Makes those that are missing. */
+  public static Future<Void> ensureAll(RestStorage storage, WatchCaches caches) {
+    List<Supplier<Future<Void>>> steps = new ArrayList<>();
+    for (String name : List.of("default", "kube-node-lease", "kube-public", "kube-system")) {
+      steps.add(
+          () ->
+              ensure(
+                  storage,
+                  caches,
+                  BuiltIn.NAMESPACES,
+                  Namespace.newBuilder().setMetadata(ObjectMetas.named("", name)).build()));
+    }
+    steps.add(
+        () ->
+            ensure(
+                storage,
+                caches,
+                BuiltIn.PRIORITY_CLASSES,
+                PriorityClass.newBuilder()
+                    .setMetadata(ObjectMetas.named("", "system-cluster-critical"))
+                    .setValue(2_000_000_000)
+                    .build()));
+    steps.add(
+        () ->
+            ensure(
+                storage,
+                caches,
+                BuiltIn.PRIORITY_CLASSES,
+                PriorityClass.newBuilder()
+                    .setMetadata(ObjectMetas.named("", "system-node-critical"))
+                    .setValue(2_000_001_000)
+                    .build()));
+    ServiceCIDR.Builder range =
+        ServiceCIDR.newBuilder().setMetadata(ObjectMetas.named("", "kubernetes"));
+    range.getSpecBuilder().addCidrs(ServiceAllocator.RANGE);
+    steps.add(() -> ensure(storage, caches, BuiltIn.SERVICE_CIDRS, range.build()));
+    Service.Builder api =
+        Service.newBuilder()
+            .setMetadata(
+                ObjectMetas.named("default", "kubernetes").toBuilder()
+                    .putLabels("component", "apiserver")
+                    .putLabels("provider", "kubernetes"));
+    api.getSpecBuilder()
+        .setClusterIP(ServiceAllocator.FIRST)
+        .addPortsBuilder()
+        .setName("https")
+        .setPort(443);
+    steps.add(() -> ensure(storage, caches, BuiltIn.SERVICES, api.build()));
+    Future<Void> done = succeededFuture();
+    for (Supplier<Future<Void>> step : steps) {
+      done = done.compose(next -> step.get());
+    }
+    return done;
+  }
+
+  /** Another server may be doing the same: it then has the name (409) or the address (422). */
+  private static <T extends Message> Future<Void> ensure(
+      RestStorage storage, WatchCaches caches, Resource<T> resource, T object) {
+    return caches.of(resource.storageName()).get(ObjectMetas.key(object)) != null
+        ? succeededFuture()
+        : storage
+            .create(resource, resource.strategy().defaults(object), WriteOptions.INTERNAL)
+            .<Void>mapEmpty()
+            .recover(ApiException.ignoring(409, 422));
+  }
+}

@@ -1,2 +1,0 @@
-/** Internal. The work that a server does without being asked. */
-package io.hollowmark.apiserver.upkeep;
