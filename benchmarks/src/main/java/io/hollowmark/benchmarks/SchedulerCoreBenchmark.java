@@ -11,11 +11,11 @@ import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.SchedulerSettings;
-import io.hollowmark.scheduler.dispatch.Dispatcher;
-import io.hollowmark.scheduler.dispatch.DryOutbox;
+import io.hollowmark.scheduler.dispatch.DryRunApiDispatcher;
+import io.hollowmark.scheduler.dispatch.SchedulingLoop;
 import io.hollowmark.scheduler.plugin.PodView;
-import io.hollowmark.scheduler.state.NodeState;
-import io.hollowmark.scheduler.state.PlacedPod;
+import io.hollowmark.scheduler.state.AssignedPod;
+import io.hollowmark.scheduler.state.CachedNode;
 import io.hollowmark.scheduler.state.WatchedKind;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
@@ -104,10 +104,10 @@ final class SchedulerCoreBenchmark implements Benchmark {
   }
 
   /** A dispatcher with its nodes, whose bindings all succeed. */
-  private static final class Core extends DryOutbox {
+  private static final class Core extends DryRunApiDispatcher {
     private final SimulatedLoop loop = new SimulatedLoop();
-    private final Dispatcher dispatcher =
-        SchedulerSettings.DEFAULT.dispatcher(loop, this, new SplittableRandom(1));
+    private final SchedulingLoop dispatcher =
+        SchedulerSettings.DEFAULT.schedulingLoop(loop, this, new SplittableRandom(1));
     private final List<Pod> bound = new ArrayList<>();
 
     Core() {
@@ -115,7 +115,7 @@ final class SchedulerCoreBenchmark implements Benchmark {
       dispatcher.replaceNodes(
           IntStream.range(0, SchedulerLoad.NODES)
               .mapToObj(SchedulerLoad::node)
-              .map(NodeState::trim)
+              .map(CachedNode::trim)
               .toList());
       dispatcher.start();
     }
@@ -156,7 +156,7 @@ final class SchedulerCoreBenchmark implements Benchmark {
       double start = busySeconds();
       pods.forEach(dispatcher::putPod);
       loop.advance(Duration.ZERO);
-      bound.forEach(pod -> dispatcher.putPod(PlacedPod.trim(pod)));
+      bound.forEach(pod -> dispatcher.putPod(AssignedPod.trim(pod)));
       double seconds = busySeconds() - start;
       checkState(bound.size() == PODS, "only %s pods were placed", bound.size());
       bound.clear();

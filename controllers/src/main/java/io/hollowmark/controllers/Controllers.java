@@ -11,22 +11,22 @@ import io.hollowmark.runtime.RandomStreams;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
-/** The running controllers. They share one loop, one connection and one set of caches. */
+/** The running controllers. They share one loop, one connection and one set of informers. */
 public final class Controllers implements AutoCloseable {
   private final ApiClient client;
-  private final InformerFactory caches;
+  private final InformerFactory informers;
   private final WorkQueues queues;
   private final LeaderElector lease;
 
   private Controllers(ApiClient client, ControllersConfig config, RandomGenerator identities) {
     this.client = client;
-    caches =
+    informers =
         new InformerFactory(
             new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop()),
             RandomStreams.of(config.seed()));
     queues = new WorkQueues(client.loop());
     lease = new LeaderElector(client, "kube-controller-manager", identities);
-    new Roster(config, client, caches, queues).enlist();
+    new ControllerRegistry(config, client, informers, queues).registerAll();
   }
 
   /** Blocks until they lead and have seen the cluster. */
@@ -45,7 +45,7 @@ public final class Controllers implements AutoCloseable {
                   controllers
                       .lease
                       .acquire()
-                      .compose(leading -> controllers.caches.start())
+                      .compose(leading -> controllers.informers.start())
                       .onSuccess(synced -> controllers.queues.open()));
     } catch (RuntimeException e) {
       controllers.close();
@@ -56,7 +56,7 @@ public final class Controllers implements AutoCloseable {
 
   /** Refuses a selection that names an unknown controller. */
   public static void check(List<String> selection) {
-    Roster.check(selection);
+    ControllerRegistry.check(selection);
   }
 
   /** Fails when the controllers can no longer work. */
@@ -71,7 +71,7 @@ public final class Controllers implements AutoCloseable {
         .await(
             () -> {
               queues.close();
-              caches.stop();
+              informers.stop();
               return lease.release().onComplete(released -> client.transport().close());
             });
   }

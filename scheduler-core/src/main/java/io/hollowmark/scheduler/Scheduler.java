@@ -8,9 +8,9 @@ import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
-import io.hollowmark.scheduler.dispatch.Dispatcher;
-import io.hollowmark.scheduler.server.Feeds;
-import io.hollowmark.scheduler.server.ServerOutbox;
+import io.hollowmark.scheduler.dispatch.SchedulingLoop;
+import io.hollowmark.scheduler.server.SchedulerInformers;
+import io.hollowmark.scheduler.server.ServerApiDispatcher;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -23,25 +23,26 @@ import java.util.random.RandomGenerator;
  * allow.
  */
 public final class Scheduler implements AutoCloseable {
-  private static final Duration LONGEST_DRAIN = Duration.ofSeconds(3);
+  private static final Duration MAX_DRAIN = Duration.ofSeconds(3);
 
   private final ApiClient client;
   private final Optional<LeaderElector> lease;
-  private final ServerOutbox outbox;
-  private final Dispatcher dispatcher;
-  private final Feeds feeds;
+  private final ServerApiDispatcher apiDispatcher;
+  private final SchedulingLoop schedulingLoop;
+  private final SchedulerInformers informers;
 
   private Scheduler(
       ApiClient client, SchedulerConfig config, MeterRegistry metrics, RandomGenerator identities) {
     this.client = client;
     lease = config.settings().lease().map(name -> new LeaderElector(client, name, identities));
-    outbox = new ServerOutbox(client.transport(), client.loop(), config.rate(), metrics);
+    apiDispatcher =
+        new ServerApiDispatcher(client.transport(), client.loop(), config.rate(), metrics);
     SplittableRandom random = RandomStreams.of(config.seed());
     ApiClient reader =
         new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop());
-    feeds = new Feeds(reader.limitedTo(config.rate()), random.split());
-    dispatcher = config.settings().dispatcher(client.loop(), outbox, random);
-    dispatcher
+    informers = new SchedulerInformers(reader.limitedTo(config.rate()), random.split());
+    schedulingLoop = config.settings().schedulingLoop(client.loop(), apiDispatcher, random);
+    schedulingLoop
         .pending()
         .forEach(
             (queue, count) ->
@@ -93,7 +94,7 @@ public final class Scheduler implements AutoCloseable {
         .loop()
         .await(
             () ->
-                Future.any(stop(), client.loop().sleep(LONGEST_DRAIN))
+                Future.any(stop(), client.loop().sleep(MAX_DRAIN))
                     .compose(
                         drained ->
                             lease.map(LeaderElector::release).orElse(Future.succeededFuture())));
@@ -105,14 +106,14 @@ public final class Scheduler implements AutoCloseable {
     return lease
         .map(LeaderElector::acquire)
         .orElse(Future.succeededFuture())
-        .compose(leading -> feeds.start(dispatcher))
-        .onSuccess(seen -> dispatcher.start());
+        .compose(leading -> informers.start(schedulingLoop))
+        .onSuccess(seen -> schedulingLoop.start());
   }
 
   @CanIgnoreReturnValue
   private Future<Void> stop() {
-    feeds.stop();
-    dispatcher.stop();
-    return outbox.stop();
+    informers.stop();
+    schedulingLoop.stop();
+    return apiDispatcher.stop();
   }
 }

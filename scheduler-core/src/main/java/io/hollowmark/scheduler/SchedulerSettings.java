@@ -16,9 +16,9 @@ import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.builtin.BuiltIns;
-import io.hollowmark.scheduler.dispatch.Dispatcher;
-import io.hollowmark.scheduler.dispatch.DryOutbox;
-import io.hollowmark.scheduler.dispatch.Outbox;
+import io.hollowmark.scheduler.dispatch.ApiDispatcher;
+import io.hollowmark.scheduler.dispatch.DryRunApiDispatcher;
+import io.hollowmark.scheduler.dispatch.SchedulingLoop;
 import io.hollowmark.scheduler.plugin.PluginFactory;
 import io.hollowmark.scheduler.profile.ProfileSettings;
 import java.time.Duration;
@@ -42,7 +42,7 @@ public final class SchedulerSettings {
   private static final String KIND = "KubeSchedulerConfiguration";
   private static final Pattern OBJECT_NAME =
       Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
-  private static final int LONGEST_NAME = 253;
+  private static final int MAX_NAME = 253;
 
   /**
    * Settings with no counterpart here. Each may stand at the value that {@code kube-scheduler
@@ -124,7 +124,9 @@ public final class SchedulerSettings {
             .optional()
             .map(stated -> stated.integer(0, Integer.MAX_VALUE))
             .filter(stated -> stated > 0);
-    if (dispatcher(new SimulatedLoop(), new DryOutbox(), RandomStreams.of(0)).profiles().stream()
+    if (schedulingLoop(new SimulatedLoop(), new DryRunApiDispatcher(), RandomStreams.of(0))
+            .profiles()
+            .stream()
             .map(profile -> profile.queueSort().name())
             .distinct()
             .count()
@@ -163,8 +165,9 @@ public final class SchedulerSettings {
   }
 
   /** A scheduler without I/O, with new instances of the plugins. */
-  public Dispatcher dispatcher(Loop loop, Outbox outbox, RandomGenerator random) {
-    return new Dispatcher(loop, outbox, profiles, backoff, random);
+  public SchedulingLoop schedulingLoop(
+      Loop loop, ApiDispatcher apiDispatcher, RandomGenerator random) {
+    return new SchedulingLoop(loop, apiDispatcher, profiles, backoff, random);
   }
 
   /** The name of the leader Lease; empty if there is no election. */
@@ -203,7 +206,7 @@ public final class SchedulerSettings {
     if (!election.get("leaderElect").bool(true)) {
       return Optional.empty();
     }
-    if (name.length() > LONGEST_NAME || !OBJECT_NAME.matcher(name).matches()) {
+    if (name.length() > MAX_NAME || !OBJECT_NAME.matcher(name).matches()) {
       throw (election.present() ? election : file.get("profiles"))
           .error(
               "\""

@@ -7,11 +7,11 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.cycle.Filtering;
-import io.hollowmark.scheduler.dispatch.Dispatcher;
-import io.hollowmark.scheduler.dispatch.DryOutbox;
-import io.hollowmark.scheduler.state.ClusterState;
-import io.hollowmark.scheduler.state.NodeState;
-import io.hollowmark.scheduler.state.WaitingPod;
+import io.hollowmark.scheduler.dispatch.DryRunApiDispatcher;
+import io.hollowmark.scheduler.dispatch.SchedulingLoop;
+import io.hollowmark.scheduler.state.CachedNode;
+import io.hollowmark.scheduler.state.PendingPod;
+import io.hollowmark.scheduler.state.SchedulerCache;
 import java.util.List;
 
 /** Asks the default filters about one pod and one node, without a cluster. Safe for any thread. */
@@ -24,12 +24,12 @@ public final class WouldFit {
    * is already bound to.
    */
   public static List<String> reasons(Pod pod, Node node, List<Pod> podsOnNode) {
-    Dispatcher dispatcher =
-        SchedulerSettings.DEFAULT.dispatcher(
-            new SimulatedLoop(), new DryOutbox(), RandomStreams.of(0));
-    ClusterState cluster = dispatcher.cluster();
+    SchedulingLoop schedulingLoop =
+        SchedulerSettings.DEFAULT.schedulingLoop(
+            new SimulatedLoop(), new DryRunApiDispatcher(), RandomStreams.of(0));
+    SchedulerCache cluster = schedulingLoop.cluster();
     String name = node.getMetadata().getName().isEmpty() ? "unnamed" : node.getMetadata().getName();
-    cluster.putNode(NodeState.trim(ObjectMetas.edit(node, metadata -> metadata.setName(name))));
+    cluster.putNode(CachedNode.trim(ObjectMetas.edit(node, metadata -> metadata.setName(name))));
     // Pods made from a template have no uid to tell them apart.
     for (int i = 0; i < podsOnNode.size(); i++) {
       Pod.Builder other = podsOnNode.get(i).toBuilder();
@@ -39,12 +39,12 @@ public final class WouldFit {
         cluster.putBound(other.build());
       }
     }
-    WaitingPod asked =
-        new WaitingPod(
+    PendingPod asked =
+        new PendingPod(
             pod.toBuilder()
                 .setSpec(pod.getSpec().toBuilder().clearVolumes().clearNodeName())
                 .build());
-    return new Filtering(cluster, dispatcher.profiles().get(0), asked)
+    return new Filtering(cluster, schedulingLoop.profiles().get(0), asked)
         .verdictOn(cluster.node(name).orElseThrow())
         .reasons();
   }

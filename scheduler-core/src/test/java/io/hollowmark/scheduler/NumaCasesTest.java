@@ -11,8 +11,8 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scheduler.cycle.Decision;
-import io.hollowmark.scheduler.cycle.Ranking;
+import io.hollowmark.scheduler.cycle.NodeScores;
+import io.hollowmark.scheduler.cycle.ScheduleResult;
 import io.hollowmark.testkit.Outside;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,7 +61,7 @@ class NumaCasesTest {
       }
     }
 
-    Decision decision = rig.decide(pod(facts));
+    ScheduleResult decision = rig.decide(pod(facts));
 
     String name = facts.path("name").asText();
     List<String> accepted =
@@ -70,7 +70,7 @@ class NumaCasesTest {
       assertThat(decision)
           .as(name)
           .isInstanceOfSatisfying(
-              Decision.Unschedulable.class,
+              ScheduleResult.Unschedulable.class,
               refused ->
                   assertThat(refused.message())
                       .as(name)
@@ -79,13 +79,13 @@ class NumaCasesTest {
       assertThat(decision)
           .as(name)
           .isInstanceOfSatisfying(
-              Decision.Chosen.class,
+              ScheduleResult.Chosen.class,
               chosen -> assertThat(leaders(chosen.ranking())).as(name).isSubsetOf(accepted));
     }
   }
 
   /** All the nodes that a tie could be broken for. */
-  private static List<String> leaders(Ranking ranking) {
+  private static List<String> leaders(NodeScores ranking) {
     Map<String, Long> totals = Rig.byNode(ranking, ranking.totals());
     long highest = Collections.max(totals.values());
     return totals.keySet().stream().filter(node -> totals.get(node) == highest).toList();

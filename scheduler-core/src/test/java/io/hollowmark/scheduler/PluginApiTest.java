@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.kube.yaml.Value;
-import io.hollowmark.scheduler.dispatch.Outbox.Setback;
+import io.hollowmark.scheduler.dispatch.ApiDispatcher.SchedulingFailure;
 import io.hollowmark.scheduler.plugin.Bind;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
@@ -100,10 +100,10 @@ class PluginApiTest {
     probe.throwsAt = method;
     rig.put(pod("cursed").cpu(4), pod("other").cpu(4));
     assertThat(rig.bound).containsOnlyKeys("other");
-    assertThat(rig.setbacks.get("cursed"))
+    assertThat(rig.failures.get("cursed"))
         .isEqualTo(
-            new Setback(
-                Setback.ERROR,
+            new SchedulingFailure(
+                SchedulingFailure.ERROR,
                 "running " + point + " plugin \"Probe\": java.lang.NoClassDefFoundError: boom",
                 ""));
 

@@ -56,7 +56,7 @@ class QueueTest {
   void gatedPodWaitsInSilence() {
     rig.put(node("a")).put(pod("p").spec("{schedulingGates: [{name: quota}]}"));
     assertThat(rig.bound).isEmpty();
-    assertThat(rig.setbacks).isEmpty();
+    assertThat(rig.failures).isEmpty();
     assertThat(rig.put(pod("p")).bound).containsKey("p");
   }
 
@@ -76,7 +76,7 @@ class QueueTest {
   @Test
   void listThatDoesNotShowABindingYetFreesNoRoom() {
     rig.put(node("a")).put(pod("one").cpu(4));
-    rig.dispatcher.replacePods(List.of(pod("one").cpu(4).build(), pod("two").cpu(4).build()));
+    rig.schedulingLoop.replacePods(List.of(pod("one").cpu(4).build(), pod("two").cpu(4).build()));
     rig.loop.advance(Duration.ofHours(1));
     assertThat(rig.bound).containsOnlyKeys("one");
   }
@@ -100,7 +100,7 @@ class QueueTest {
     rig.put(node("a"))
         .put(pod("victim").cpu(4).on("a"), pod("filler").cpu(1), pod("urgent").cpu(4).priority(9));
     assertThat(rig.evicted).containsExactly("victim");
-    assertThat(rig.setbacks.get("urgent").nominatedNode()).isEqualTo("a");
+    assertThat(rig.failures.get("urgent").nominatedNode()).isEqualTo("a");
 
     assertThat(rig.delete("victim").bound).containsOnlyKeys("urgent");
   }

@@ -8,7 +8,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.scheduler.plugin.PodView;
-import io.hollowmark.scheduler.state.PlacedPod;
+import io.hollowmark.scheduler.state.AssignedPod;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -49,12 +49,12 @@ class RandomClusterTest {
         assertThat(world.nodes.values())
             .as("nodes with room for %s", pod)
             .noneMatch(node -> node.open() && world.fits(pod, node));
-        assertThat(world.rig.setbacks).as("pods that were told why").containsKey(pod.name());
+        assertThat(world.rig.failures).as("pods that were told why").containsKey(pod.name());
       }
     }
     world
         .rig
-        .dispatcher
+        .schedulingLoop
         .cluster()
         .nodes()
         .forEach(
@@ -103,7 +103,7 @@ class RandomClusterTest {
         pod.getMetadataBuilder().putAllLabels(LONER.getMetadata().getLabelsMap());
         pod.getSpecBuilder().setAffinity(LONER.getSpec().getAffinity());
       }
-      return PlacedPod.trim(pod.build());
+      return AssignedPod.trim(pod.build());
     }
   }
 
@@ -154,7 +154,7 @@ class RandomClusterTest {
       }
     }
 
-    /** Ends well before the sweep of parked pods, which would hide a missed change. */
+    /** Ends well before the sweep of unschedulable pods, which would hide a missed change. */
     void calmDown() {
       calm = true;
       for (int second = 0; second < 60; second++) {
@@ -182,7 +182,7 @@ class RandomClusterTest {
     /** What the old scheduler had sent is carried out or lost before the new one lists. */
     private void restart() {
       if (rig != null) {
-        rig.dispatcher.stop();
+        rig.schedulingLoop.stop();
         while (!requests.isEmpty()) {
           answerARequest();
         }
@@ -207,8 +207,8 @@ class RandomClusterTest {
     private void list() {
       nodeWatch.clear();
       podWatch.clear();
-      rig.dispatcher.replaceNodes(nodes.values().stream().map(ModelNode::object).toList());
-      rig.dispatcher.replacePods(pods.values().stream().map(ModelPod::object).toList());
+      rig.schedulingLoop.replaceNodes(nodes.values().stream().map(ModelNode::object).toList());
+      rig.schedulingLoop.replacePods(pods.values().stream().map(ModelPod::object).toList());
     }
 
     private Future<Void> request(BooleanSupplier effect) {
@@ -257,7 +257,7 @@ class RandomClusterTest {
         addNode();
       } else if (change == 1 && nodes.size() > 1) {
         nodes.remove(node.name());
-        nodeWatch.add(() -> rig.dispatcher.cluster().removeNode(node.name()));
+        nodeWatch.add(() -> rig.schedulingLoop.cluster().removeNode(node.name()));
       } else {
         put(
             new ModelNode(
@@ -277,17 +277,17 @@ class RandomClusterTest {
 
     private void put(ModelNode node) {
       nodes.put(node.name(), node);
-      nodeWatch.add(() -> rig.dispatcher.cluster().putNode(node.object()));
+      nodeWatch.add(() -> rig.schedulingLoop.cluster().putNode(node.object()));
     }
 
     private void put(ModelPod pod) {
       pods.put(pod.name(), pod);
-      podWatch.add(() -> rig.dispatcher.putPod(pod.object()));
+      podWatch.add(() -> rig.schedulingLoop.putPod(pod.object()));
     }
 
     private void deletePod(String name) {
       if (pods.remove(name) != null) {
-        podWatch.add(() -> rig.dispatcher.removePod(name));
+        podWatch.add(() -> rig.schedulingLoop.removePod(name));
       }
     }
 

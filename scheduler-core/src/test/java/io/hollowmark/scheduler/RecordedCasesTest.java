@@ -15,11 +15,11 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scheduler.cycle.Decision;
-import io.hollowmark.scheduler.cycle.Ranking;
+import io.hollowmark.scheduler.cycle.NodeScores;
+import io.hollowmark.scheduler.cycle.ScheduleResult;
 import io.hollowmark.scheduler.plugin.NodeView;
-import io.hollowmark.scheduler.state.NodeState;
-import io.hollowmark.scheduler.state.PlacedPod;
+import io.hollowmark.scheduler.state.AssignedPod;
+import io.hollowmark.scheduler.state.CachedNode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -60,12 +60,12 @@ class RecordedCasesTest {
         .path("nodes")
         .forEach(
             node ->
-                rig.dispatcher
+                rig.schedulingLoop
                     .cluster()
-                    .putNode(NodeState.trim(FromJson.STRICT.object(Kinds.NODE, node))));
-    recorded.path("pods").forEach(pod -> rig.dispatcher.putPod(PlacedPod.trim(pod(pod))));
+                    .putNode(CachedNode.trim(FromJson.STRICT.object(Kinds.NODE, node))));
+    recorded.path("pods").forEach(pod -> rig.schedulingLoop.putPod(AssignedPod.trim(pod(pod))));
 
-    Decision decision = rig.decide(pod(recorded.path("pod")));
+    ScheduleResult decision = rig.decide(pod(recorded.path("pod")));
     rig.settle();
 
     JsonNode expected = recorded.path("expect");
@@ -73,12 +73,13 @@ class RecordedCasesTest {
     if (expected.path("outcome").asText().equals("bound")) {
       assertThat(decision)
           .as(name)
-          .isInstanceOfSatisfying(Decision.Chosen.class, chosen -> compare(name, chosen, expected));
+          .isInstanceOfSatisfying(
+              ScheduleResult.Chosen.class, chosen -> compare(name, chosen, expected));
     } else {
       assertThat(decision)
           .as(name)
           .isInstanceOfSatisfying(
-              Decision.Unschedulable.class,
+              ScheduleResult.Unschedulable.class,
               refused -> {
                 assertThat(refused.message()).as(name).isEqualTo(expected.path("message").asText());
                 assertThat(refused.nominatedNode())
@@ -94,8 +95,8 @@ class RecordedCasesTest {
                 .toList());
   }
 
-  private static void compare(String name, Decision.Chosen chosen, JsonNode expected) {
-    Ranking ranking = chosen.ranking();
+  private static void compare(String name, ScheduleResult.Chosen chosen, JsonNode expected) {
+    NodeScores ranking = chosen.ranking();
     assertThat(ranking.nodes())
         .as(name)
         .map(NodeView::name)

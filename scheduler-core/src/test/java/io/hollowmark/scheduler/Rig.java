@@ -9,17 +9,17 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
-import io.hollowmark.scheduler.cycle.Cycle;
-import io.hollowmark.scheduler.cycle.Decision;
-import io.hollowmark.scheduler.cycle.Ranking;
-import io.hollowmark.scheduler.dispatch.Dispatcher;
-import io.hollowmark.scheduler.dispatch.DryOutbox;
-import io.hollowmark.scheduler.dispatch.Outbox.Setback;
+import io.hollowmark.scheduler.cycle.NodeScores;
+import io.hollowmark.scheduler.cycle.ScheduleResult;
+import io.hollowmark.scheduler.cycle.SchedulingCycle;
+import io.hollowmark.scheduler.dispatch.ApiDispatcher.SchedulingFailure;
+import io.hollowmark.scheduler.dispatch.DryRunApiDispatcher;
+import io.hollowmark.scheduler.dispatch.SchedulingLoop;
 import io.hollowmark.scheduler.plugin.PluginFactory;
 import io.hollowmark.scheduler.plugin.PodView;
-import io.hollowmark.scheduler.state.NodeState;
-import io.hollowmark.scheduler.state.PlacedPod;
-import io.hollowmark.scheduler.state.WaitingPod;
+import io.hollowmark.scheduler.state.AssignedPod;
+import io.hollowmark.scheduler.state.CachedNode;
+import io.hollowmark.scheduler.state.PendingPod;
 import io.hollowmark.scheduler.state.WatchedKind;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,20 +34,20 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
- * A dispatcher on a manual clock, and what it has written. Each change is followed by a moment in
- * which to act on it.
+ * A scheduling loop on a manual clock, and what it has written. Each change is followed by a moment
+ * in which to act on it.
  */
-final class Rig extends DryOutbox {
+final class Rig extends DryRunApiDispatcher {
   /** Enough for an idle scheduler to cut a few back-offs short, and less than any back-off. */
   private static final Duration MOMENT = Duration.ofMillis(100);
 
   final SimulatedLoop loop = new SimulatedLoop();
-  final Dispatcher dispatcher;
+  final SchedulingLoop schedulingLoop;
 
   /** Nodes by pod name, in the order in which the bindings were sent. */
   final Map<String, String> bound = new LinkedHashMap<>();
 
-  final Map<String, Setback> setbacks = new HashMap<>();
+  final Map<String, SchedulingFailure> failures = new HashMap<>();
   final List<String> failedAttempts = new ArrayList<>();
   final List<String> evicted = new ArrayList<>();
 
@@ -65,11 +65,11 @@ final class Rig extends DryOutbox {
   }
 
   Rig(SchedulerSettings settings, long seed, Predicate<Kind<?>> listed) {
-    dispatcher = settings.dispatcher(loop, this, new SplittableRandom(seed));
-    dispatcher.watched().stream()
+    schedulingLoop = settings.schedulingLoop(loop, this, new SplittableRandom(seed));
+    schedulingLoop.watched().stream()
         .filter(watched -> listed.test(watched.kind()))
         .forEach(watched -> watched.replace(List.of()));
-    dispatcher.start();
+    schedulingLoop.start();
   }
 
   /** Reads the lines of a configuration that follow its kind, which is line 2. */
@@ -85,13 +85,13 @@ final class Rig extends DryOutbox {
   @CanIgnoreReturnValue
   Rig put(NodeDraft... nodes) {
     Arrays.stream(nodes)
-        .forEach(node -> dispatcher.cluster().putNode(NodeState.trim(node.build())));
+        .forEach(node -> schedulingLoop.cluster().putNode(CachedNode.trim(node.build())));
     return settle();
   }
 
   @CanIgnoreReturnValue
   Rig put(PodDraft... pods) {
-    Arrays.stream(pods).forEach(pod -> dispatcher.putPod(PlacedPod.trim(pod.build())));
+    Arrays.stream(pods).forEach(pod -> schedulingLoop.putPod(AssignedPod.trim(pod.build())));
     return settle();
   }
 
@@ -109,7 +109,7 @@ final class Rig extends DryOutbox {
   @SuppressWarnings("unchecked") // It is of that kind.
   <T extends Message> WatchedKind<T> watched(Kind<T> kind) {
     return (WatchedKind<T>)
-        dispatcher.watched().stream()
+        schedulingLoop.watched().stream()
             .filter(watched -> watched.kind().equals(kind))
             .findAny()
             .orElseThrow();
@@ -117,7 +117,7 @@ final class Rig extends DryOutbox {
 
   @CanIgnoreReturnValue
   Rig delete(String pod) {
-    dispatcher.removePod(pod);
+    schedulingLoop.removePod(pod);
     return settle();
   }
 
@@ -128,25 +128,25 @@ final class Rig extends DryOutbox {
   }
 
   /** One attempt, of which nothing is kept but the evictions that it starts. */
-  Decision decide(Pod pod) {
-    return new Cycle(dispatcher.cluster(), new SplittableRandom(1))
-        .decide(dispatcher.profiles().get(0), new WaitingPod(pod));
+  ScheduleResult decide(Pod pod) {
+    return new SchedulingCycle(schedulingLoop.cluster(), new SplittableRandom(1))
+        .decide(schedulingLoop.profiles().get(0), new PendingPod(pod));
   }
 
   /** One plugin's weighted scores for the pod, by node. */
   Map<String, Long> scores(String plugin, PodDraft pod) {
-    Ranking ranking = ((Decision.Chosen) decide(pod.build())).ranking();
+    NodeScores ranking = ((ScheduleResult.Chosen) decide(pod.build())).ranking();
     return byNode(ranking, ranking.scores().get(plugin));
   }
 
-  static Map<String, Long> byNode(Ranking ranking, long[] scores) {
+  static Map<String, Long> byNode(NodeScores ranking, long[] scores) {
     return IntStream.range(0, scores.length)
         .boxed()
         .collect(toMap(i -> ranking.nodes().get(i).name(), i -> scores[i]));
   }
 
   String message(String pod) {
-    return setbacks.get(pod).message();
+    return failures.get(pod).message();
   }
 
   @Override
@@ -161,13 +161,13 @@ final class Rig extends DryOutbox {
   }
 
   @Override
-  public void failed(String profile, PodView pod, Setback setback) {
+  public void failed(String profile, PodView pod, SchedulingFailure lastFailure) {
     failedAttempts.add(pod.name());
-    restate(pod, setback);
+    updateCondition(pod, lastFailure);
   }
 
   @Override
-  public void restate(PodView pod, Setback setback) {
-    setbacks.put(pod.name(), setback);
+  public void updateCondition(PodView pod, SchedulingFailure lastFailure) {
+    failures.put(pod.name(), lastFailure);
   }
 }

@@ -9,7 +9,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.scheduler.cycle.Decision;
+import io.hollowmark.scheduler.cycle.ScheduleResult;
 import io.hollowmark.scheduler.profile.Profile;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
@@ -151,7 +151,7 @@ class SettingsTest {
         pod("bold").spec("{schedulerName: bold}"),
         pod("foreign").spec("{schedulerName: other}"));
     assertThat(rig.bound).containsOnlyKeys("bold");
-    assertThat(rig.setbacks).containsOnlyKeys("plain");
+    assertThat(rig.failures).containsOnlyKeys("plain");
   }
 
   @ParameterizedTest
@@ -160,7 +160,8 @@ class SettingsTest {
     Rig rig =
         new Rig(Rig.settings("percentageOfNodesToScore: " + percentage))
             .put(IntStream.range(0, 1000).mapToObj(i -> node("n" + i)).toArray(NodeDraft[]::new));
-    assertThat(((Decision.Chosen) rig.decide(pod("p").build())).ranking().nodes()).hasSize(scored);
+    assertThat(((ScheduleResult.Chosen) rig.decide(pod("p").build())).ranking().nodes())
+        .hasSize(scored);
   }
 
   @Test
@@ -193,7 +194,7 @@ class SettingsTest {
   }
 
   private static List<String> plugins(SchedulerSettings settings) {
-    Profile profile = new Rig(settings).dispatcher.profiles().get(0);
+    Profile profile = new Rig(settings).schedulingLoop.profiles().get(0);
     return Stream.of(
             profile.preEnqueue(),
             profile.preFilter(),

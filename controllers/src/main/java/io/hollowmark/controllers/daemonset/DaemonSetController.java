@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.ownership.Dependents;
-import io.hollowmark.controllers.ownership.PodWriter;
-import io.hollowmark.controllers.ownership.Revisions;
+import io.hollowmark.controllers.ownership.ControllerHistory;
+import io.hollowmark.controllers.ownership.ControllerRefManager;
+import io.hollowmark.controllers.ownership.PodControl;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -36,48 +36,51 @@ import org.jspecify.annotations.Nullable;
  * and carries out its plans.
  */
 public final class DaemonSetController {
-  /** What is remembered of one DaemonSet between passes. */
+  /** What is remembered of one DaemonSet between reconciles. */
   private static final class Tracked {
     final Set<String> changed = new LinkedHashSet<>();
     final Map<String, Instant> rechecks = new LinkedHashMap<>();
-    final FailureBackoff backoff = new FailureBackoff();
-    @Nullable Census census;
+    final FailedPodBackoff backoff = new FailedPodBackoff();
+    @Nullable DaemonNodes census;
   }
 
-  private final Writer writer;
-  private final PodWriter podWriter;
+  private final ControllerClient client;
+  private final PodControl podControl;
   private final Informer<DaemonSet> sets;
   private final Informer<Node> nodes;
-  private final Dependents<DaemonSet, Pod> pods;
+  private final ControllerRefManager<DaemonSet, Pod> pods;
   private final Informer.Index<Pod> podsBySlot;
-  private final Revisions<DaemonSet> revisions;
+  private final ControllerHistory<DaemonSet> revisions;
   private final WorkQueue queue;
   private final Map<String, Tracked> tracked = new LinkedHashMap<>();
 
-  public DaemonSetController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    podWriter = new PodWriter(Kinds.DAEMON_SET, writer);
-    sets = caches.of(Kinds.DAEMON_SET);
-    nodes = caches.of(Kinds.NODE);
+  public DaemonSetController(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    podControl = new PodControl(Kinds.DAEMON_SET, client);
+    sets = informers.of(Kinds.DAEMON_SET);
+    nodes = informers.of(Kinds.NODE);
     Function<DaemonSet, Selector> selector = set -> Selector.of(set.getSpec().getSelector());
-    pods = new Dependents<>(Kinds.DAEMON_SET, Kinds.POD, selector, caches, writer);
-    revisions = new Revisions<>(Kinds.DAEMON_SET, selector, Revisions.HASH_LABEL, caches, writer);
+    pods = new ControllerRefManager<>(Kinds.DAEMON_SET, Kinds.POD, selector, informers, client);
+    revisions =
+        new ControllerHistory<>(
+            Kinds.DAEMON_SET, selector, ControllerHistory.HASH_LABEL, informers, client);
     podsBySlot =
-        caches
+        informers
             .of(Kinds.POD)
             .index(
                 pod ->
                     ownerUid(pod).map(uid -> uid + "/" + DaemonPlacement.nodeOf(pod)).orElse(""));
-    queue = queues.forEach("daemonset", sets, this::pass);
-    pods.wake(queue);
-    revisions.wake(queue);
+    queue = queues.forEach("daemonset", sets, this::reconcile);
+    pods.enqueueOwners(queue);
+    revisions.enqueueOwners(queue);
     sets.listen(
         (before, after) -> {
           if (after == null) {
             tracked.remove(requireNonNull(before).getMetadata().getUid());
           }
         });
-    caches
+    informers
         .of(Kinds.POD)
         .listen(
             (before, after) -> {
@@ -113,7 +116,7 @@ public final class DaemonSetController {
     sets.all().forEach(set -> queue.add(ObjectMetas.key(set)));
   }
 
-  private Future<?> pass(DaemonSet set) {
+  private Future<?> reconcile(DaemonSet set) {
     if (set.getMetadata().hasDeletionTimestamp()) {
       return Future.succeededFuture();
     }
@@ -123,20 +126,20 @@ public final class DaemonSetController {
         .compose(
             census -> {
               recount(state, census);
-              Census.Plan plan = census.plan(pod -> mayDelete(set, state, pod));
+              DaemonNodes.Plan plan = census.plan(pod -> mayDelete(set, state, pod));
               plan.delete().stream()
                   .filter(Pods::finished)
                   .forEach(pod -> announceEnded(set, state, pod));
               Future<?> done =
                   Future.join(
-                      podWriter.create(
+                      podControl.create(
                           set.getMetadata(),
                           Lists.transform(plan.createOn(), census.rollout()::podFor)),
-                      podWriter.delete(set.getMetadata(), plan.delete()));
+                      podControl.delete(set.getMetadata(), plan.delete()));
               return done.transform(
                       result -> {
                         recount(state, census);
-                        return writer.status(
+                        return client.status(
                             Kinds.DAEMON_SET,
                             set,
                             set.toBuilder()
@@ -152,8 +155,8 @@ public final class DaemonSetController {
   }
 
   /** A new spec starts a new census, in which every node has to be looked at. */
-  private Future<Census> census(DaemonSet set, Tracked state) {
-    Census known = state.census;
+  private Future<DaemonNodes> census(DaemonSet set, Tracked state) {
+    DaemonNodes known = state.census;
     if (known != null
         && known.rollout().set().getMetadata().getGeneration() == set.getMetadata().getGeneration()
         && !revisions.of(set).isEmpty()) {
@@ -166,17 +169,19 @@ public final class DaemonSetController {
               nodes.all().forEach(node -> state.changed.add(node.getMetadata().getName()));
               pods.of(set).forEach(pod -> state.changed.add(DaemonPlacement.nodeOf(pod)));
               state.census =
-                  new Census(
-                      Rollout.of(
+                  new DaemonNodes(
+                      DaemonSetRevision.of(
                           set,
-                          revision.getMetadata().getLabelsOrDefault(Revisions.HASH_LABEL, "")));
+                          revision
+                              .getMetadata()
+                              .getLabelsOrDefault(ControllerHistory.HASH_LABEL, "")));
               return state.census;
             });
   }
 
-  private void recount(Tracked state, Census census) {
+  private void recount(Tracked state, DaemonNodes census) {
     DaemonSet set = census.rollout().set();
-    Instant now = writer.now();
+    Instant now = client.now();
     state.rechecks.forEach(
         (node, time) -> {
           if (!time.isAfter(now)) {
@@ -184,8 +189,8 @@ public final class DaemonSetController {
           }
         });
     for (String node : state.changed) {
-      Slot slot =
-          Slot.of(
+      DaemonNode slot =
+          DaemonNode.of(
               census.rollout(),
               nodes.get(node),
               podsBySlot.get(set.getMetadata().getUid() + "/" + node),
@@ -201,7 +206,7 @@ public final class DaemonSetController {
 
   private boolean mayDelete(DaemonSet set, Tracked state, Pod pod) {
     Instant allowed = state.backoff.allowedAt(DaemonPlacement.nodeOf(pod));
-    boolean held = pod.getStatus().getPhase().equals("Failed") && allowed.isAfter(writer.now());
+    boolean held = pod.getStatus().getPhase().equals("Failed") && allowed.isAfter(client.now());
     if (held) {
       queue.addAt(ObjectMetas.key(set), allowed);
     }
@@ -212,14 +217,14 @@ public final class DaemonSetController {
     String node = DaemonPlacement.nodeOf(pod);
     String which = " daemon pod " + ObjectMetas.key(pod) + " on node " + node;
     if (pod.getStatus().getPhase().equals("Failed")) {
-      state.backoff.failed(node, writer.now());
-      writer.warning(
+      state.backoff.failed(node, client.now());
+      client.warning(
           Kinds.DAEMON_SET,
           set.getMetadata(),
           "FailedDaemonPod",
           "Found failed" + which + ", will try to kill it");
     } else {
-      writer.normal(
+      client.normal(
           Kinds.DAEMON_SET,
           set.getMetadata(),
           "SucceededDaemonPod",
@@ -232,10 +237,12 @@ public final class DaemonSetController {
         set,
         set.getSpec().getRevisionHistoryLimit(),
         revision -> {
-          String hash = revision.getMetadata().getLabelsOrDefault(Revisions.HASH_LABEL, "");
+          String hash = revision.getMetadata().getLabelsOrDefault(ControllerHistory.HASH_LABEL, "");
           return pods.of(set).stream()
               .anyMatch(
-                  pod -> hash.equals(pod.getMetadata().getLabelsMap().get(Revisions.HASH_LABEL)));
+                  pod ->
+                      hash.equals(
+                          pod.getMetadata().getLabelsMap().get(ControllerHistory.HASH_LABEL)));
         });
   }
 }

@@ -2,10 +2,10 @@ package io.hollowmark.controllers.deployment;
 
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.ownership.Dependents;
+import io.hollowmark.controllers.ownership.ControllerRefManager;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.DeploymentStatus;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
@@ -19,32 +19,33 @@ import java.util.List;
 
 /** Makes the ReplicaSet of a Deployment's template, applies the next sizes, and reports. */
 public final class DeploymentController {
-  private final Writer writer;
-  private final Dependents<Deployment, ReplicaSet> replicaSets;
+  private final ControllerClient client;
+  private final ControllerRefManager<Deployment, ReplicaSet> replicaSets;
   private final Informer<ReplicaSet> allSets;
-  private final Dependents<ReplicaSet, Pod> pods;
+  private final ControllerRefManager<ReplicaSet, Pod> pods;
   private final WorkQueue queue;
 
-  public DeploymentController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    allSets = caches.of(Kinds.REPLICA_SET);
+  public DeploymentController(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    allSets = informers.of(Kinds.REPLICA_SET);
     replicaSets =
-        new Dependents<>(
+        new ControllerRefManager<>(
             Kinds.DEPLOYMENT,
             Kinds.REPLICA_SET,
             deployment -> Selector.of(deployment.getSpec().getSelector()),
-            caches,
-            writer);
+            informers,
+            client);
     pods =
-        new Dependents<>(
+        new ControllerRefManager<>(
             Kinds.REPLICA_SET,
             Kinds.POD,
             set -> Selector.of(set.getSpec().getSelector()),
-            caches,
-            writer);
-    queue = queues.forEach("deployment", caches.of(Kinds.DEPLOYMENT), this::pass);
-    replicaSets.wake(queue);
-    caches
+            informers,
+            client);
+    queue = queues.forEach("deployment", informers.of(Kinds.DEPLOYMENT), this::reconcile);
+    replicaSets.enqueueOwners(queue);
+    informers
         .of(Kinds.POD)
         .listen(
             (before, after) -> {
@@ -57,14 +58,14 @@ public final class DeploymentController {
             });
   }
 
-  private Future<?> pass(Deployment deployment) {
+  private Future<?> reconcile(Deployment deployment) {
     return replicaSets
         .claim(deployment)
         .compose(
             claimed -> {
-              Generations sets = look(deployment);
+              OwnedReplicaSets sets = replicaSetsOf(deployment);
               if (deployment.getMetadata().hasDeletionTimestamp()) {
-                return report(deployment, false);
+                return syncStatus(deployment, false);
               }
               boolean oldPodsRemain =
                   !sets.rolls()
@@ -73,22 +74,22 @@ public final class DeploymentController {
                               set ->
                                   set.getSpec().getReplicas() + set.getStatus().getReplicas() > 0
                                       || !pods.of(set).stream().allMatch(Pods::finished));
-              if (sets.current().isEmpty() && !Sizes.scalingOnly(sets) && !oldPodsRemain) {
+              if (sets.current().isEmpty() && !ScalingPlan.scalingOnly(sets) && !oldPodsRemain) {
                 return create(sets);
               }
-              return Writer.each(
+              return ControllerClient.each(
                       sets.current().stream().toList(),
-                      current -> writer.patch(Kinds.REPLICA_SET, current, sets.asNewest(current)))
-                  .compose(marked -> scale(look(deployment), oldPodsRemain))
-                  .compose(scaled -> report(deployment, false));
+                      current -> client.patch(Kinds.REPLICA_SET, current, sets.asNewest(current)))
+                  .compose(marked -> scale(replicaSetsOf(deployment), oldPodsRemain))
+                  .compose(scaled -> syncStatus(deployment, false));
             });
   }
 
-  private Future<Void> create(Generations sets) {
+  private Future<Void> create(OwnedReplicaSets sets) {
     Deployment deployment = sets.deployment();
-    ReplicaSet fresh = sets.scaled(sets.fresh(), Sizes.grown(sets, 0));
+    ReplicaSet fresh = sets.scaled(sets.fresh(), ScalingPlan.grown(sets, 0));
     if (allSets.get(ObjectMetas.key(fresh)) != null) {
-      return writer
+      return client
           .status(
               Kinds.DEPLOYMENT,
               deployment,
@@ -99,12 +100,12 @@ public final class DeploymentController {
                   .build())
           .mapEmpty();
     }
-    return writer
+    return client
         .create(Kinds.REPLICA_SET, fresh)
         .onComplete(
-            made -> announce(deployment, made, 0),
+            made -> recordEvent(deployment, made, 0),
             failure ->
-                writer.warning(
+                client.warning(
                     Kinds.DEPLOYMENT,
                     deployment.getMetadata(),
                     "ReplicaSetCreateError",
@@ -112,19 +113,19 @@ public final class DeploymentController {
                         + fresh.getMetadata().getName()
                         + "\": "
                         + failure.getMessage()))
-        .compose(made -> report(deployment, true));
+        .compose(made -> syncStatus(deployment, true));
   }
 
-  private Future<Void> scale(Generations sets, boolean oldPodsRemain) {
-    return Writer.each(
-        Sizes.next(sets, oldPodsRemain).entrySet(),
+  private Future<Void> scale(OwnedReplicaSets sets, boolean oldPodsRemain) {
+    return ControllerClient.each(
+        ScalingPlan.next(sets, oldPodsRemain).entrySet(),
         size ->
-            writer
+            client
                 .patch(
                     Kinds.REPLICA_SET, size.getKey(), sets.scaled(size.getKey(), size.getValue()))
                 .onSuccess(
                     scaled ->
-                        announce(
+                        recordEvent(
                             sets.deployment(), scaled, size.getKey().getSpec().getReplicas())));
   }
 
@@ -132,35 +133,37 @@ public final class DeploymentController {
    * The revision travels with the status, as that subresource lets a Deployment's annotations
    * through.
    */
-  private Future<Void> report(Deployment deployment, boolean created) {
-    Generations sets = look(deployment);
-    DeploymentStatus status = Progress.status(sets, created, writer.now());
-    Progress.deadline(deployment, status)
+  private Future<Void> syncStatus(Deployment deployment, boolean created) {
+    OwnedReplicaSets sets = replicaSetsOf(deployment);
+    DeploymentStatus status = DeploymentProgress.status(sets, created, client.now());
+    DeploymentProgress.deadline(deployment, status)
         .ifPresentOrElse(
             time -> queue.addAt(ObjectMetas.key(deployment), time),
-            () -> queue.dropAlarm(ObjectMetas.key(deployment)));
+            () -> queue.cancelDelayed(ObjectMetas.key(deployment)));
     Deployment.Builder next = deployment.toBuilder().setStatus(status);
     sets.current()
         .ifPresent(
             current ->
                 next.getMetadataBuilder()
                     .putAnnotations(
-                        Generations.REVISION, Long.toString(Generations.revision(current))));
+                        OwnedReplicaSets.REVISION,
+                        Long.toString(OwnedReplicaSets.revision(current))));
     List<ReplicaSet> expired =
-        Progress.complete(deployment, status) || deployment.getSpec().getPaused()
+        DeploymentProgress.complete(deployment, status) || deployment.getSpec().getPaused()
             ? sets.expired()
             : List.of();
-    return writer
+    return client
         .status(Kinds.DEPLOYMENT, deployment, next.build())
         .compose(
             written ->
-                Writer.each(expired, set -> writer.delete(Kinds.REPLICA_SET, set.getMetadata())));
+                ControllerClient.each(
+                    expired, set -> client.delete(Kinds.REPLICA_SET, set.getMetadata())));
   }
 
-  private void announce(Deployment deployment, ReplicaSet set, int from) {
+  private void recordEvent(Deployment deployment, ReplicaSet set, int from) {
     int to = set.getSpec().getReplicas();
     if (to != from) {
-      writer.normal(
+      client.normal(
           Kinds.DEPLOYMENT,
           deployment.getMetadata(),
           "ScalingReplicaSet",
@@ -175,7 +178,7 @@ public final class DeploymentController {
     }
   }
 
-  private Generations look(Deployment deployment) {
-    return Generations.of(deployment, replicaSets.of(deployment));
+  private OwnedReplicaSets replicaSetsOf(Deployment deployment) {
+    return OwnedReplicaSets.of(deployment, replicaSets.of(deployment));
   }
 }

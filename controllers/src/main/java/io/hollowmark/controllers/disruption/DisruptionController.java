@@ -1,10 +1,12 @@
 package io.hollowmark.controllers.disruption;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.controllers.selection.SelectedPods;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
@@ -24,13 +26,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Keeps each disruption budget's status current. */
 public final class DisruptionController {
   private record Scale(String uid, int replicas) {}
 
-  private final Writer writer;
+  private final ControllerClient client;
   private final Informer<Deployment> deployments;
   private final Informer<ReplicaSet> replicaSets;
   private final Informer<StatefulSet> statefulSets;
@@ -38,14 +39,15 @@ public final class DisruptionController {
   private final SelectedPods<PodDisruptionBudget> pods;
   private final WorkQueue queue;
 
-  public DisruptionController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    deployments = caches.of(Kinds.DEPLOYMENT);
-    replicaSets = caches.of(Kinds.REPLICA_SET);
-    statefulSets = caches.of(Kinds.STATEFUL_SET);
-    replicationControllers = caches.of(Kinds.REPLICATION_CONTROLLER);
-    Informer<PodDisruptionBudget> budgets = caches.of(Kinds.POD_DISRUPTION_BUDGET);
-    queue = queues.forEach("disruption", budgets, this::pass);
+  public DisruptionController(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    deployments = informers.of(Kinds.DEPLOYMENT);
+    replicaSets = informers.of(Kinds.REPLICA_SET);
+    statefulSets = informers.of(Kinds.STATEFUL_SET);
+    replicationControllers = informers.of(Kinds.REPLICATION_CONTROLLER);
+    Informer<PodDisruptionBudget> budgets = informers.of(Kinds.POD_DISRUPTION_BUDGET);
+    queue = queues.forEach("disruption", budgets, this::reconcile);
     pods =
         new SelectedPods<>(
             budgets,
@@ -53,24 +55,24 @@ public final class DisruptionController {
                 budget.getSpec().hasSelector()
                     ? Optional.of(Selector.of(budget.getSpec().getSelector()))
                     : Optional.empty(),
-            caches.of(Kinds.POD),
+            informers.of(Kinds.POD),
             queue);
   }
 
-  private Future<?> pass(PodDisruptionBudget budget) {
+  private Future<?> reconcile(PodDisruptionBudget budget) {
     List<Pod> selected = pods.of(budget);
     Set<Optional<Scale>> scales =
         selected.stream()
             .flatMap(pod -> ObjectMetas.controller(pod.getMetadata()).stream())
             .distinct()
             .map(owner -> scale(budget.getMetadata().getNamespace(), owner))
-            .collect(Collectors.toSet());
+            .collect(toImmutableSet());
     OptionalInt total =
         scales.contains(Optional.<Scale>empty())
             ? OptionalInt.empty()
             : OptionalInt.of(
                 scales.stream().mapToInt(scale -> scale.orElseThrow().replicas()).sum());
-    PodDisruptionBudgetStatus status = BudgetPlan.status(budget, selected, total, writer.now());
+    PodDisruptionBudgetStatus status = DisruptionPlan.status(budget, selected, total, client.now());
     status
         .getDisruptedPodsMap()
         .values()
@@ -78,11 +80,11 @@ public final class DisruptionController {
             when ->
                 queue.addAt(
                     ObjectMetas.key(budget),
-                    Times.instant(when).plus(BudgetPlan.EVICTION_TIMEOUT)));
+                    Times.instant(when).plus(DisruptionPlan.EVICTION_TIMEOUT)));
     if (total.isEmpty()) {
       queue.addAfter(ObjectMetas.key(budget), Duration.ofSeconds(5));
     }
-    return writer.status(
+    return client.status(
         Kinds.POD_DISRUPTION_BUDGET, budget, budget.toBuilder().setStatus(status).build());
   }
 

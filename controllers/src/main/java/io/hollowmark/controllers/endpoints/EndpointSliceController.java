@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.controllers.selection.SelectedPods;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Service;
@@ -21,20 +21,21 @@ import java.util.Optional;
 
 /** Carries out slice plans. The garbage collector removes the slices of a deleted Service. */
 public final class EndpointSliceController {
-  private final Writer writer;
+  private final ControllerClient client;
   private final Informer<Node> nodes;
   private final Informer.Index<EndpointSlice> slices;
   private final SelectedPods<Service> pods;
 
-  public EndpointSliceController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    nodes = caches.of(Kinds.NODE);
-    slices = caches.of(Kinds.ENDPOINT_SLICE).index(EndpointSliceController::serviceKey);
-    WorkQueue queue = queues.forEach("endpointslice", caches.of(Kinds.SERVICE), this::pass);
+  public EndpointSliceController(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    nodes = informers.of(Kinds.NODE);
+    slices = informers.of(Kinds.ENDPOINT_SLICE).index(EndpointSliceController::serviceKey);
+    WorkQueue queue = queues.forEach("endpointslice", informers.of(Kinds.SERVICE), this::reconcile);
     pods =
         new SelectedPods<>(
-            caches.of(Kinds.SERVICE), Backend::selector, caches.of(Kinds.POD), queue);
-    caches
+            informers.of(Kinds.SERVICE), PodEndpoint::selector, informers.of(Kinds.POD), queue);
+    informers
         .of(Kinds.ENDPOINT_SLICE)
         .listen(
             (before, after) -> {
@@ -47,13 +48,16 @@ public final class EndpointSliceController {
   /** Empty for a slice that someone else manages. */
   private static String serviceKey(EndpointSlice slice) {
     ObjectMeta metadata = slice.getMetadata();
-    return metadata.getLabelsOrDefault(SlicePlan.MANAGED_BY, "").equals(SlicePlan.MANAGER)
+    return metadata
+            .getLabelsOrDefault(EndpointSlicePlan.MANAGED_BY, "")
+            .equals(EndpointSlicePlan.MANAGER)
         ? ObjectMetas.key(
-            metadata.getNamespace(), metadata.getLabelsOrDefault(SlicePlan.SERVICE_LABEL, ""))
+            metadata.getNamespace(),
+            metadata.getLabelsOrDefault(EndpointSlicePlan.SERVICE_LABEL, ""))
         : "";
   }
 
-  private Future<?> pass(Service service) {
+  private Future<?> reconcile(Service service) {
     if (service.getMetadata().hasDeletionTimestamp()) {
       return Future.succeededFuture();
     }
@@ -66,22 +70,22 @@ public final class EndpointSliceController {
                             .filter(owner -> owner.getUid().equals(service.getMetadata().getUid()))
                             .isPresent())
             .toList();
-    SlicePlan plan =
-        SlicePlan.of(
+    EndpointSlicePlan plan =
+        EndpointSlicePlan.of(
             service,
             pods.of(service),
             own,
             name -> Optional.ofNullable(nodes.get(name)).map(Nodes::zone).orElse(""));
-    return Writer.each(
+    return ControllerClient.each(
             plan.write(),
             slice ->
                 slice.getMetadata().getName().isEmpty()
-                    ? writer.create(Kinds.ENDPOINT_SLICE, slice)
-                    : writer.update(Kinds.ENDPOINT_SLICE, slice))
+                    ? client.create(Kinds.ENDPOINT_SLICE, slice)
+                    : client.update(Kinds.ENDPOINT_SLICE, slice))
         .compose(
             written ->
-                Writer.each(
+                ControllerClient.each(
                     plan.delete(),
-                    slice -> writer.delete(Kinds.ENDPOINT_SLICE, slice.getMetadata())));
+                    slice -> client.delete(Kinds.ENDPOINT_SLICE, slice.getMetadata())));
   }
 }

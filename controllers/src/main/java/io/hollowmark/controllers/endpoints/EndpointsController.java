@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.controllers.selection.SelectedPods;
 import io.hollowmark.k8s.core.v1.EndpointAddress;
 import io.hollowmark.k8s.core.v1.EndpointPort;
@@ -35,20 +35,23 @@ public final class EndpointsController {
   private static final String OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
   private static final int CAPACITY = 1000;
 
-  private final Writer writer;
+  private final ControllerClient client;
   private final boolean mergeEqualAddresses;
   private final Informer<Service> services;
   private final Informer<Endpoints> endpoints;
   private final SelectedPods<Service> pods;
 
   public EndpointsController(
-      boolean mergeEqualAddresses, InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
+      boolean mergeEqualAddresses,
+      InformerFactory informers,
+      WorkQueues queues,
+      ControllerClient client) {
+    this.client = client;
     this.mergeEqualAddresses = mergeEqualAddresses;
-    services = caches.of(Kinds.SERVICE);
-    endpoints = caches.of(Kinds.ENDPOINTS);
-    WorkQueue queue = queues.create("endpoints", this::pass);
-    pods = new SelectedPods<>(services, Backend::selector, caches.of(Kinds.POD), queue);
+    services = informers.of(Kinds.SERVICE);
+    endpoints = informers.of(Kinds.ENDPOINTS);
+    WorkQueue queue = queues.create("endpoints", this::reconcile);
+    pods = new SelectedPods<>(services, PodEndpoint::selector, informers.of(Kinds.POD), queue);
     services.listen(
         (before, after) ->
             queue.add(ObjectMetas.key(requireNonNull(after == null ? before : after))));
@@ -64,19 +67,22 @@ public final class EndpointsController {
   static Endpoints plan(
       Service service, List<Pod> pods, Endpoints existing, boolean mergeEqualAddresses) {
     Set<List<Object>> seen = new LinkedHashSet<>();
-    List<Backend> backends =
-        Backend.of(service, pods, Backend.families(service).get(0))
+    List<PodEndpoint> backends =
+        PodEndpoint.of(service, pods, PodEndpoint.families(service).get(0))
             .filter(
                 backend ->
                     (backend.ready() || !Pods.terminating(backend.pod()))
                         && (!backend.ports().isEmpty() || service.getSpec().getPortsCount() == 0))
-            .sorted(Comparator.comparing(Backend::ready).reversed().thenComparing(Backend::address))
+            .sorted(
+                Comparator.comparing(PodEndpoint::ready)
+                    .reversed()
+                    .thenComparing(PodEndpoint::address))
             .filter(
                 backend ->
                     !mergeEqualAddresses || seen.add(List.of(backend.address(), backend.ports())))
             .toList();
     Map<List<EndpointPort>, EndpointSubset.Builder> subsets = new LinkedHashMap<>();
-    for (Backend backend : Iterables.limit(backends, CAPACITY)) {
+    for (PodEndpoint backend : Iterables.limit(backends, CAPACITY)) {
       EndpointSubset.Builder subset =
           subsets.computeIfAbsent(
               backend.ports(), ports -> EndpointSubset.newBuilder().addAllPorts(ports));
@@ -90,7 +96,7 @@ public final class EndpointsController {
     Endpoints.Builder out = existing.toBuilder().clearSubsets();
     subsets.values().forEach(out::addSubsets);
     ObjectMeta.Builder metadata =
-        Backend.labelled(out.getMetadataBuilder(), service)
+        PodEndpoint.labelled(out.getMetadataBuilder(), service)
             .putLabels(MANAGED_BY, "endpoint-controller")
             .setNamespace(service.getMetadata().getNamespace())
             .setName(service.getMetadata().getName())
@@ -101,15 +107,15 @@ public final class EndpointsController {
     return out.build();
   }
 
-  private Future<?> pass(String key) {
+  private Future<?> reconcile(String key) {
     Service service = services.get(key);
     Endpoints existing = endpoints.get(key);
     if (service == null) {
       return existing != null && existing.getMetadata().containsLabels(MANAGED_BY)
-          ? writer.delete(Kinds.ENDPOINTS, existing.getMetadata())
+          ? client.delete(Kinds.ENDPOINTS, existing.getMetadata())
           : Future.succeededFuture();
     }
-    if (Backend.selector(service).isEmpty()) {
+    if (PodEndpoint.selector(service).isEmpty()) {
       return Future.succeededFuture();
     }
     Endpoints wanted =
@@ -119,9 +125,9 @@ public final class EndpointsController {
             Objects.requireNonNullElse(existing, Endpoints.getDefaultInstance()),
             mergeEqualAddresses);
     return existing == null
-        ? writer.create(Kinds.ENDPOINTS, wanted)
+        ? client.create(Kinds.ENDPOINTS, wanted)
         : SemanticEquality.deepEqual(existing, wanted)
             ? Future.succeededFuture()
-            : writer.update(Kinds.ENDPOINTS, wanted);
+            : client.update(Kinds.ENDPOINTS, wanted);
   }
 }

@@ -1,5 +1,6 @@
 package io.hollowmark.controllers.garbage;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSet;
@@ -7,9 +8,9 @@ import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multimap;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
@@ -23,7 +24,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +39,8 @@ public final class GarbageCollector {
     }
   }
 
-  private final Writer writer;
-  private final WatchedKinds kinds;
+  private final ControllerClient client;
+  private final DeletableKinds kinds;
   private final WorkQueue queue;
   private final Map<String, Item> items = new LinkedHashMap<>();
   private final Multimap<String, String> dependents = LinkedHashMultimap.create();
@@ -54,13 +54,13 @@ public final class GarbageCollector {
               .asMap());
 
   public GarbageCollector(
-      InformerFactory caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
-    this.writer = writer;
+      InformerFactory informers, DeletableKinds kinds, WorkQueues queues, ControllerClient client) {
+    this.client = client;
     this.kinds = kinds;
-    queue = queues.create("garbage", this::pass);
+    queue = queues.create("garbage", this::reconcile);
     kinds.listen(
         kind ->
-            caches
+            informers
                 .of(kind)
                 .listen(
                     (before, after) ->
@@ -113,16 +113,16 @@ public final class GarbageCollector {
     return owner != null && owner.awaits(FOREGROUND);
   }
 
-  private Future<?> pass(String uid) {
+  private Future<?> reconcile(String uid) {
     Item item = items.get(uid);
     if (item == null) {
       return Future.succeededFuture();
     }
     if (item.awaits(ORPHAN)) {
-      return Writer.each(
+      return ControllerClient.each(
               dependentsOf(uid).toList(),
               each ->
-                  writer.relink(
+                  client.patchOwnersAndFinalizers(
                       each.kind(),
                       ObjectMetas.withoutOwners(each.metadata(), ImmutableSet.of(uid))))
           .compose(released -> finish(item, ORPHAN));
@@ -136,7 +136,8 @@ public final class GarbageCollector {
     }
     return item.metadata().hasDeletionTimestamp()
         ? Future.succeededFuture()
-        : Writer.each(item.metadata().getOwnerReferencesList(), owner -> confirm(item, owner))
+        : ControllerClient.each(
+                item.metadata().getOwnerReferencesList(), owner -> confirm(item, owner))
             .compose(confirmed -> collect(item));
   }
 
@@ -150,8 +151,8 @@ public final class GarbageCollector {
     if (items.containsKey(owner.getUid()) || absent.contains(owner.getUid()) || kind.isEmpty()) {
       return Future.succeededFuture();
     }
-    return writer
-        .client()
+    return client
+        .api()
         .get(kind.get(), item.metadata().getNamespace(), owner.getName())
         .transform(
             found -> {
@@ -173,13 +174,13 @@ public final class GarbageCollector {
         owners.stream()
             .filter(owner -> absent.contains(owner.getUid()) || waiting(owner))
             .map(OwnerReference::getUid)
-            .collect(Collectors.toSet());
+            .collect(toImmutableSet());
     if (lost.isEmpty()) {
       return Future.succeededFuture();
     }
     ObjectMeta rest = ObjectMetas.withoutOwners(metadata, lost);
     if (rest.getOwnerReferencesCount() > 0) {
-      return writer.relink(item.kind(), rest);
+      return client.patchOwnersAndFinalizers(item.kind(), rest);
     }
     boolean foreground =
         metadata.getFinalizersList().contains(FOREGROUND)
@@ -193,14 +194,12 @@ public final class GarbageCollector {
                     : metadata.getFinalizersList().contains(ORPHAN) ? "Orphan" : "Background");
     // The version guards against an adoption or orphaning that the cache has not shown yet.
     options.getPreconditionsBuilder().setResourceVersion(metadata.getResourceVersion());
-    return writer
-        .client()
-        .delete(item.kind(), metadata, options)
-        .recover(ApiException.ignoring(404));
+    return client.api().delete(item.kind(), metadata, options).recover(ApiException.ignoring(404));
   }
 
   private Future<Void> finish(Item item, String finalizer) {
-    return writer.relink(item.kind(), ObjectMetas.withoutFinalizer(item.metadata(), finalizer));
+    return client.patchOwnersAndFinalizers(
+        item.kind(), ObjectMetas.withoutFinalizer(item.metadata(), finalizer));
   }
 
   private Stream<Item> dependentsOf(String uid) {

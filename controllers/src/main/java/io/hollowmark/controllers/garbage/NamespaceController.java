@@ -6,9 +6,9 @@ import io.hollowmark.client.Call;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
@@ -24,18 +24,18 @@ public final class NamespaceController {
   private static final String FINALIZER = "kubernetes";
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
-  private final WatchedKinds kinds;
-  private final ApiClient client;
+  private final DeletableKinds kinds;
+  private final ApiClient api;
   private final WorkQueue queue;
 
   public NamespaceController(
-      InformerFactory caches, WatchedKinds kinds, WorkQueues queues, Writer writer) {
+      InformerFactory informers, DeletableKinds kinds, WorkQueues queues, ControllerClient client) {
     this.kinds = kinds;
-    this.client = writer.client();
-    queue = queues.forEach("namespace", caches.of(Kinds.NAMESPACE), this::pass);
+    this.api = client.api();
+    queue = queues.forEach("namespace", informers.of(Kinds.NAMESPACE), this::reconcile);
   }
 
-  private Future<?> pass(Namespace namespace) {
+  private Future<?> reconcile(Namespace namespace) {
     if (!namespace.getMetadata().hasDeletionTimestamp()
         || !namespace.getSpec().getFinalizersList().contains(FINALIZER)) {
       return Future.succeededFuture();
@@ -61,8 +61,7 @@ public final class NamespaceController {
                       namespace.getSpec().getFinalizersList().stream()
                           .filter(each -> !each.equals(FINALIZER))
                           .toList());
-              return client
-                  .send(
+              return api.send(
                       Call.to(Verb.PUT, Kinds.NAMESPACE, namespace.getMetadata())
                           .subresource("finalize")
                           .body(Kinds.NAMESPACE, done.build()))
@@ -85,8 +84,7 @@ public final class NamespaceController {
                             empty ->
                                 empty
                                     ? Future.succeededFuture(true)
-                                    : client
-                                        .send(
+                                    : api.send(
                                             Query.in(namespace)
                                                 .call(Verb.DELETECOLLECTION, kind)
                                                 .body(
@@ -100,8 +98,7 @@ public final class NamespaceController {
   }
 
   private Future<Boolean> isEmpty(Kind<?> kind, String namespace) {
-    return client
-        .send(Query.in(namespace).call(Verb.LIST, kind).param("limit", "1"))
+    return api.send(Query.in(namespace).call(Verb.LIST, kind).param("limit", "1"))
         .map(response -> ListPage.decode(kind, response.body()).items().isEmpty())
         .recover(
             failure ->

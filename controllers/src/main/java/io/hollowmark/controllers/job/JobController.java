@@ -6,11 +6,11 @@ import com.google.common.collect.Lists;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.ownership.Dependents;
-import io.hollowmark.controllers.ownership.PodWriter;
+import io.hollowmark.controllers.ownership.ControllerRefManager;
+import io.hollowmark.controllers.ownership.PodControl;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
@@ -28,21 +28,25 @@ import java.util.Optional;
  * run out.
  */
 public final class JobController {
-  private final Writer writer;
-  private final PodWriter podWriter;
-  private final Dependents<Job, Pod> pods;
+  private final ControllerClient client;
+  private final PodControl podControl;
+  private final ControllerRefManager<Job, Pod> pods;
   private final WorkQueue queue;
 
-  public JobController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    podWriter = new PodWriter(Kinds.JOB, writer);
-    Informer<Pod> allPods = caches.of(Kinds.POD);
+  public JobController(InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    podControl = new PodControl(Kinds.JOB, client);
+    Informer<Pod> allPods = informers.of(Kinds.POD);
     pods =
-        new Dependents<>(
-            Kinds.JOB, Kinds.POD, job -> Selector.of(job.getSpec().getSelector()), caches, writer);
-    queue = queues.forEach("job", caches.of(Kinds.JOB), this::pass);
-    pods.wake(queue);
-    WorkQueue strays =
+        new ControllerRefManager<>(
+            Kinds.JOB,
+            Kinds.POD,
+            job -> Selector.of(job.getSpec().getSelector()),
+            informers,
+            client);
+    queue = queues.forEach("job", informers.of(Kinds.JOB), this::reconcile);
+    pods.enqueueOwners(queue);
+    WorkQueue toRelease =
         queues.create(
             "job pod",
             key ->
@@ -53,15 +57,15 @@ public final class JobController {
     allPods.listen(
         (before, after) -> {
           if (after != null && stray(after)) {
-            strays.add(ObjectMetas.key(after));
+            toRelease.add(ObjectMetas.key(after));
           }
         });
-    caches
+    informers
         .of(Kinds.JOB)
         .listen(
             (before, after) -> {
               if (after == null) {
-                pods.of(requireNonNull(before)).forEach(pod -> strays.add(ObjectMetas.key(pod)));
+                pods.of(requireNonNull(before)).forEach(pod -> toRelease.add(ObjectMetas.key(pod)));
               }
             });
   }
@@ -77,8 +81,8 @@ public final class JobController {
             .filter(reference -> reference.getKind().equals("Job"));
     return owner.isEmpty()
         ? release(pod)
-        : writer
-            .client()
+        : client
+            .api()
             .get(Kinds.JOB, pod.getMetadata().getNamespace(), owner.get().getName())
             .compose(
                 job ->
@@ -91,18 +95,19 @@ public final class JobController {
                         : Future.failedFuture(failure));
   }
 
-  private Future<?> pass(Job job) {
+  private Future<?> reconcile(Job job) {
     if (job.getSpec().hasManagedBy()
         && !job.getSpec().getManagedBy().equals("kubernetes.io/job-controller")) {
       return Future.succeededFuture();
     }
     if (job.getMetadata().hasDeletionTimestamp() || JobPlan.outcome(job.getStatus()).isPresent()) {
-      return Writer.each(pods.of(job).stream().filter(JobPods::tracked).toList(), this::release)
+      return ControllerClient.each(
+              pods.of(job).stream().filter(JobPods::tracked).toList(), this::release)
           .compose(released -> expire(job));
     }
     if (job.getStatus().getSerializedSize() == 0
         && (job.getSpec().hasBackoffLimitPerIndex() || job.getSpec().hasSuccessPolicy())) {
-      writer.warning(
+      client.warning(
           Kinds.JOB,
           job.getMetadata(),
           "Unsupported",
@@ -111,29 +116,29 @@ public final class JobController {
     return pods.claim(job)
         .compose(
             claimed -> {
-              JobPlan plan = JobPlan.of(job, pods.of(job), writer.now());
-              plan.wakeAt().ifPresent(time -> queue.addAt(ObjectMetas.key(job), time));
-              return writer
+              JobPlan plan = JobPlan.of(job, pods.of(job), client.now());
+              plan.requeueAt().ifPresent(time -> queue.addAt(ObjectMetas.key(job), time));
+              return client
                   .status(Kinds.JOB, job, job.toBuilder().setStatus(plan.status()).build())
-                  .onSuccess(this::announce)
-                  .compose(written -> Writer.each(plan.release(), this::release))
-                  .compose(released -> podWriter.delete(job.getMetadata(), plan.delete()))
+                  .onSuccess(this::recordEvent)
+                  .compose(written -> ControllerClient.each(plan.release(), this::release))
+                  .compose(released -> podControl.delete(job.getMetadata(), plan.delete()))
                   .compose(
                       deleted ->
-                          podWriter.create(
+                          podControl.create(
                               job.getMetadata(),
                               Lists.transform(plan.create(), index -> JobPods.create(job, index))));
             });
   }
 
-  private void announce(Job job) {
+  private void recordEvent(Job job) {
     JobPlan.outcome(job.getStatus())
         .ifPresent(
             outcome -> {
               if (outcome.getType().equals("Complete")) {
-                writer.normal(Kinds.JOB, job.getMetadata(), "Completed", "Job completed");
+                client.normal(Kinds.JOB, job.getMetadata(), "Completed", "Job completed");
               } else {
-                writer.warning(
+                client.warning(
                     Kinds.JOB, job.getMetadata(), outcome.getReason(), outcome.getMessage());
               }
             });
@@ -146,18 +151,18 @@ public final class JobController {
     Instant expiry =
         Times.instant(JobPlan.outcome(job.getStatus()).orElseThrow().getLastTransitionTime())
             .plusSeconds(job.getSpec().getTtlSecondsAfterFinished());
-    if (expiry.isAfter(writer.now())) {
+    if (expiry.isAfter(client.now())) {
       queue.addAt(ObjectMetas.key(job), expiry);
       return Future.succeededFuture();
     }
-    return writer.delete(
+    return client.delete(
         Kinds.JOB,
         job.getMetadata(),
         DeleteOptions.newBuilder().setPropagationPolicy("Foreground"));
   }
 
   private Future<Void> release(Pod pod) {
-    return writer.relink(
+    return client.patchOwnersAndFinalizers(
         Kinds.POD, ObjectMetas.withoutFinalizer(pod.getMetadata(), JobPods.FINALIZER));
   }
 }

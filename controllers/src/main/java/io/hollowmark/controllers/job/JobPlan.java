@@ -1,7 +1,9 @@
 package io.hollowmark.controllers.job;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 import io.hollowmark.controllers.ownership.DeletionOrder;
-import io.hollowmark.controllers.ownership.PodTally;
+import io.hollowmark.controllers.ownership.ReplicaCounts;
 import io.hollowmark.controllers.queue.Conditions;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.batch.v1.JobCondition;
@@ -20,7 +22,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -29,14 +30,14 @@ import java.util.stream.Stream;
  * go.
  *
  * @param release pods to take the finalizer from; one that has not ended is then never counted
- * @param wakeAt when a deadline or a back-off runs out
+ * @param requeueAt when a deadline or a back-off runs out
  */
 record JobPlan(
     JobStatus status,
     List<Pod> release,
     List<Pod> delete,
     List<Integer> create,
-    Optional<Instant> wakeAt) {
+    Optional<Instant> requeueAt) {
   private static final int BURST = 500;
   private static final Backoff BACKOFF =
       new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(10), 0);
@@ -55,8 +56,8 @@ record JobPlan(
 
   static JobPlan of(Job job, Collection<Pod> pods, Instant now) {
     JobStatus.Builder status = job.getStatus().toBuilder();
-    Ledger ledger = Ledger.enter(job, pods, status);
-    List<Pod> active = pods.stream().filter(PodTally::active).toList();
+    FinishedPods finished = FinishedPods.count(job, pods, status);
+    List<Pod> active = pods.stream().filter(ReplicaCounts::active).toList();
     List<Pod> stopping =
         pods.stream().filter(pod -> Pods.terminating(pod) && !Pods.finished(pod)).toList();
     status
@@ -67,34 +68,36 @@ record JobPlan(
       status.setStartTime(Times.of(now));
     }
     if (holds(status, FAILING, SUCCEEDING).isEmpty()) {
-      judge(job, ledger, active, status, now);
+      updateConditions(job, finished, active, status, now);
     }
     Optional<JobCondition> ending = holds(status, FAILING, SUCCEEDING);
     if (ending.isPresent()) {
-      if (active.isEmpty() && stopping.isEmpty() && ledger.release().isEmpty()) {
+      if (active.isEmpty() && stopping.isEmpty() && finished.release().isEmpty()) {
         conclude(ending.get(), status, now);
       }
-      return new JobPlan(status.build(), ledger.release(), active, List.of(), Optional.empty());
+      return new JobPlan(status.build(), finished.release(), active, List.of(), Optional.empty());
     }
     markSuspension(job, status, now);
-    int wanted = wanted(job, ledger, active.size());
+    int wanted = wanted(job, finished, active.size());
     List<Pod> surplus =
         active.size() > wanted
-            ? DeletionOrder.leastUseful(active, Math.min(BURST, active.size() - wanted), List.of())
+            ? DeletionOrder.podsToDelete(active, Math.min(BURST, active.size() - wanted), List.of())
             : List.of();
     List<Pod> holding =
-        Ledger.awaitsEnd(job) ? Stream.concat(active.stream(), stopping.stream()).toList() : active;
+        FinishedPods.awaitsEnd(job)
+            ? Stream.concat(active.stream(), stopping.stream()).toList()
+            : active;
     Optional<Instant> retry = retryAt(pods).filter(now::isBefore);
-    Set<Integer> taken = holding.stream().map(JobPods::index).collect(Collectors.toSet());
+    Set<Integer> taken = holding.stream().map(JobPods::index).collect(toImmutableSet());
     List<Integer> create =
         IntStream.range(0, JobPods.indexed(job) ? job.getSpec().getCompletions() : BURST)
-            .filter(index -> !ledger.completed().get(index) && !taken.contains(index))
+            .filter(index -> !finished.completed().get(index) && !taken.contains(index))
             .limit(retry.isPresent() ? 0 : Math.max(0, Math.min(BURST, wanted - holding.size())))
             .boxed()
             .toList();
     return new JobPlan(
         status.build(),
-        Stream.concat(ledger.release().stream(), surplus.stream().filter(JobPods::tracked))
+        Stream.concat(finished.release().stream(), surplus.stream().filter(JobPods::tracked))
             .toList(),
         surplus,
         create,
@@ -102,8 +105,8 @@ record JobPlan(
             .min(Comparator.naturalOrder()));
   }
 
-  private static void judge(
-      Job job, Ledger ledger, List<Pod> active, JobStatus.Builder status, Instant now) {
+  private static void updateConditions(
+      Job job, FinishedPods finished, List<Pod> active, JobStatus.Builder status, Instant now) {
     JobSpec spec = job.getSpec();
     int restarts =
         spec.getTemplate().getSpec().getRestartPolicy().equals("OnFailure")
@@ -112,9 +115,9 @@ record JobPlan(
                 .mapToInt(ContainerStatus::getRestartCount)
                 .sum()
             : 0;
-    if (ledger.fatal().isPresent()) {
-      Conditions.set(status, FAILING, "True", "PodFailurePolicy", ledger.fatal().get(), now);
-    } else if (ledger.failed() > spec.getBackoffLimit()
+    if (finished.fatal().isPresent()) {
+      Conditions.set(status, FAILING, "True", "PodFailurePolicy", finished.fatal().get(), now);
+    } else if (finished.failed() > spec.getBackoffLimit()
         || restarts >= Math.max(1, spec.getBackoffLimit())) {
       Conditions.set(
           status,
@@ -132,7 +135,7 @@ record JobPlan(
           "Job was active longer than specified deadline",
           now);
     } else if (active.isEmpty()
-        && ledger.succeeded() >= (spec.hasCompletions() ? spec.getCompletions() : 1)) {
+        && finished.succeeded() >= (spec.hasCompletions() ? spec.getCompletions() : 1)) {
       Conditions.set(
           status,
           SUCCEEDING,
@@ -170,14 +173,14 @@ record JobPlan(
    * Without a number of completions, the first success lets the other pods finish and starts no
    * more.
    */
-  private static int wanted(Job job, Ledger ledger, int active) {
+  private static int wanted(Job job, FinishedPods finished, int active) {
     JobSpec spec = job.getSpec();
     if (spec.getSuspend()) {
       return 0;
     }
     return spec.hasCompletions()
-        ? Math.max(0, Math.min(spec.getParallelism(), spec.getCompletions() - ledger.succeeded()))
-        : ledger.succeeded() > 0 ? active : spec.getParallelism();
+        ? Math.max(0, Math.min(spec.getParallelism(), spec.getCompletions() - finished.succeeded()))
+        : finished.succeeded() > 0 ? active : spec.getParallelism();
   }
 
   private static Optional<Instant> deadline(Job job, JobStatus.Builder status) {

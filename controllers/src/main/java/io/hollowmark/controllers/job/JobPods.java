@@ -2,7 +2,7 @@ package io.hollowmark.controllers.job;
 
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
-import io.hollowmark.controllers.ownership.PodWriter;
+import io.hollowmark.controllers.ownership.PodControl;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
@@ -48,7 +48,7 @@ final class JobPods {
    * @param index ignored unless the Job is indexed
    */
   static Pod create(Job job, int index) {
-    Pod.Builder pod = PodWriter.from(Kinds.JOB, job.getMetadata(), job.getSpec().getTemplate());
+    Pod.Builder pod = PodControl.from(Kinds.JOB, job.getMetadata(), job.getSpec().getTemplate());
     pod.getMetadataBuilder().addFinalizers(FINALIZER);
     if (indexed(job)) {
       String host = job.getMetadata().getName() + "-" + index;

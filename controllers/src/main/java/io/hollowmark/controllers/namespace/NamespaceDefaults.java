@@ -4,10 +4,10 @@ import com.google.protobuf.Message;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.queue.CachedParts;
+import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.InformerTransforms;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
@@ -23,53 +23,54 @@ public final class NamespaceDefaults {
 
   private NamespaceDefaults() {}
 
-  public static void serviceAccounts(InformerFactory caches, WorkQueues queues, Writer writer) {
-    keep(Kinds.SERVICE_ACCOUNT, ACCOUNT, UnaryOperator.identity(), caches, queues, writer);
+  public static void serviceAccounts(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    keep(Kinds.SERVICE_ACCOUNT, ACCOUNT, UnaryOperator.identity(), informers, queues, client);
   }
 
   public static void rootCertificates(
-      String pem, InformerFactory caches, WorkQueues queues, Writer writer) {
-    caches.add(
+      String pem, InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    informers.add(
         Kinds.CONFIG_MAP,
         Query.ALL,
         map ->
             map.getMetadata().getName().equals(CERTIFICATE)
                 ? InformerFactory.withoutManagedFields(map)
-                : CachedParts.metadata(Kinds.CONFIG_MAP, map));
+                : InformerTransforms.metadata(Kinds.CONFIG_MAP, map));
     keep(
         Kinds.CONFIG_MAP,
         CERTIFICATE,
         map -> map.toBuilder().clearData().putData("ca.crt", pem).build(),
-        caches,
+        informers,
         queues,
-        writer);
+        client);
   }
 
   private static <T extends Message> void keep(
       Kind<T> kind,
       String name,
       UnaryOperator<T> right,
-      InformerFactory caches,
+      InformerFactory informers,
       WorkQueues queues,
-      Writer writer) {
-    Informer<T> objects = caches.of(kind);
+      ControllerClient client) {
+    Informer<T> objects = informers.of(kind);
     WorkQueue queue =
         queues.forEach(
             kind.plural(),
-            caches.of(Kinds.NAMESPACE),
+            informers.of(Kinds.NAMESPACE),
             namespace -> {
               if (namespace.getMetadata().hasDeletionTimestamp()) {
                 return Future.succeededFuture();
               }
               T found = objects.get(ObjectMetas.key(namespace.getMetadata().getName(), name));
               return found == null
-                  ? writer.create(
+                  ? client.create(
                       kind,
                       right.apply(
                           ObjectMetas.with(
                               kind.prototype(),
                               ObjectMetas.named(namespace.getMetadata().getName(), name))))
-                  : writer.patch(kind, found, right.apply(found));
+                  : client.patch(kind, found, right.apply(found));
             });
     objects.listen(
         (before, after) -> {

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.queue.CachedParts;
+import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.InformerTransforms;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
@@ -31,47 +31,47 @@ public final class NodeLifecycleController {
   private static final Duration STARTUP_GRACE = Duration.ofMinutes(1);
 
   private final Duration grace;
-  private final Writer writer;
+  private final ControllerClient client;
   private final Informer<Node> nodes;
   private final Informer.Index<Pod> podsByNode;
   private final WorkQueue queue;
   private final WorkQueue monitor;
-  private final EvictionPace pace = new EvictionPace();
+  private final ZoneEvictionLimiter pace = new ZoneEvictionLimiter();
 
   /** When each node last gave a sign of life, by our clock: its own may be wrong. */
-  private final Map<String, Long> heard = new LinkedHashMap<>();
+  private final Map<String, Long> lastHeartbeat = new LinkedHashMap<>();
 
   private final Set<String> admitted = new LinkedHashSet<>();
   private boolean allDown;
 
   public NodeLifecycleController(
-      Duration grace, InformerFactory caches, WorkQueues queues, Writer writer) {
+      Duration grace, InformerFactory informers, WorkQueues queues, ControllerClient client) {
     this.grace = grace;
-    this.writer = writer;
-    nodes = caches.of(Kinds.NODE);
-    podsByNode = caches.of(Kinds.POD).index(CachedParts.POD_NODE);
-    queue = queues.forEach("node", nodes, this::pass);
+    this.client = client;
+    nodes = informers.of(Kinds.NODE);
+    podsByNode = informers.of(Kinds.POD).index(InformerTransforms.POD_NODE);
+    queue = queues.forEach("node", nodes, this::reconcile);
     monitor = queues.create("node monitor", key -> monitor());
     monitor.add("");
     nodes.listen(
         (before, after) -> {
           if (after == null) {
-            heard.remove(ObjectMetas.key(requireNonNull(before)));
+            lastHeartbeat.remove(ObjectMetas.key(requireNonNull(before)));
             admitted.remove(ObjectMetas.key(before));
           } else if (before == null
               || heartbeat(before) != heartbeat(after)
               || (Nodes.ready(after) && !Nodes.ready(before))) {
-            heard.put(ObjectMetas.key(after), nanos());
+            lastHeartbeat.put(ObjectMetas.key(after), nanos());
           }
         });
-    caches
+    informers
         .of(Kinds.LEASE)
         .listen(
             (before, after) -> {
               if (after != null
                   && after.getMetadata().getNamespace().equals("kube-node-lease")
                   && (before == null || !before.getSpec().equals(after.getSpec()))) {
-                heard.replace(after.getMetadata().getName(), nanos());
+                lastHeartbeat.replace(after.getMetadata().getName(), nanos());
               }
             });
   }
@@ -83,19 +83,19 @@ public final class NodeLifecycleController {
   }
 
   private long nanos() {
-    return writer.client().loop().nanos();
+    return client.api().loop().nanos();
   }
 
   private boolean silent(Node node) {
-    return nanos() - heard.getOrDefault(ObjectMetas.key(node), nanos())
+    return nanos() - lastHeartbeat.getOrDefault(ObjectMetas.key(node), nanos())
         > (Nodes.condition(node, "Ready").isPresent() ? grace : STARTUP_GRACE).toNanos();
   }
 
   private Future<?> monitor() {
     monitor.addAfter("", PERIOD);
-    allDown = EvictionPace.allDown(nodes.all());
+    allDown = ZoneEvictionLimiter.allDown(nodes.all());
     if (!allDown) {
-      pace.admit(nodes.all(), writer.now()).forEach(node -> admitted.add(ObjectMetas.key(node)));
+      pace.admit(nodes.all(), client.now()).forEach(node -> admitted.add(ObjectMetas.key(node)));
     }
     nodes.all().stream()
         .filter(node -> !Nodes.ready(node) || silent(node))
@@ -103,16 +103,16 @@ public final class NodeLifecycleController {
     return Future.succeededFuture();
   }
 
-  private Future<?> pass(Node node) {
+  private Future<?> reconcile(Node node) {
     String name = node.getMetadata().getName();
-    Node marked = silent(node) ? NodeVerdicts.silent(node, writer.now()) : node;
+    Node marked = silent(node) ? NodeHealth.silent(node, client.now()) : node;
     if (!marked.equals(node)) {
-      return writer
+      return client
           .patchStatus(Kinds.NODE, node, marked)
           .onSuccess(
               written -> {
                 if (Nodes.ready(node)) {
-                  writer.normal(
+                  client.normal(
                       Kinds.NODE,
                       node.getMetadata(),
                       "NodeNotReady",
@@ -120,21 +120,21 @@ public final class NodeLifecycleController {
                 }
               });
     }
-    boolean evict = (admitted.remove(name) || NodeVerdicts.evicting(node)) && !allDown;
+    boolean evict = (admitted.remove(name) || NodeHealth.evicting(node)) && !allDown;
     List<Pod> stale =
-        NodeVerdicts.unhealthy(node).isEmpty()
+        NodeHealth.unhealthy(node).isEmpty()
             ? List.of()
             : podsByNode.get(name).stream().filter(Pods::ready).toList();
     return Future.join(
-        writer.patch(Kinds.NODE, node, NodeVerdicts.tainted(node, evict, writer.now())),
-        Writer.each(stale, this::markNotReady));
+        client.patch(Kinds.NODE, node, NodeHealth.tainted(node, evict, client.now())),
+        ControllerClient.each(stale, this::markNotReady));
   }
 
   private Future<?> markNotReady(Pod pod) {
-    return writer
+    return client
         .setCondition(pod, "Ready", "False", "", "")
         .onSuccess(
             marked ->
-                writer.warning(Kinds.POD, pod.getMetadata(), "NodeNotReady", "Node is not ready"));
+                client.warning(Kinds.POD, pod.getMetadata(), "NodeNotReady", "Node is not ready"));
   }
 }

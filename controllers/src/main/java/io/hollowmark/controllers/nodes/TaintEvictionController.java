@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.primitives.Longs;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.queue.CachedParts;
+import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.InformerTransforms;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Deletes a pod once it has outstayed what it tolerates of its node's NoExecute taints. */
 public final class TaintEvictionController {
-  private final Writer writer;
+  private final ControllerClient client;
   private final Informer<Node> nodes;
   private final Informer<Pod> pods;
   private final WorkQueue queue;
@@ -38,12 +38,13 @@ public final class TaintEvictionController {
   /** When each pod was first seen under such a taint. */
   private final Map<String, Instant> since = new LinkedHashMap<>();
 
-  public TaintEvictionController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    nodes = caches.of(Kinds.NODE);
-    pods = caches.of(Kinds.POD);
-    Informer.Index<Pod> byNode = pods.index(CachedParts.POD_NODE);
-    queue = queues.create("taint eviction", this::pass);
+  public TaintEvictionController(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    nodes = informers.of(Kinds.NODE);
+    pods = informers.of(Kinds.POD);
+    Informer.Index<Pod> byNode = pods.index(InformerTransforms.POD_NODE);
+    queue = queues.create("taint eviction", this::reconcile);
     nodes.listen(
         (before, after) -> {
           if (after != null && !taints(before).equals(taints(after))) {
@@ -53,7 +54,7 @@ public final class TaintEvictionController {
     pods.listen(
         (before, after) -> {
           if (after == null) {
-            reprieve(ObjectMetas.key(requireNonNull(before)));
+            cancelEviction(ObjectMetas.key(requireNonNull(before)));
           } else if (!taints(nodes.get(after.getSpec().getNodeName())).isEmpty()) {
             queue.add(ObjectMetas.key(after));
           }
@@ -61,7 +62,7 @@ public final class TaintEvictionController {
   }
 
   /** How long a pod may stay; empty for ever. */
-  static Optional<Duration> stay(List<Taint> taints, List<Toleration> tolerations) {
+  static Optional<Duration> tolerationTime(List<Taint> taints, List<Toleration> tolerations) {
     return taints.stream()
         .flatMap(
             taint -> {
@@ -88,37 +89,37 @@ public final class TaintEvictionController {
             .toList();
   }
 
-  private Future<?> pass(String key) {
+  private Future<?> reconcile(String key) {
     Pod pod = pods.get(key);
     Optional<Duration> stay =
         pod == null || Pods.terminating(pod)
             ? Optional.empty()
-            : stay(
+            : tolerationTime(
                 taints(nodes.get(pod.getSpec().getNodeName())), pod.getSpec().getTolerationsList());
     if (pod == null || stay.isEmpty()) {
-      reprieve(key);
+      cancelEviction(key);
       return Future.succeededFuture();
     }
-    Instant due = since.computeIfAbsent(key, unused -> writer.now()).plus(stay.get());
-    if (due.isAfter(writer.now())) {
+    Instant due = since.computeIfAbsent(key, unused -> client.now()).plus(stay.get());
+    if (due.isAfter(client.now())) {
       queue.addAt(key, due);
       return Future.succeededFuture();
     }
-    writer.normal(
+    client.normal(
         Kinds.POD, pod.getMetadata(), "TaintManagerEviction", "Marking for deletion Pod " + key);
-    return writer
+    return client
         .setCondition(
             pod,
             "DisruptionTarget",
             "True",
             "DeletionByTaintManager",
             "Taint manager: deleting due to NoExecute taint")
-        .compose(marked -> writer.delete(Kinds.POD, pod.getMetadata()));
+        .compose(marked -> client.delete(Kinds.POD, pod.getMetadata()));
   }
 
-  private void reprieve(String key) {
+  private void cancelEviction(String key) {
     if (since.remove(key) != null) {
-      queue.dropAlarm(key);
+      queue.cancelDelayed(key);
     }
   }
 }

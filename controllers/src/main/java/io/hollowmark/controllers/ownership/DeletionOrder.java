@@ -25,10 +25,10 @@ public final class DeletionOrder {
    *
    * @param related the pods that make a node count as crowded
    */
-  public static List<Pod> leastUseful(Collection<Pod> pods, int count, Collection<Pod> related) {
+  public static List<Pod> podsToDelete(Collection<Pod> pods, int count, Collection<Pod> related) {
     Multiset<String> crowd = LinkedHashMultiset.create();
     related.stream()
-        .filter(PodTally::active)
+        .filter(ReplicaCounts::active)
         .forEach(pod -> crowd.add(pod.getSpec().getNodeName()));
     Comparator<Pod> order =
         Comparator.<Pod, Boolean>comparing(pod -> !pod.getSpec().getNodeName().isEmpty())

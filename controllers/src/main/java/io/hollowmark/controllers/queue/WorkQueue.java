@@ -19,9 +19,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a pass for each key that is added. One key has one pass at a time, and changes that arrive
- * during a pass or the short rest after it share the next one. A failed pass is repeated with
- * back-off. Confined to its loop.
+ * Runs a reconcile for each key that is added. One key has one reconcile at a time, and changes
+ * that arrive during a reconcile or the short rest after it share the next one. A failed reconcile
+ * is repeated with back-off. Confined to its loop.
  */
 public final class WorkQueue {
   private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
@@ -34,7 +34,7 @@ public final class WorkQueue {
   private final String name;
   private final Loop loop;
   private final int width;
-  private final Function<String, Future<?>> pass;
+  private final Function<String, Future<?>> reconcile;
   private final Set<String> ready = new LinkedHashSet<>();
 
   /** The keys that are running or resting, and whether each was added again. */
@@ -46,11 +46,11 @@ public final class WorkQueue {
   private boolean open;
   private boolean draining;
 
-  WorkQueue(String name, Loop loop, int width, Function<String, Future<?>> pass) {
+  WorkQueue(String name, Loop loop, int width, Function<String, Future<?>> reconcile) {
     this.name = name;
     this.loop = loop;
     this.width = width;
-    this.pass = pass;
+    this.reconcile = reconcile;
   }
 
   public void add(String key) {
@@ -70,7 +70,7 @@ public final class WorkQueue {
     long due = loop.nanos() + delay.toNanos();
     Alarm set = alarms.get(key);
     if (set == null || due - set.due() < 0) {
-      dropAlarm(key);
+      cancelDelayed(key);
       alarms.put(
           key,
           new Alarm(
@@ -84,8 +84,8 @@ public final class WorkQueue {
     }
   }
 
-  /** Forgets a later pass for an object that is gone. */
-  public void dropAlarm(String key) {
+  /** Forgets a later reconcile for an object that is gone. */
+  public void cancelDelayed(String key) {
     Alarm set = alarms.remove(key);
     if (set != null) {
       set.timer().cancel();
@@ -99,7 +99,7 @@ public final class WorkQueue {
 
   void close() {
     open = false;
-    List.copyOf(alarms.keySet()).forEach(this::dropAlarm);
+    List.copyOf(alarms.keySet()).forEach(this::cancelDelayed);
   }
 
   private void drainSoon() {
@@ -117,7 +117,7 @@ public final class WorkQueue {
       busy.put(key, false);
       running++;
       Future.succeededFuture()
-          .compose(start -> pass.apply(key).mapEmpty())
+          .compose(start -> reconcile.apply(key).mapEmpty())
           .onComplete(result -> finished(key, result.failed() ? result.cause() : null));
     }
   }

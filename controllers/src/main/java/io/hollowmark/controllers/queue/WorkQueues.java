@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
-/** Makes the controllers' queues, and holds them back until the caches are full. */
+/** Makes the controllers' queues, and holds them back until the informers are full. */
 public final class WorkQueues {
   private static final int PASSES_AT_ONCE = 32;
 
@@ -22,26 +22,28 @@ public final class WorkQueues {
     this.loop = loop;
   }
 
-  public WorkQueue create(String name, Function<String, Future<?>> pass) {
-    WorkQueue queue = new WorkQueue(name, loop, PASSES_AT_ONCE, pass);
+  public WorkQueue create(String name, Function<String, Future<?>> reconcile) {
+    WorkQueue queue = new WorkQueue(name, loop, PASSES_AT_ONCE, reconcile);
     queues.add(queue);
     return queue;
   }
 
-  /** A queue that runs a pass for each object of a cache whenever it changes, while it exists. */
+  /**
+   * A queue that runs a reconcile for each object of a cache whenever it changes, while it exists.
+   */
   public <T extends Message> WorkQueue forEach(
-      String name, Informer<T> cache, Function<T, Future<?>> pass) {
+      String name, Informer<T> cache, Function<T, Future<?>> reconcile) {
     WorkQueue queue =
         create(
             name,
             key -> {
               T object = cache.get(key);
-              return object == null ? Future.succeededFuture() : pass.apply(object);
+              return object == null ? Future.succeededFuture() : reconcile.apply(object);
             });
     cache.listen(
         (before, after) -> {
           if (after == null) {
-            queue.dropAlarm(ObjectMetas.key(requireNonNull(before)));
+            queue.cancelDelayed(ObjectMetas.key(requireNonNull(before)));
           } else {
             queue.add(ObjectMetas.key(after));
           }

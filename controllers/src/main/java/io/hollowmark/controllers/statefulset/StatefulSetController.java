@@ -5,13 +5,13 @@ import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
-import io.hollowmark.controllers.ownership.Dependents;
-import io.hollowmark.controllers.ownership.PodTally;
-import io.hollowmark.controllers.ownership.PodWriter;
-import io.hollowmark.controllers.ownership.Revisions;
+import io.hollowmark.controllers.ownership.ControllerHistory;
+import io.hollowmark.controllers.ownership.ControllerRefManager;
+import io.hollowmark.controllers.ownership.PodControl;
+import io.hollowmark.controllers.ownership.ReplicaCounts;
+import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
-import io.hollowmark.controllers.queue.Writer;
 import io.hollowmark.k8s.apps.v1.ControllerRevision;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.apps.v1.StatefulSetStatus;
@@ -29,68 +29,72 @@ import java.util.function.Function;
 
 /** Carries out ordinal plans, and reports which revision the pods have. */
 public final class StatefulSetController {
-  private final Writer writer;
-  private final PodWriter podWriter;
-  private final Dependents<StatefulSet, Pod> pods;
-  private final Revisions<StatefulSet> revisions;
+  private final ControllerClient client;
+  private final PodControl podControl;
+  private final ControllerRefManager<StatefulSet, Pod> pods;
+  private final ControllerHistory<StatefulSet> revisions;
   private final Informer<PersistentVolumeClaim> claims;
   private final WorkQueue queue;
 
-  public StatefulSetController(InformerFactory caches, WorkQueues queues, Writer writer) {
-    this.writer = writer;
-    podWriter = new PodWriter(Kinds.STATEFUL_SET, writer);
+  public StatefulSetController(
+      InformerFactory informers, WorkQueues queues, ControllerClient client) {
+    this.client = client;
+    podControl = new PodControl(Kinds.STATEFUL_SET, client);
     Function<StatefulSet, Selector> selector = set -> Selector.of(set.getSpec().getSelector());
     pods =
-        new Dependents<>(Kinds.STATEFUL_SET, Kinds.POD, selector, caches, writer)
-            .adoptingOnly((set, pod) -> OrdinalPlan.ordinal(set, pod) >= 0);
+        new ControllerRefManager<>(Kinds.STATEFUL_SET, Kinds.POD, selector, informers, client)
+            .adoptingOnly((set, pod) -> StatefulSetPlan.ordinal(set, pod) >= 0);
     revisions =
-        new Revisions<>(
-            Kinds.STATEFUL_SET, selector, "controller.kubernetes.io/hash", caches, writer);
-    claims = caches.of(Kinds.PERSISTENT_VOLUME_CLAIM);
-    queue = queues.forEach("statefulset", caches.of(Kinds.STATEFUL_SET), this::pass);
-    pods.wake(queue);
+        new ControllerHistory<>(
+            Kinds.STATEFUL_SET, selector, "controller.kubernetes.io/hash", informers, client);
+    claims = informers.of(Kinds.PERSISTENT_VOLUME_CLAIM);
+    queue = queues.forEach("statefulset", informers.of(Kinds.STATEFUL_SET), this::reconcile);
+    pods.enqueueOwners(queue);
   }
 
-  private Future<?> pass(StatefulSet set) {
+  private Future<?> reconcile(StatefulSet set) {
     if (set.getMetadata().hasDeletionTimestamp()) {
       return Future.succeededFuture();
     }
     return pods.claim(set)
         .compose(claimed -> revisions.current(set, set.getSpec().getTemplate()))
         .compose(
-            newest -> {
-              ControllerRevision settled =
+            updateRevision -> {
+              ControllerRevision currentRevision =
                   revisions.of(set).stream()
                       .filter(each -> name(each).equals(set.getStatus().getCurrentRevision()))
                       .findFirst()
-                      .orElse(newest);
-              OrdinalPlan plan = OrdinalPlan.of(set, pods.of(set), name(newest), writer.now());
-              List<Member> members =
-                  plan.create().stream().map(ordinal -> new Member(set, ordinal)).toList();
+                      .orElse(updateRevision);
+              StatefulSetPlan plan =
+                  StatefulSetPlan.of(set, pods.of(set), name(updateRevision), client.now());
+              List<StatefulReplica> replicas =
+                  plan.create().stream().map(ordinal -> new StatefulReplica(set, ordinal)).toList();
               Future<Void> done =
-                  Writer.each(members, this::createClaims)
+                  ControllerClient.each(replicas, this::createClaims)
                       .compose(
                           claimed ->
-                              podWriter.create(
+                              podControl.create(
                                   set.getMetadata(),
-                                  members.stream()
+                                  replicas.stream()
                                       .map(
-                                          member ->
-                                              member.pod(
-                                                  member.ordinal() < OrdinalPlan.partition(set)
-                                                      ? settled
-                                                      : newest))
+                                          replica ->
+                                              replica.pod(
+                                                  replica.ordinal() < StatefulSetPlan.partition(set)
+                                                      ? currentRevision
+                                                      : updateRevision))
                                       .toList()))
                       .compose(
-                          created -> Writer.each(plan.delete(), pod -> handOverClaims(set, pod)))
-                      .compose(handed -> podWriter.delete(set.getMetadata(), plan.delete()));
+                          created ->
+                              ControllerClient.each(plan.delete(), pod -> handOverClaims(set, pod)))
+                      .compose(handed -> podControl.delete(set.getMetadata(), plan.delete()));
               return done.transform(
                       result ->
-                          writer.status(
+                          client.status(
                               Kinds.STATEFUL_SET,
                               set,
                               set.toBuilder()
-                                  .setStatus(status(set, name(settled), name(newest)))
+                                  .setStatus(
+                                      status(set, name(currentRevision), name(updateRevision)))
                                   .build()))
                   .compose(written -> done)
                   .compose(
@@ -99,21 +103,21 @@ public final class StatefulSetController {
                               set,
                               set.getSpec().getRevisionHistoryLimit(),
                               revision ->
-                                  revision.equals(settled)
+                                  revision.equals(currentRevision)
                                       || pods.of(set).stream()
                                           .anyMatch(
                                               pod ->
-                                                  OrdinalPlan.revision(pod)
+                                                  StatefulSetPlan.revision(pod)
                                                       .equals(name(revision)))));
             });
   }
 
-  private Future<Void> createClaims(Member member) {
-    return Writer.each(
-        member.claims().stream()
+  private Future<Void> createClaims(StatefulReplica replica) {
+    return ControllerClient.each(
+        replica.claims().stream()
             .filter(claim -> claims.get(ObjectMetas.key(claim)) == null)
             .toList(),
-        claim -> writer.create(Kinds.PERSISTENT_VOLUME_CLAIM, claim));
+        claim -> client.create(Kinds.PERSISTENT_VOLUME_CLAIM, claim));
   }
 
   /**
@@ -121,54 +125,58 @@ public final class StatefulSetController {
    * they go when it has gone.
    */
   private Future<Void> handOverClaims(StatefulSet set, Pod pod) {
-    int ordinal = OrdinalPlan.ordinal(set, pod);
-    if (OrdinalPlan.wanted(set, ordinal)
+    int ordinal = StatefulSetPlan.ordinal(set, pod);
+    if (StatefulSetPlan.wanted(set, ordinal)
         || !set.getSpec()
             .getPersistentVolumeClaimRetentionPolicy()
             .getWhenScaled()
             .equals("Delete")) {
       return Future.succeededFuture();
     }
-    return Writer.each(
-        new Member(set, ordinal)
+    return ControllerClient.each(
+        new StatefulReplica(set, ordinal)
             .claims().stream()
                 .map(claim -> claims.get(ObjectMetas.key(claim)))
                 .filter(Objects::nonNull)
                 .toList(),
         claim ->
-            writer.relink(
+            client.patchOwnersAndFinalizers(
                 Kinds.PERSISTENT_VOLUME_CLAIM,
                 ObjectMetas.withoutOwners(
                         claim.getMetadata(),
                         ImmutableSet.of(set.getMetadata().getUid(), pod.getMetadata().getUid()))
                     .toBuilder()
-                    .addOwnerReferences(Dependents.controlledBy(Kinds.POD, pod.getMetadata()))
+                    .addOwnerReferences(
+                        ControllerRefManager.controlledBy(Kinds.POD, pod.getMetadata()))
                     .build()));
   }
 
-  private StatefulSetStatus status(StatefulSet set, String settled, String newest) {
+  private StatefulSetStatus status(StatefulSet set, String currentRevision, String updateRevision) {
     Collection<Pod> all = pods.of(set);
-    PodTally tally = PodTally.of(all, set.getSpec().getMinReadySeconds(), writer.now());
-    tally.nextAvailable().ifPresent(time -> queue.addAt(ObjectMetas.key(set), time));
+    ReplicaCounts counts = ReplicaCounts.of(all, set.getSpec().getMinReadySeconds(), client.now());
+    counts.nextAvailable().ifPresent(time -> queue.addAt(ObjectMetas.key(set), time));
     Multiset<String> byRevision =
         LinkedHashMultiset.create(
-            all.stream().filter(pod -> !Pods.terminating(pod)).map(OrdinalPlan::revision).toList());
+            all.stream()
+                .filter(pod -> !Pods.terminating(pod))
+                .map(StatefulSetPlan::revision)
+                .toList());
     int wanted = set.getSpec().getReplicas();
     boolean rolled =
         !set.getSpec().getUpdateStrategy().getType().equals("OnDelete")
-            && byRevision.count(newest) == wanted
-            && tally.ready() == wanted
+            && byRevision.count(updateRevision) == wanted
+            && counts.ready() == wanted
             && all.size() == wanted;
-    String current = rolled ? newest : settled;
+    String current = rolled ? updateRevision : currentRevision;
     return set.getStatus().toBuilder()
         .setObservedGeneration(set.getMetadata().getGeneration())
         .setReplicas(all.size())
-        .setReadyReplicas(tally.ready())
-        .setAvailableReplicas(tally.available())
+        .setReadyReplicas(counts.ready())
+        .setAvailableReplicas(counts.available())
         .setCurrentRevision(current)
         .setCurrentReplicas(byRevision.count(current))
-        .setUpdateRevision(newest)
-        .setUpdatedReplicas(byRevision.count(newest))
+        .setUpdateRevision(updateRevision)
+        .setUpdatedReplicas(byRevision.count(updateRevision))
         .setCollisionCount(0)
         .build();
   }

@@ -44,11 +44,11 @@ final class Claims {
       return Optional.of(
           pod -> pod.namespace().equals(claim.namespace()) && namedBy(pod).contains(claim.name()));
     }
-    return Hints.about(change, Kinds.PERSISTENT_VOLUME)
-            || Hints.about(change, Kinds.STORAGE_CLASS)
-            || Hints.topologyChanged(change)
-        ? Hints.EVERYBODY
-        : Hints.NOBODY;
+    return QueueingHints.about(change, Kinds.PERSISTENT_VOLUME)
+            || QueueingHints.about(change, Kinds.STORAGE_CLASS)
+            || QueueingHints.topologyChanged(change)
+        ? QueueingHints.EVERYBODY
+        : QueueingHints.NOBODY;
   }
 
   Optional<PersistentVolumeClaim> get(PodView pod, String name) {

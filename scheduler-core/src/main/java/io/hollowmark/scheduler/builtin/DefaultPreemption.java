@@ -30,7 +30,7 @@ final class DefaultPreemption implements PostFilter, Observer {
   private static final Duration AFTER_FAILED_EVICTION = Duration.ofSeconds(1);
 
   private final ClusterHandle cluster;
-  private final Watched<Budget> budgets;
+  private final Watched<DisruptionBudget> budgets;
   private final int candidatePercentage;
   private final int fewestCandidates;
 
@@ -50,7 +50,7 @@ final class DefaultPreemption implements PostFilter, Observer {
           "minCandidateNodesPercentage and minCandidateNodesAbsolute cannot both be 0");
     }
     this.cluster = cluster;
-    budgets = cluster.watch(Kinds.POD_DISRUPTION_BUDGET, Budget::of);
+    budgets = cluster.watch(Kinds.POD_DISRUPTION_BUDGET, DisruptionBudget::of);
   }
 
   @Override

@@ -47,6 +47,6 @@ final class DynamicResources implements PreFilter, PostFilter {
 
   @Override
   public Optional<Predicate<PodView>> helpedBy(Change change) {
-    return Hints.NOBODY;
+    return QueueingHints.NOBODY;
   }
 }

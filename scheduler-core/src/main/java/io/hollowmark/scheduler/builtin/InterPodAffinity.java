@@ -87,9 +87,9 @@ final class InterPodAffinity implements Filter, Score {
       PodView gone = removed.pod();
       return Optional.of(pod -> avoids(pod, gone) || avoids(gone, pod) || accompanies(gone, pod));
     }
-    return Hints.topologyChanged(change) || Hints.about(change, Kinds.NAMESPACE)
-        ? Hints.EVERYBODY
-        : Hints.NOBODY;
+    return QueueingHints.topologyChanged(change) || QueueingHints.about(change, Kinds.NAMESPACE)
+        ? QueueingHints.EVERYBODY
+        : QueueingHints.NOBODY;
   }
 
   private AffinityTerms terms(PodView pod) {
@@ -178,7 +178,7 @@ final class InterPodAffinity implements Filter, Score {
      * The first of a group that wants to stay together has no companion yet, and may go anywhere.
      */
     private boolean accompanied(NodeView node) {
-      long surplus = Supposed.surplus(node, other -> accompanies(other, pod));
+      long surplus = DryRunCounts.surplus(node, other -> accompanies(other, pod));
       boolean found = true;
       for (Term term : own.required()) {
         if (!node.labels().containsKey(term.topologyKey())) {

@@ -95,7 +95,7 @@ final class NodeAffinity implements PreFilter, Filter, Score {
 
   @Override
   public Optional<Predicate<PodView>> helpedBy(Change change) {
-    return Hints.newlyAllowed(change, (pod, node) -> verdict(pod, node).passed());
+    return QueueingHints.newlyAllowed(change, (pod, node) -> verdict(pod, node).passed());
   }
 
   /** Whether the pod rules out any node. */

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
+import com.google.common.collect.Maps;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.placement.HostPort;
 import io.hollowmark.kube.placement.NodeFit;
@@ -7,8 +8,8 @@ import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.Filter;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Verdict;
-import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -24,7 +25,7 @@ final class NodePorts implements Filter {
       return Optional.empty();
     }
     // Replicas share one spec, so each is looked at once.
-    IdentityHashMap<PodSpec, Boolean> clashing = new IdentityHashMap<>();
+    Map<PodSpec, Boolean> clashing = Maps.newIdentityHashMap();
     Predicate<PodView> clashes =
         other -> clashing.computeIfAbsent(other.spec(), spec -> clash(wanted, HostPort.of(spec)));
     return Optional.of(node -> node.pods().stream().anyMatch(clashes) ? TAKEN : Verdict.PASS);
@@ -35,10 +36,10 @@ final class NodePorts implements Filter {
     if (change instanceof Change.PodRemoved removed) {
       List<HostPort> freed = HostPort.of(removed.pod().spec());
       return freed.isEmpty()
-          ? Hints.NOBODY
+          ? QueueingHints.NOBODY
           : Optional.of(pod -> clash(HostPort.of(pod.spec()), freed));
     }
-    return Hints.newlyAllowed(change, (pod, node) -> true);
+    return QueueingHints.newlyAllowed(change, (pod, node) -> true);
   }
 
   private static boolean clash(List<HostPort> some, List<HostPort> others) {

@@ -21,12 +21,12 @@ import java.util.function.Predicate;
  */
 final class NodeResourceTopologyMatch implements Filter, Score, Observer {
   private final NumaStrategy strategy;
-  private final NumaLedger ledger;
+  private final NumaReservations reservations;
 
   NodeResourceTopologyMatch(Value arguments, ClusterHandle cluster) {
     PluginArguments.allow(arguments, "NodeResourceTopologyMatch", "scoringStrategy");
     strategy = new NumaStrategy(arguments.get("scoringStrategy"));
-    ledger = new NumaLedger(cluster.watch(NumaTopology.KIND, NumaTopology::read));
+    reservations = new NumaReservations(cluster.watch(NumaTopology.KIND, NumaTopology::read));
   }
 
   @Override
@@ -41,7 +41,7 @@ final class NodeResourceTopologyMatch implements Filter, Score, Observer {
             new Check() {
               @Override
               public Verdict check(NodeView node) {
-                return ledger
+                return reservations
                     .left(node)
                     .filter(NumaTopology::strict)
                     .flatMap(zones -> NumaAlignment.of(spec, zones).refusal())
@@ -62,28 +62,28 @@ final class NodeResourceTopologyMatch implements Filter, Score, Observer {
     PodSpec spec = pod.spec();
     return Optional.of(
         NumaAlignment.guaranteed(spec)
-            ? node -> ledger.left(node).map(zones -> strategy.score(spec, zones)).orElse(0L)
+            ? node -> reservations.left(node).map(zones -> strategy.score(spec, zones)).orElse(0L)
             : node -> MAX);
   }
 
   @Override
   public void observe(Change change) {
     if (change instanceof Change.PodPlaced placed) {
-      ledger.placed(placed.pod(), placed.node().name());
+      reservations.placed(placed.pod(), placed.node().name());
     } else if (change instanceof Change.PodRemoved removed) {
-      ledger.removed(removed.pod(), removed.node().name());
+      reservations.removed(removed.pod(), removed.node().name());
     } else if (change instanceof Change.ObjectChanged object
         && object.kind().equals(NumaTopology.KIND)) {
-      ledger.published(object.name());
+      reservations.published(object.name());
     }
   }
 
   @Override
   public Optional<Predicate<PodView>> helpedBy(Change change) {
     return change instanceof Change.PodRemoved
-            || Hints.about(change, NumaTopology.KIND)
-            || Hints.topologyChanged(change)
-        ? Hints.EVERYBODY
-        : Hints.NOBODY;
+            || QueueingHints.about(change, NumaTopology.KIND)
+            || QueueingHints.topologyChanged(change)
+        ? QueueingHints.EVERYBODY
+        : QueueingHints.NOBODY;
   }
 }

@@ -67,7 +67,7 @@ final class NodeResourcesFit implements Filter, Score {
             .isEmpty()) {
       return Optional.of(pod -> mayFit(pod, changed.node()));
     }
-    return Hints.NOBODY;
+    return QueueingHints.NOBODY;
   }
 
   /** Now, or after a preemption. */

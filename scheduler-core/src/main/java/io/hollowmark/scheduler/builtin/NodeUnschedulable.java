@@ -21,6 +21,6 @@ final class NodeUnschedulable implements Filter {
 
   @Override
   public Optional<Predicate<PodView>> helpedBy(Change change) {
-    return Hints.newlyAllowed(change, (pod, node) -> !node.getSpec().getUnschedulable());
+    return QueueingHints.newlyAllowed(change, (pod, node) -> !node.getSpec().getUnschedulable());
   }
 }

@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
@@ -44,7 +44,7 @@ final class NodeVolumeLimits implements Filter {
 
   @Override
   public Optional<Check> checkFor(PodView pod) {
-    Set<CsiVolume> wanted = volumesOf(pod).collect(toSet());
+    Set<CsiVolume> wanted = volumesOf(pod).collect(toImmutableSet());
     return wanted.isEmpty()
         ? Optional.empty()
         : Optional.of(node -> exceeds(wanted, node) ? TOO_MANY : Verdict.PASS);
@@ -54,7 +54,9 @@ final class NodeVolumeLimits implements Filter {
   public Optional<Predicate<PodView>> helpedBy(Change change) {
     boolean freed =
         change instanceof Change.PodRemoved removed && !Claims.namedBy(removed.pod()).isEmpty();
-    return freed || Hints.about(change, Kinds.CSI_NODE) ? Hints.EVERYBODY : Claims.helpedBy(change);
+    return freed || QueueingHints.about(change, Kinds.CSI_NODE)
+        ? QueueingHints.EVERYBODY
+        : Claims.helpedBy(change);
   }
 
   private boolean exceeds(Set<CsiVolume> wanted, NodeView node) {
@@ -62,7 +64,8 @@ final class NodeVolumeLimits implements Filter {
     if (allowed.isEmpty()) {
       return false;
     }
-    Set<CsiVolume> attached = node.pods().stream().flatMap(this::volumesOf).collect(toSet());
+    Set<CsiVolume> attached =
+        node.pods().stream().flatMap(this::volumesOf).collect(toImmutableSet());
     return Sets.difference(wanted, attached).stream()
         .map(CsiVolume::driver)
         .distinct()

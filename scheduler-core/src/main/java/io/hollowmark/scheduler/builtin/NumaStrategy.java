@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
-import static java.util.stream.Collectors.toMap;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import com.google.common.math.Stats;
 import io.hollowmark.k8s.core.v1.PodSpec;
@@ -30,7 +30,8 @@ final class NumaStrategy {
             : LEAST;
     weights =
         PluginArguments.resources(strategy.get("resources"), 100).stream()
-            .collect(toMap(PluginArguments.Weighted::name, PluginArguments.Weighted::weight));
+            .collect(
+                toImmutableMap(PluginArguments.Weighted::name, PluginArguments.Weighted::weight));
   }
 
   long score(PodSpec pod, NumaTopology topology) {
@@ -41,7 +42,7 @@ final class NumaStrategy {
                 .map(container -> Amounts.of(container.getResources().getRequestsMap()))
                 .toList();
     if (type.equals(FEWEST_ZONES)) {
-      return FewestZones.score(requests, topology);
+      return LeastNumaNodes.score(requests, topology);
     }
     return topology.strict()
         ? requests.stream().mapToLong(request -> worstZone(request, topology)).sum()

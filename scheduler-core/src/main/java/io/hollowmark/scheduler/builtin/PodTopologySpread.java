@@ -37,14 +37,14 @@ final class PodTopologySpread implements Filter, Score {
 
   @Override
   public Optional<Check> checkFor(PodView pod) {
-    List<SpreadRule> rules = rules(pod, HARD);
+    List<SpreadConstraint> rules = rules(pod, HARD);
     List<Skew> skews =
         rules.stream()
             .map(
                 rule ->
                     new Skew(
                         rule,
-                        node -> SpreadRule.hasAllKeys(node, rules) && rule.includes(node),
+                        node -> SpreadConstraint.hasAllKeys(node, rules) && rule.includes(node),
                         cluster))
             .toList();
     return skews.isEmpty() ? Optional.empty() : Optional.of(node -> firstRejection(skews, node));
@@ -52,7 +52,7 @@ final class PodTopologySpread implements Filter, Score {
 
   @Override
   public Optional<Scorer> preScore(PodView pod, List<NodeView> feasible) {
-    List<SpreadRule> rules = rules(pod, SOFT);
+    List<SpreadConstraint> rules = rules(pod, SOFT);
     boolean needsAllKeys = pod.spec().getTopologySpreadConstraintsCount() > 0 || !defaults.system();
     return rules.isEmpty()
         ? Optional.empty()
@@ -77,16 +77,18 @@ final class PodTopologySpread implements Filter, Score {
                 .before()
                 .filter(before -> before.getSpec().equals(changed.node().node().getSpec()))
                 .isEmpty();
-    return tainted || Hints.topologyChanged(change) ? Hints.EVERYBODY : Hints.NOBODY;
+    return tainted || QueueingHints.topologyChanged(change)
+        ? QueueingHints.EVERYBODY
+        : QueueingHints.NOBODY;
   }
 
-  private List<SpreadRule> rules(PodView pod, String whenUnsatisfiable) {
+  private List<SpreadConstraint> rules(PodView pod, String whenUnsatisfiable) {
     List<TopologySpreadConstraint> own = pod.spec().getTopologySpreadConstraintsList();
     return own.isEmpty()
         ? defaults.rulesFor(pod, whenUnsatisfiable)
         : own.stream()
             .filter(each -> each.getWhenUnsatisfiable().equals(whenUnsatisfiable))
-            .map(each -> SpreadRule.of(pod, each))
+            .map(each -> SpreadConstraint.of(pod, each))
             .toList();
   }
 
@@ -105,7 +107,7 @@ final class PodTopologySpread implements Filter, Score {
    * the lowest.
    */
   private static final class Skew {
-    private final SpreadRule rule;
+    private final SpreadConstraint rule;
     private final Predicate<NodeView> included;
     private final Predicate<PodView> counted;
     private final Multiset<String> pods = LinkedHashMultiset.create();
@@ -113,7 +115,7 @@ final class PodTopologySpread implements Filter, Score {
     private long lowest = Integer.MAX_VALUE;
     private long secondLowest = Integer.MAX_VALUE;
 
-    Skew(SpreadRule rule, Predicate<NodeView> included, ClusterHandle cluster) {
+    Skew(SpreadConstraint rule, Predicate<NodeView> included, ClusterHandle cluster) {
       this.rule = rule;
       this.included = included;
       counted = rule::counts;
@@ -149,7 +151,7 @@ final class PodTopologySpread implements Filter, Score {
       }
       long here = pods.count(domain);
       long floor = lowest;
-      int surplus = Supposed.surplus(node, counted);
+      int surplus = DryRunCounts.surplus(node, counted);
       if (surplus != 0 && included.test(node)) {
         floor = Math.min(here + surplus, here == lowest ? secondLowest : lowest);
         here += surplus;

@@ -15,6 +15,6 @@ final class SchedulingGates implements PreEnqueue {
 
   @Override
   public Optional<Predicate<PodView>> helpedBy(Change change) {
-    return Hints.NOBODY;
+    return QueueingHints.NOBODY;
   }
 }

@@ -59,7 +59,7 @@ final class SpreadDefaults {
     return system;
   }
 
-  List<SpreadRule> rulesFor(PodView pod, String whenUnsatisfiable) {
+  List<SpreadConstraint> rulesFor(PodView pod, String whenUnsatisfiable) {
     List<TopologySpreadConstraint> wanted =
         constraints.stream()
             .filter(each -> each.getWhenUnsatisfiable().equals(whenUnsatisfiable))
@@ -67,7 +67,9 @@ final class SpreadDefaults {
     Selector siblings = wanted.isEmpty() ? Selector.EVERYTHING : siblings(pod);
     return siblings.requirements().isEmpty()
         ? List.of()
-        : wanted.stream().map(constraint -> SpreadRule.of(pod, constraint, siblings)).toList();
+        : wanted.stream()
+            .map(constraint -> SpreadConstraint.of(pod, constraint, siblings))
+            .toList();
   }
 
   private Selector siblings(PodView pod) {

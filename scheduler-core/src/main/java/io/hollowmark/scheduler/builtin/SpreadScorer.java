@@ -25,9 +25,10 @@ final class SpreadScorer implements Score.Scorer {
   private static final long UNRANKED = -1;
 
   /** Under the hostname label each node is a domain, whatever the label's value. */
-  private record Tally(SpreadRule rule, boolean perNode, Multiset<Object> pods, double weight) {}
+  private record Tally(
+      SpreadConstraint rule, boolean perNode, Multiset<Object> pods, double weight) {}
 
-  private final List<SpreadRule> rules;
+  private final List<SpreadConstraint> rules;
   private final boolean needsAllKeys;
   private final List<Tally> tallies = new ArrayList<>();
 
@@ -35,7 +36,7 @@ final class SpreadScorer implements Score.Scorer {
    * @param needsAllKeys whether a node that lacks one of the labels is left out, and scores 0
    */
   SpreadScorer(
-      List<SpreadRule> rules,
+      List<SpreadConstraint> rules,
       boolean needsAllKeys,
       List<NodeView> feasible,
       ClusterHandle cluster) {
@@ -45,7 +46,7 @@ final class SpreadScorer implements Score.Scorer {
         needsAllKeys ? feasible.stream().filter(this::ranked).toList() : feasible;
     // The default rules share one selector.
     Map<@Nullable Selector, List<Cohort>> siblings = new LinkedHashMap<>(2);
-    for (SpreadRule rule : rules) {
+    for (SpreadConstraint rule : rules) {
       boolean perNode = rule.key().equals(HOSTNAME);
       Multiset<Object> pods = LinkedHashMultiset.create();
       for (Cohort cohort :
@@ -101,7 +102,7 @@ final class SpreadScorer implements Score.Scorer {
   }
 
   private boolean ranked(NodeView node) {
-    return !needsAllKeys || SpreadRule.hasAllKeys(node, rules);
+    return !needsAllKeys || SpreadConstraint.hasAllKeys(node, rules);
   }
 
   private static int domains(List<NodeView> nodes, String key) {

@@ -40,7 +40,7 @@ final class TaintToleration implements Filter, Score {
 
   @Override
   public Optional<Predicate<PodView>> helpedBy(Change change) {
-    return Hints.newlyAllowed(change, TaintToleration::tolerates);
+    return QueueingHints.newlyAllowed(change, TaintToleration::tolerates);
   }
 
   private static boolean tolerates(PodSpec pod, Node node) {

@@ -60,14 +60,14 @@ record Victims(NodeView node, List<Ranked> pods, int overBudget) {
    *     fits
    */
   static Victims fewest(
-      NodeView emptied, Predicate<NodeView> fits, Watched<Budget> budgets, Instant now) {
+      NodeView emptied, Predicate<NodeView> fits, Watched<DisruptionBudget> budgets, Instant now) {
     List<Ranked> guarded = new ArrayList<>();
     List<Ranked> unguarded = new ArrayList<>();
     Multiset<String> drawn = LinkedHashMultiset.create();
     for (Ranked each :
         emptied.removed().stream().map(pod -> Ranked.of(pod, now)).sorted(BY_IMPORTANCE).toList()) {
       boolean over = false;
-      for (Budget budget : budgets.in(each.pod().namespace())) {
+      for (DisruptionBudget budget : budgets.in(each.pod().namespace())) {
         over |=
             budget.charges(each.pod())
                 && drawn.add(ObjectMetas.key(each.pod().namespace(), budget.name()), 1)

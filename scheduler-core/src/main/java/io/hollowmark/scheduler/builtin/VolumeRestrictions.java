@@ -48,7 +48,7 @@ final class VolumeRestrictions implements Filter {
       }
     }
     return Optional.of(
-        node -> usersByNode.size() + Supposed.surplus(node, user) > 0 ? IN_USE : Verdict.PASS);
+        node -> usersByNode.size() + DryRunCounts.surplus(node, user) > 0 ? IN_USE : Verdict.PASS);
   }
 
   @Override

@@ -9,10 +9,10 @@ import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.PostFilter;
 import io.hollowmark.scheduler.plugin.PreFilter;
 import io.hollowmark.scheduler.plugin.Verdict;
-import io.hollowmark.scheduler.profile.Enabled;
+import io.hollowmark.scheduler.profile.EnabledPlugin;
 import io.hollowmark.scheduler.profile.Profile;
-import io.hollowmark.scheduler.state.ClusterState;
-import io.hollowmark.scheduler.state.NodeState;
+import io.hollowmark.scheduler.state.CachedNode;
+import io.hollowmark.scheduler.state.SchedulerCache;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -27,20 +27,20 @@ import org.jspecify.annotations.Nullable;
 /** The pre-filters and filters of one attempt, and what they have said so far. */
 public final class Filtering implements PostFilter.Rejections {
   private static final class Stage {
-    final Enabled<Filter> plugin;
+    final EnabledPlugin<Filter> plugin;
     final Filter.Check check;
     boolean rejected;
 
-    Stage(Enabled<Filter> plugin, Filter.Check check) {
+    Stage(EnabledPlugin<Filter> plugin, Filter.Check check) {
       this.plugin = plugin;
       this.check = check;
     }
   }
 
-  private final ClusterState cluster;
+  private final SchedulerCache cluster;
   private final PodView pod;
   private final List<Stage> stages = new ArrayList<>();
-  private final List<Enabled<?>> preFilterRejectors = new ArrayList<>();
+  private final List<EnabledPlugin<?>> preFilterRejectors = new ArrayList<>();
   private final List<NodeView> rejectedNodes = new ArrayList<>();
   private final List<Verdict> rejections = new ArrayList<>();
   private Verdict preFilterVerdict = Verdict.PASS;
@@ -49,16 +49,16 @@ public final class Filtering implements PostFilter.Rejections {
   private boolean inOrder;
 
   /** Runs the pre-filters, and prepares the filters. */
-  public Filtering(ClusterState cluster, Profile profile, PodView pod) {
+  public Filtering(SchedulerCache cluster, Profile profile, PodView pod) {
     this.cluster = cluster;
     this.pod = pod;
-    for (Enabled<PreFilter> plugin : profile.preFilter()) {
+    for (EnabledPlugin<PreFilter> plugin : profile.preFilter()) {
       preFilter(plugin);
       if (refusedBy != null) {
         return;
       }
     }
-    for (Enabled<Filter> plugin : profile.filter()) {
+    for (EnabledPlugin<Filter> plugin : profile.filter()) {
       plugin
           .call(filter -> filter.checkFor(pod))
           .ifPresent(
@@ -70,25 +70,25 @@ public final class Filtering implements PostFilter.Rejections {
   }
 
   /** The first rejection of the pod on this node, by a pre-filter or a filter. */
-  public Verdict verdictOn(NodeState node) {
+  public Verdict verdictOn(CachedNode node) {
     return preFilterVerdict.passed() ? check(node, node) : preFilterVerdict;
   }
 
   /** The nodes that the pre-filters have left. */
-  List<NodeState> candidates() {
+  List<CachedNode> candidates() {
     if (!preFilterVerdict.passed()) {
       return List.of();
     }
     if (candidates == null) {
       return cluster.nodes();
     }
-    List<NodeState> named = new ArrayList<>();
+    List<CachedNode> named = new ArrayList<>();
     candidates.forEach(name -> cluster.node(name).ifPresent(named::add));
     return named;
   }
 
   /** Filters a candidate, and remembers a rejection for the message. */
-  boolean passes(NodeState node) {
+  boolean passes(CachedNode node) {
     Verdict verdict = check(node, node);
     if (!verdict.passed()) {
       rejectedNodes.add(node);
@@ -97,7 +97,7 @@ public final class Filtering implements PostFilter.Rejections {
     return verdict.passed();
   }
 
-  boolean allows(NodeState node) {
+  boolean allows(CachedNode node) {
     return (candidates == null || candidates.contains(node.name())) && verdictOn(node).passed();
   }
 
@@ -105,8 +105,8 @@ public final class Filtering implements PostFilter.Rejections {
     return inOrder;
   }
 
-  List<Enabled<?>> rejectors() {
-    List<Enabled<?>> all = new ArrayList<>(preFilterRejectors);
+  List<EnabledPlugin<?>> rejectors() {
+    List<EnabledPlugin<?>> all = new ArrayList<>(preFilterRejectors);
     stages.stream().filter(stage -> stage.rejected).forEach(stage -> all.add(stage.plugin));
     return all;
   }
@@ -168,10 +168,13 @@ public final class Filtering implements PostFilter.Rejections {
   }
 
   private String narrowers() {
-    return preFilterRejectors.stream().map(Enabled::name).sorted().collect(joining(" ", "[", "]"));
+    return preFilterRejectors.stream()
+        .map(EnabledPlugin::name)
+        .sorted()
+        .collect(joining(" ", "[", "]"));
   }
 
-  private void preFilter(Enabled<PreFilter> plugin) {
+  private void preFilter(EnabledPlugin<PreFilter> plugin) {
     Verdict verdict = plugin.call(preFilter -> preFilter.preFilter(pod));
     if (!verdict.passed()) {
       preFilterRejectors.add(plugin);
@@ -191,7 +194,7 @@ public final class Filtering implements PostFilter.Rejections {
   }
 
   /** A nominated pod may never come, so the pod must fit both with its rivals and without. */
-  private Verdict check(NodeState real, NodeView node) {
+  private Verdict check(CachedNode real, NodeView node) {
     if (!real.nominated().isEmpty()) {
       Verdict crowded = runStages(real.withRivalsOf(pod, node));
       if (!crowded.passed()) {

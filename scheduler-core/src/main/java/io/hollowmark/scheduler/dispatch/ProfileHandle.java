@@ -24,19 +24,23 @@ import org.jspecify.annotations.Nullable;
 /** The cluster as the plugins of one profile see it. */
 final class ProfileHandle implements ClusterHandle {
   private final String profile;
-  private final Dispatcher dispatcher;
+  private final SchedulingLoop schedulingLoop;
   private final Loop loop;
-  private final Outbox outbox;
+  private final ApiDispatcher apiDispatcher;
   private final RandomGenerator random;
   private final List<Future<Void>> lists = new ArrayList<>();
   private @Nullable Future<?> listed;
 
   ProfileHandle(
-      String profile, Dispatcher dispatcher, Loop loop, Outbox outbox, RandomGenerator random) {
+      String profile,
+      SchedulingLoop schedulingLoop,
+      Loop loop,
+      ApiDispatcher apiDispatcher,
+      RandomGenerator random) {
     this.profile = profile;
-    this.dispatcher = dispatcher;
+    this.schedulingLoop = schedulingLoop;
     this.loop = loop;
-    this.outbox = outbox;
+    this.apiDispatcher = apiDispatcher;
     this.random = random;
   }
 
@@ -55,29 +59,29 @@ final class ProfileHandle implements ClusterHandle {
 
   @Override
   public List<NodeView> nodes() {
-    return Collections.unmodifiableList(dispatcher.cluster().nodes());
+    return Collections.unmodifiableList(schedulingLoop.cluster().nodes());
   }
 
   @Override
   public Iterable<Cohort> cohorts() {
-    return dispatcher.cluster().cohorts().all();
+    return schedulingLoop.cluster().cohorts().all();
   }
 
   @Override
   public Iterable<Cohort> cohortsIn(String namespace) {
-    return dispatcher.cluster().cohorts().in(namespace);
+    return schedulingLoop.cluster().cohorts().in(namespace);
   }
 
   @Override
   public Iterable<Cohort> cohortsWithAffinity() {
-    return dispatcher.cluster().cohorts().withAffinity();
+    return schedulingLoop.cluster().cohorts().withAffinity();
   }
 
   @Override
   public <T extends Message, V> Watched<V> watch(Kind<T> kind, Function<T, V> digest) {
     Preconditions.checkState(
         listed == null, "a plugin can start to watch only while it is created");
-    WatchedKind<T> objects = dispatcher.watch(kind);
+    WatchedKind<T> objects = schedulingLoop.watch(kind);
     lists.add(objects.listed());
     return objects.digestedBy(digest);
   }
@@ -99,7 +103,7 @@ final class ProfileHandle implements ClusterHandle {
 
   @Override
   public CompletionStage<Void> bind(PodView pod, String node) {
-    return outbox.bind(pod, node).toCompletionStage();
+    return apiDispatcher.bind(pod, node).toCompletionStage();
   }
 
   /** Waits for the attempt to end, since that must see the cluster stand still. */
@@ -108,14 +112,14 @@ final class ProfileHandle implements ClusterHandle {
     return loop.sleep(Duration.ZERO)
         .compose(
             ended ->
-                dispatcher.sendBack(victim)
+                schedulingLoop.rejectWaitingPod(victim)
                     ? Future.<Void>succeededFuture()
-                    : outbox.preempt(profile, victim, preemptor, node))
+                    : apiDispatcher.preempt(profile, victim, preemptor, node))
         .toCompletionStage();
   }
 
   @Override
   public void retry(PodView pod) {
-    loop.execute(() -> dispatcher.retry(pod.uid()));
+    loop.execute(() -> schedulingLoop.retry(pod.uid()));
   }
 }

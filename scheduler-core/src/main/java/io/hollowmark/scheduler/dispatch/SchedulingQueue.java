@@ -22,32 +22,33 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The pods that wait. Each is in one place: active, to be tried in sort order; backing off, until
- * its delay ends; or parked, until something changes that could help it.
+ * its delay ends; or unschedulable, until something changes that could help it.
  */
 final class SchedulingQueue {
-  /** Which parked pods a change may help. Equal hints are asked once. */
+  /** Which unschedulable pods a change may help. Equal hints are asked once. */
   @FunctionalInterface
-  interface Hint {
+  interface QueueingHint {
     Optional<Predicate<PodView>> helpedBy(Change change);
   }
 
-  /** After this long a parked pod is tried anyway, in case a hint was wrong. */
-  private static final long LONGEST_PARKING = Duration.ofMinutes(5).toNanos();
+  /** After this long an unschedulable pod is tried anyway, in case a hint was wrong. */
+  private static final long MAX_IN_UNSCHEDULABLE = Duration.ofMinutes(5).toNanos();
 
-  private static final Comparator<Ticket> BY_DUE_TIME =
-      Comparator.<Ticket>comparingLong(ticket -> ticket.dueAt)
-          .thenComparingLong(ticket -> ticket.arrival);
+  private static final Comparator<QueuedPod> BY_DUE_TIME =
+      Comparator.<QueuedPod>comparingLong(queued -> queued.dueAt)
+          .thenComparingLong(queued -> queued.arrival);
 
   private final LongSupplier clock;
   private final Backoff backoff;
-  private final NavigableSet<Ticket> active =
+  private final NavigableSet<QueuedPod> active =
       new TreeSet<>(
-          Comparator.<Ticket, long[]>comparing(ticket -> ticket.sortKey, Arrays::compare)
-              .thenComparingLong(ticket -> ticket.arrival));
-  private final NavigableSet<Ticket> backingOff = new TreeSet<>(BY_DUE_TIME);
-  private final NavigableSet<Ticket> afterErrors = new TreeSet<>(BY_DUE_TIME);
-  private final Set<Ticket> parked = new LinkedHashSet<>();
-  private final SetMultimap<Hint, Ticket> parkedByHint = LinkedHashMultimap.create();
+          Comparator.<QueuedPod, long[]>comparing(queued -> queued.sortKey, Arrays::compare)
+              .thenComparingLong(queued -> queued.arrival));
+  private final NavigableSet<QueuedPod> backingOff = new TreeSet<>(BY_DUE_TIME);
+  private final NavigableSet<QueuedPod> afterErrors = new TreeSet<>(BY_DUE_TIME);
+  private final Set<QueuedPod> unschedulable = new LinkedHashSet<>();
+  private final SetMultimap<QueueingHint, QueuedPod> unschedulableByHint =
+      LinkedHashMultimap.create();
   private long arrivals;
 
   SchedulingQueue(LongSupplier clock, Backoff backoff) {
@@ -56,65 +57,65 @@ final class SchedulingQueue {
   }
 
   /** Puts a pod in line, or has it sit out what is left of its back-off. */
-  void add(Ticket ticket, long[] sortKey) {
-    remove(ticket);
-    ticket.sortKey = sortKey;
-    if (ticket.arrival == 0) {
-      ticket.arrival = ++arrivals;
+  void add(QueuedPod queued, long[] sortKey) {
+    remove(queued);
+    queued.sortKey = sortKey;
+    if (queued.arrival == 0) {
+      queued.arrival = ++arrivals;
     }
-    (ticket.failures > 0 && ticket.dueAt - clock.getAsLong() > 0 ? backingOff : active).add(ticket);
+    (queued.failures > 0 && queued.dueAt - clock.getAsLong() > 0 ? backingOff : active).add(queued);
   }
 
   /**
    * Counts a failed attempt, which doubles the back-off and costs the pod its place among its
    * equals.
    */
-  void countFailure(Ticket ticket) {
-    remove(ticket);
-    ticket.arrival = ++arrivals;
-    ticket.dueAt = clock.getAsLong() + backoff.delay(ticket.failures++).toNanos();
+  void countFailure(QueuedPod queued) {
+    remove(queued);
+    queued.arrival = ++arrivals;
+    queued.dueAt = clock.getAsLong() + backoff.delay(queued.failures++).toNanos();
   }
 
   /** Holds a pod for its whole back-off, so that a failing server or plugin is not hammered. */
-  void delay(Ticket ticket) {
-    afterErrors.add(ticket);
+  void delay(QueuedPod queued) {
+    afterErrors.add(queued);
   }
 
-  boolean delayed(Ticket ticket) {
-    return afterErrors.contains(ticket);
+  boolean delayed(QueuedPod queued) {
+    return afterErrors.contains(queued);
   }
 
-  void park(Ticket ticket, List<Hint> hints) {
-    remove(ticket);
-    ticket.failedAt = clock.getAsLong();
-    ticket.hints = hints;
-    parked.add(ticket);
-    hints.forEach(hint -> parkedByHint.put(hint, ticket));
+  void markUnschedulable(QueuedPod queued, List<QueueingHint> hints) {
+    remove(queued);
+    queued.failedAt = clock.getAsLong();
+    queued.hints = hints;
+    unschedulable.add(queued);
+    hints.forEach(hint -> unschedulableByHint.put(hint, queued));
   }
 
-  void remove(Ticket ticket) {
-    active.remove(ticket);
-    backingOff.remove(ticket);
-    afterErrors.remove(ticket);
-    parked.remove(ticket);
-    ticket.hints.forEach(hint -> parkedByHint.remove(hint, ticket));
-    ticket.hints = List.of();
+  void remove(QueuedPod queued) {
+    active.remove(queued);
+    backingOff.remove(queued);
+    afterErrors.remove(queued);
+    unschedulable.remove(queued);
+    queued.hints.forEach(hint -> unschedulableByHint.remove(hint, queued));
+    queued.hints = List.of();
   }
 
-  @Nullable Ticket pollActive() {
+  @Nullable QueuedPod pollActive() {
     return active.pollFirst();
   }
 
   /** The pod whose back-off ends soonest, for a scheduler that has nothing else to do. */
-  @Nullable Ticket pollEarly() {
+  @Nullable QueuedPod pollBackoff() {
     return backingOff.pollFirst();
   }
 
   /** Takes out the pods whose back-off has ended. */
-  List<Ticket> takeDue() {
-    List<Ticket> due = new ArrayList<>(0);
+  List<QueuedPod> takeDue() {
+    List<QueuedPod> due = new ArrayList<>(0);
     long now = clock.getAsLong();
-    for (NavigableSet<Ticket> waiting : List.of(backingOff, afterErrors)) {
+    for (NavigableSet<QueuedPod> waiting : List.of(backingOff, afterErrors)) {
       while (!waiting.isEmpty() && waiting.first().dueAt - now <= 0) {
         due.add(waiting.pollFirst());
       }
@@ -122,31 +123,33 @@ final class SchedulingQueue {
     return due;
   }
 
-  /** The parked pods that the change may help. */
-  Collection<Ticket> helpedBy(Change change) {
-    if (parked.isEmpty()) {
+  /** The unschedulable pods that the change may help. */
+  Collection<QueuedPod> helpedBy(Change change) {
+    if (unschedulable.isEmpty()) {
       return List.of();
     }
-    Set<Ticket> helped = new LinkedHashSet<>();
-    parkedByHint
+    Set<QueuedPod> helped = new LinkedHashSet<>();
+    unschedulableByHint
         .asMap()
         .forEach(
-            (hint, tickets) ->
+            (hint, queuedPods) ->
                 hint.helpedBy(change)
                     .ifPresent(
                         helps -> {
-                          for (Ticket ticket : tickets) {
-                            if (helps.test(ticket.pod)) {
-                              helped.add(ticket);
+                          for (QueuedPod queued : queuedPods) {
+                            if (helps.test(queued.pod)) {
+                              helped.add(queued);
                             }
                           }
                         }));
     return helped;
   }
 
-  List<Ticket> parkedTooLong() {
+  List<QueuedPod> unschedulableTooLong() {
     long now = clock.getAsLong();
-    return parked.stream().takeWhile(ticket -> now - ticket.failedAt >= LONGEST_PARKING).toList();
+    return unschedulable.stream()
+        .takeWhile(queued -> now - queued.failedAt >= MAX_IN_UNSCHEDULABLE)
+        .toList();
   }
 
   /** How long until the next back-off after an error ends. */
@@ -168,7 +171,7 @@ final class SchedulingQueue {
     return backingOff.size() + afterErrors.size();
   }
 
-  int parkedCount() {
-    return parked.size();
+  int unschedulableCount() {
+    return unschedulable.size();
   }
 }

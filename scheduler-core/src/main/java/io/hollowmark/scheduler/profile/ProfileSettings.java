@@ -122,8 +122,8 @@ public final class ProfileSettings {
                     }));
     refuseSplit(ExtensionPoint.PRE_FILTER, ExtensionPoint.FILTER, made);
     refuseSplit(ExtensionPoint.PRE_SCORE, ExtensionPoint.SCORE, made);
-    List<Enabled<QueueSort>> sorts = at(ExtensionPoint.QUEUE_SORT, QueueSort.class, made);
-    List<Enabled<Bind>> binders = at(ExtensionPoint.BIND, Bind.class, made);
+    List<EnabledPlugin<QueueSort>> sorts = at(ExtensionPoint.QUEUE_SORT, QueueSort.class, made);
+    List<EnabledPlugin<Bind>> binders = at(ExtensionPoint.BIND, Bind.class, made);
     if (sorts.size() != 1) {
       throw source.error(
           "the profile " + name + " needs exactly one queueSort plugin, and has " + sorts.size());
@@ -131,11 +131,11 @@ public final class ProfileSettings {
     if (binders.isEmpty()) {
       throw source.error("the profile " + name + " needs a bind plugin");
     }
-    List<Enabled<Observer>> observers = new ArrayList<>();
+    List<EnabledPlugin<Observer>> observers = new ArrayList<>();
     made.forEach(
         (plugin, instance) -> {
           if (instance instanceof Observer observer) {
-            observers.add(new Enabled<>("Observer", plugin, observer, 1));
+            observers.add(new EnabledPlugin<>("Observer", plugin, observer, 1));
           }
         });
     return new Profile(
@@ -164,7 +164,7 @@ public final class ProfileSettings {
   private void refuseSplit(
       ExtensionPoint preparation, ExtensionPoint work, Map<String, Plugin> made) {
     PluginSet prepared = requireNonNull(points.get(preparation));
-    for (Enabled<? extends Plugin> each : at(work, work.type, made)) {
+    for (EnabledPlugin<? extends Plugin> each : at(work, work.type, made)) {
       boolean separable =
           preparation.type != work.type && preparation.type.isInstance(each.plugin());
       if (!separable
@@ -198,13 +198,13 @@ public final class ProfileSettings {
     }
   }
 
-  private <P extends Plugin> List<Enabled<P>> at(
+  private <P extends Plugin> List<EnabledPlugin<P>> at(
       ExtensionPoint point, Class<P> type, Map<String, Plugin> made) {
     return requireNonNull(points.get(point)).overMultiPoint(multiPoint).stream()
         .filter(choice -> type.isInstance(made.get(choice.name())))
         .map(
             choice ->
-                new Enabled<>(
+                new EnabledPlugin<>(
                     type.getSimpleName(),
                     choice.name(),
                     type.cast(requireNonNull(made.get(choice.name()))),

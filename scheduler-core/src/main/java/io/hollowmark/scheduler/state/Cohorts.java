@@ -15,11 +15,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
 
-/** The placed pods, grouped by their traits and counted by node. */
+/** The placed pods, grouped by their {@link CohortKey} and counted by node. */
 public final class Cohorts {
   private static final class Group implements Cohort {
     private final PodView sample;
-    private final Multiset<NodeState> nodes = LinkedHashMultiset.create(1);
+    private final Multiset<CachedNode> nodes = LinkedHashMultiset.create(1);
 
     Group(PodView sample) {
       this.sample = sample;
@@ -41,7 +41,7 @@ public final class Cohorts {
     }
   }
 
-  private final Map<String, Map<Traits, Group>> byNamespace = new LinkedHashMap<>();
+  private final Map<String, Map<CohortKey, Group>> byNamespace = new LinkedHashMap<>();
   private final Set<Cohort> withAffinity = new LinkedHashSet<>();
 
   Cohorts() {}
@@ -59,20 +59,20 @@ public final class Cohorts {
     return Collections.unmodifiableSet(withAffinity);
   }
 
-  void add(PlacedPod pod) {
-    Group group = groups(pod).computeIfAbsent(pod.traits, traits -> new Group(pod));
+  void add(AssignedPod pod) {
+    Group group = groups(pod).computeIfAbsent(pod.cohortKey, cohortKey -> new Group(pod));
     group.nodes.add(pod.node);
     if (pod.spec().hasAffinity()) {
       withAffinity.add(group);
     }
   }
 
-  void remove(PlacedPod pod) {
-    Map<Traits, Group> groups = groups(pod);
-    Group group = requireNonNull(groups.get(pod.traits));
+  void remove(AssignedPod pod) {
+    Map<CohortKey, Group> groups = groups(pod);
+    Group group = requireNonNull(groups.get(pod.cohortKey));
     group.nodes.remove(pod.node);
     if (group.nodes.isEmpty()) {
-      groups.remove(pod.traits);
+      groups.remove(pod.cohortKey);
       withAffinity.remove(group);
       if (groups.isEmpty()) {
         byNamespace.remove(pod.namespace());
@@ -80,7 +80,7 @@ public final class Cohorts {
     }
   }
 
-  private Map<Traits, Group> groups(PlacedPod pod) {
+  private Map<CohortKey, Group> groups(AssignedPod pod) {
     return byNamespace.computeIfAbsent(pod.namespace(), namespace -> new LinkedHashMap<>());
   }
 }

@@ -1,6 +1,6 @@
 package io.hollowmark.scheduler.state;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Table;
@@ -104,7 +104,7 @@ public final class WatchedKind<T extends Message> implements Reflector.Sink<T> {
 
   @Override
   public void replace(List<T> objects) {
-    Set<Name> current = objects.stream().map(Name::of).collect(toSet());
+    Set<Name> current = objects.stream().map(Name::of).collect(toImmutableSet());
     all.stream()
         .flatMap(Digests::names)
         .filter(name -> !current.contains(name))
