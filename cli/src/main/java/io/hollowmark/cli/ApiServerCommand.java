@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(name = "apiserver", description = "Runs the embedded API server alone, until Ctrl-C.")
-final class ApiServerCommand extends EngineCommand {
+final class ApiServerCommand extends EnvironmentCommand {
   @Mixin private ListenFlags listen;
   @Mixin private KubeconfigOutput output;
 

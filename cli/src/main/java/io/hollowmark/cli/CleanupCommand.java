@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
     name = "cleanup",
     description =
         "Removes the hollow nodes and the objects that ended processes left in a cluster, and nothing else.")
-final class CleanupCommand extends EngineCommand {
+final class CleanupCommand extends EnvironmentCommand {
   @Mixin private KubeconfigFlags kubeconfig;
 
   @Option(

@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "controllers",
     description = "Runs the controllers against a cluster, until Ctrl-C.")
-final class ControllersCommand extends EngineCommand {
+final class ControllersCommand extends EnvironmentCommand {
   @Mixin private ComponentFlags flags;
 
   @Option(

@@ -1,6 +1,6 @@
 package io.hollowmark.cli;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
@@ -127,7 +127,7 @@ final class ExplainCommand implements Callable<Integer> {
         snapshot.all(Kinds.POD).stream()
             .filter(pod -> workload != null && chosen.test(Ref.of(Kinds.POD, pod.getMetadata())))
             .map(Ref::ownerOf)
-            .collect(toSet());
+            .collect(toImmutableSet());
     Explanation explanation;
     String allWell = "Nothing is stalled.\n";
     if (change != null) {

@@ -17,7 +17,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "nodes", description = "Runs hollow nodes against a cluster, until Ctrl-C.")
-final class NodesCommand extends EngineCommand {
+final class NodesCommand extends EnvironmentCommand {
   @Option(
       names = {"--count", "--nodes"},
       paramLabel = "N",

@@ -3,7 +3,7 @@ package io.hollowmark.cli;
 import com.google.common.base.Strings;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.runtime.WallClock;
-import io.hollowmark.scenario.steps.Progress;
+import io.hollowmark.scenario.steps.ProgressListener;
 import java.io.PrintWriter;
 import java.util.Locale;
 
@@ -11,7 +11,7 @@ import java.util.Locale;
  * Shows a run's progress: a bar on a terminal, and in a pipe a plain line every few seconds. Safe
  * for any thread.
  */
-final class ProgressLines implements Progress, AutoCloseable {
+final class ProgressLines implements ProgressListener, AutoCloseable {
   private static final int BAR = 30;
   private static final String ERASE = "\r\033[K";
 

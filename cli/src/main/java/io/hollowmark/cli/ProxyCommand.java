@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
     name = "proxy",
     description =
         "Forwards to one API server or routes among several, counting and disturbing the traffic, until Ctrl-C.")
-final class ProxyCommand extends EngineCommand {
+final class ProxyCommand extends EnvironmentCommand {
   private static final Duration RELOAD_PERIOD = Duration.ofMillis(500);
   private static final int ROWS_SHOWN = 20;
 

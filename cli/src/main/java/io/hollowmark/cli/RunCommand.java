@@ -2,8 +2,8 @@ package io.hollowmark.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.cluster.ClusterPlan;
-import io.hollowmark.cluster.Layout;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.report.ReportFolder;
@@ -27,7 +27,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "run", description = "Runs a scenario, and prints its verdict.")
-final class RunCommand extends EngineCommand {
+final class RunCommand extends EnvironmentCommand {
   @Parameters(paramLabel = "SCENARIO", description = "A bundled scenario's name, or a file.")
   private String scenario;
 
@@ -113,7 +113,7 @@ final class RunCommand extends EngineCommand {
     Map<String, String> values = new LinkedHashMap<>(overrides);
     if (!given.isEmpty()
         && file.params().stream().anyMatch(param -> param.name().equals("nodes"))) {
-      values.put("nodes", Integer.toString(Layout.of(given).nodeCount()));
+      values.put("nodes", Integer.toString(ClusterLayout.of(given).nodeCount()));
     } else if (given.isEmpty() && nodes != null) {
       values.put("nodes", nodes.toString());
     }

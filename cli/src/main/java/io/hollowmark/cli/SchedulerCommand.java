@@ -18,7 +18,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "scheduler", description = "Runs the scheduler against a cluster, until Ctrl-C.")
-final class SchedulerCommand extends EngineCommand {
+final class SchedulerCommand extends EnvironmentCommand {
 
   @Mixin private ComponentFlags flags;
 

@@ -13,7 +13,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "up", description = "Starts a cluster to use with kubectl, until Ctrl-C.")
-final class UpCommand extends EngineCommand {
+final class UpCommand extends EnvironmentCommand {
   private static final int USUAL_NODES = 10;
 
   @Option(

@@ -60,35 +60,36 @@ public final class Cluster implements AutoCloseable {
 
   private final Environment environment;
   private final ClusterPlan plan;
-  private final Layout layout;
+  private final ClusterLayout layout;
   private final Teardown teardown;
   private final List<Future<Void>> failures = new ArrayList<>();
   private final CertificateAuthority authority = CertificateAuthority.create();
-  private final Wiring wiring;
+  private final ServerTopology topology;
   private final @Nullable WriteDigest digest;
 
-  private Cluster(Environment environment, ClusterPlan plan, Layout layout, Teardown teardown) {
+  private Cluster(
+      Environment environment, ClusterPlan plan, ClusterLayout layout, Teardown teardown) {
     this.environment = environment;
     this.plan = plan;
     this.layout = layout;
     this.teardown = teardown;
     digest =
         environment instanceof Simulation simulation ? new WriteDigest(simulation.newLoop()) : null;
-    Wiring plain =
+    ServerTopology plain =
         plan.given() != null
-            ? Wiring.direct(plan.given(), plan.givenPodServers())
+            ? ServerTopology.direct(plan.given(), plan.givenPodServers())
             : layout.tenants().isEmpty()
-                ? Wiring.direct(startServer(), List.of())
-                : Wiring.partitioned(layout.tenants(), this::startServer, this::startProxy);
-    wiring = layout.faults() ? plain.proxied(this::startProxy) : plain;
+                ? ServerTopology.direct(startServer(), List.of())
+                : ServerTopology.partitioned(layout.tenants(), this::startServer, this::startProxy);
+    topology = layout.faults() ? plain.proxied(this::startProxy) : plain;
     if (plan.given() == null) {
-      wiring.controlDoors().forEach(this::startControllers);
+      topology.controlPlaneAccess().forEach(this::startControllers);
     }
   }
 
   /** Blocks until the control plane and the scheduler work. */
   public static Cluster start(Environment environment, ClusterPlan plan) {
-    Cluster cluster = startWithoutScheduler(environment, plan, Layout.of(List.of()));
+    Cluster cluster = startWithoutScheduler(environment, plan, ClusterLayout.of(List.of()));
     return cluster.teardown.unlessItFails(
         () -> {
           cluster.startScheduler();
@@ -101,7 +102,7 @@ public final class Cluster implements AutoCloseable {
    * they publish.
    */
   public static Cluster startWithoutScheduler(
-      Environment environment, ClusterPlan plan, Layout layout) {
+      Environment environment, ClusterPlan plan, ClusterLayout layout) {
     if (layout.scheduler() != null && plan.scheduler() != ClusterPlan.SchedulerChoice.HOLLOW) {
       throw new BadInput("this scenario configures the scheduler, so it needs --scheduler hollow");
     }
@@ -113,29 +114,29 @@ public final class Cluster implements AutoCloseable {
     return teardown.unlessItFails(() -> new Cluster(environment, plan, layout, teardown));
   }
 
-  /** The cluster's front door. */
+  /** The cluster's address for its users. */
   public ClusterAccess admin() {
-    return wiring.front();
+    return topology.front();
   }
 
   /** The server that holds the Nodes. */
   public Partition nodePartition() {
-    return wiring.nodes();
+    return topology.nodes();
   }
 
   /** The servers that hold workloads and pods. */
   public List<Partition> podPartitions() {
-    return wiring.pods();
+    return topology.pods();
   }
 
   /** Replaces the faults of every proxy. */
   public void setFaults(List<Fault> faults) {
-    wiring.proxies().forEach(proxy -> proxy.setFaults(faults));
+    topology.proxies().forEach(proxy -> proxy.setFaults(faults));
   }
 
   /** What has gone through its proxies; nothing if it has none. Blocks. */
   public List<TrafficMetrics.Row> proxiedTraffic() {
-    return wiring.proxies().stream().flatMap(proxy -> proxy.traffic().stream()).toList();
+    return topology.proxies().stream().flatMap(proxy -> proxy.traffic().stream()).toList();
   }
 
   /**
@@ -170,21 +171,21 @@ public final class Cluster implements AutoCloseable {
   public void startScheduler() {
     RateLimit rate = plan.schedulerRate(layout);
     SchedulerSettings settings = requireNonNullElse(layout.scheduler(), SchedulerSettings.DEFAULT);
-    for (ClusterAccess door : wiring.controlDoors()) {
+    for (ClusterAccess access : topology.controlPlaneAccess()) {
       switch (plan.scheduler()) {
         case HOLLOW ->
             failures.add(
                 teardown
                     .add(
                         Scheduler.start(
-                            environment, new SchedulerConfig(door, rate, plan.seed(), settings)))
+                            environment, new SchedulerConfig(access, rate, plan.seed(), settings)))
                     .failed());
         case UPSTREAM ->
             failures.add(
                 teardown
                     .add(
                         UpstreamComponent.scheduler(
-                            door, rate, plan.given() == null ? LEADING : List.of()))
+                            access, rate, plan.given() == null ? LEADING : List.of()))
                     .process()
                     .failed());
         case NONE -> {}
@@ -211,7 +212,7 @@ public final class Cluster implements AutoCloseable {
     Fleet fleet = teardown.add(Fleet.start(environment, config));
     // A cluster that the user names need not run the controller that lifts the taint.
     if (plan.given() == null) {
-      ApiClient client = ApiClient.connect(environment, wiring.nodes().access(), "hollow");
+      ApiClient client = ApiClient.connect(environment, topology.nodes().access(), "hollow");
       try {
         UsableNodes.await(client, node -> true, fleet.size(), TAINT_PATIENCE)
             .ifPresent(
@@ -228,8 +229,8 @@ public final class Cluster implements AutoCloseable {
 
   private FleetConfig fleet(List<NodePool> pools, FleetOptions options) {
     return new FleetConfig(
-            wiring.front(), plan.given() == null ? authority : null, pools, options, plan.seed())
-        .withPodAccess(wiring.podDoors());
+            topology.front(), plan.given() == null ? authority : null, pools, options, plan.seed())
+        .withPodAccess(topology.podAccess());
   }
 
   private ClusterAccess startServer() {
@@ -258,7 +259,7 @@ public final class Cluster implements AutoCloseable {
         Proxy.start(environment, config, Proxy.Options.local(listening(), authority, plan.seed())));
   }
 
-  private void startControllers(ClusterAccess door) {
+  private void startControllers(ClusterAccess access) {
     RateLimit rate = plan.controllerRate(layout);
     Duration grace =
         requireNonNullElse(layout.gracePeriod(), ControllersConfig.DEFAULT_GRACE_PERIOD);
@@ -269,7 +270,7 @@ public final class Cluster implements AutoCloseable {
                     Controllers.start(
                         environment,
                         new ControllersConfig(
-                            door,
+                            access,
                             rate,
                             List.of("*"),
                             grace,
@@ -279,7 +280,7 @@ public final class Cluster implements AutoCloseable {
             : teardown
                 .add(
                     UpstreamComponent.controllers(
-                        door,
+                        access,
                         authority,
                         rate,
                         Stream.concat(

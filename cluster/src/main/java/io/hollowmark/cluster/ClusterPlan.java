@@ -100,14 +100,14 @@ public record ClusterPlan(
   }
 
   /** The flags' rate, else the scenario's, else upstream's. */
-  public RateLimit schedulerRate(Layout layout) {
+  public RateLimit schedulerRate(ClusterLayout layout) {
     return schedulerRate.over(
         requireNonNullElse(layout.scheduler(), SchedulerSettings.DEFAULT)
             .rate(SchedulerConfig.UPSTREAM_RATE));
   }
 
   /** Each controller's own: the flags' rate, else the scenario's, else upstream's. */
-  public RateLimit controllerRate(Layout layout) {
+  public RateLimit controllerRate(ClusterLayout layout) {
     return controllerRate.over(layout.controllerRate().over(ControllersConfig.UPSTREAM_RATE));
   }
 

@@ -34,10 +34,11 @@ public final class UsableNodes {
   public static Optional<String> await(
       ApiClient client, Predicate<Node> chosen, int count, Duration patience) {
     Loop loop = client.loop();
-    InformerFactory caches = new InformerFactory(client, RandomStreams.of(0));
-    Informer<Node> nodes = caches.add(Kinds.NODE, Query.ALL, InformerFactory::withoutManagedFields);
+    InformerFactory informers = new InformerFactory(client, RandomStreams.of(0));
+    Informer<Node> nodes =
+        informers.add(Kinds.NODE, Query.ALL, InformerFactory::withoutManagedFields);
     try {
-      loop.await(caches::start);
+      loop.await(informers::start);
       long most = -1;
       long grew = loop.nanos();
       while (true) {
@@ -60,7 +61,7 @@ public final class UsableNodes {
         loop.await(() -> loop.sleep(POLL));
       }
     } finally {
-      loop.run(caches::stop);
+      loop.run(informers::stop);
     }
   }
 }

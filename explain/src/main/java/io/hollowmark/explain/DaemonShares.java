@@ -1,8 +1,8 @@
 package io.hollowmark.explain;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Comparator.comparingDouble;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.explain.workload.Humanize;
@@ -124,7 +124,7 @@ final class DaemonShares {
 
   /** Every daemon pod that belongs there, whether or not it has found room, and the static pods. */
   private NodeInfo withDaemonsOnly(Node node) {
-    Set<Ref> known = daemons.stream().map(PodInfo::owner).collect(toSet());
+    Set<Ref> known = daemons.stream().map(PodInfo::owner).collect(toImmutableSet());
     NodeInfo info =
         nodes
             .info(node)

@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * How many pods a workload may add and take down while it replaces them, with the API server's
  * defaults filled in.
  */
-record UpdateStrategy(int maxSurge, int maxUnavailable) {
+public record UpdateStrategy(int maxSurge, int maxUnavailable) {
   private static final IntOrString QUARTER = IntOrPercent.of("25%");
 
   /** Empty for a kind that does not replace its pods. */
-  static Optional<UpdateStrategy> of(@Nullable Message workload, int replicas) {
+  public static Optional<UpdateStrategy> of(@Nullable Message workload, int replicas) {
     if (workload instanceof DaemonSet set) {
       RollingUpdateDaemonSet rolling = set.getSpec().getUpdateStrategy().getRollingUpdate();
       int surge = IntOrPercent.resolve(rolling.getMaxSurge(), replicas, RoundingMode.UP);
@@ -65,8 +65,15 @@ record UpdateStrategy(int maxSurge, int maxUnavailable) {
   }
 
   /** How many pods are replaced at a time. */
-  int batch() {
+  public int batch() {
     return IntMath.saturatedAdd(maxSurge, maxUnavailable);
+  }
+
+  /** Such as {@code maxUnavailable 1}, with a percentage worked out. */
+  public String describe() {
+    return maxSurge <= 0
+        ? "maxUnavailable " + maxUnavailable
+        : "maxSurge " + maxSurge + " and maxUnavailable " + maxUnavailable;
   }
 
   /** The fields that set {@link #batch}. */

@@ -14,6 +14,7 @@ import io.hollowmark.kube.wire.ListPage;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.runtime.TokenBucket;
 import io.hollowmark.runtime.http.Headers;
 import java.time.Duration;
@@ -66,6 +67,13 @@ public final class ApiClient {
   /** A client on the same connection, with an allowance of its own. */
   public ApiClient limitedTo(RateLimit rate) {
     return new ApiClient(transport, loop, new TokenBucket(rate.qps(), rate.burst(), loop.nanos()));
+  }
+
+  /** The same, and a run can tell by the name when this limit holds it back. */
+  public ApiClient limitedTo(RateLimit rate, String name, Telemetry telemetry) {
+    TokenBucket bucket = new TokenBucket(rate.qps(), rate.burst(), loop.nanos());
+    telemetry.addRateLimiter(name, bucket);
+    return new ApiClient(transport, loop, bucket);
   }
 
   public Loop loop() {

@@ -1,5 +1,6 @@
 package io.hollowmark.report;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.collect.ImmutableMap;
@@ -8,7 +9,7 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scenario.measure.Displaced;
 import io.hollowmark.scenario.measure.Latency;
 import io.hollowmark.scenario.measure.Objective;
-import io.hollowmark.scenario.measure.Requests;
+import io.hollowmark.scenario.measure.RequestStats;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.scenario.run.Summary;
 import java.util.LinkedHashMap;
@@ -29,6 +30,7 @@ final class HtmlReport {
   static String of(Report report) {
     Map<String, Object> page = new LinkedHashMap<>();
     page.put("report", report);
+    page.put("timed", !report.simulated());
     page.put(
         "findings",
         report.findings().stream()
@@ -61,7 +63,10 @@ final class HtmlReport {
     page.put(
         "steps",
         report.steps().stream()
-            .map(step -> ImmutableMap.of("step", step, "seconds", figure(step.seconds())))
+            .map(
+                step ->
+                    ImmutableMap.of(
+                        "step", step, "seconds", figure(step.seconds()), "bounded", step.limit()))
             .toList());
     page.put("objectives", objectives(report.objectives()));
     page.put("objectiveCount", report.objectives().size());
@@ -72,11 +77,7 @@ final class HtmlReport {
             .map(phase -> timed(phase.getKey().replace('_', ' '), "", phase.getValue()))
             .toList());
     page.put("callers", callers(report));
-    page.put(
-        "sent",
-        report.clientRequests().stream()
-            .map(row -> timed(row.verb() + " " + row.resource(), row.by(), row.latency()))
-            .toList());
+    page.put("sent", report.clientRequests().stream().map(HtmlReport::sent).toList());
     page.put(
         "served",
         report.serverRequests().stream()
@@ -140,11 +141,11 @@ final class HtmlReport {
             report.clientRequests().stream()
                 .collect(
                     groupingBy(
-                        Requests::by, Collectors.summingLong(row -> row.latency().count()))));
+                        RequestStats::by, Collectors.summingLong(row -> row.latency().count()))));
     long ours = counts.values().stream().mapToLong(Long::longValue).sum();
     long served =
         report.serverRequests().stream()
-            .filter(row -> Requests.objective(row.verb()).isPresent())
+            .filter(row -> RequestStats.objective(row.verb()).isPresent())
             .mapToLong(row -> row.latency().count())
             .sum();
     if (served > ours
@@ -165,6 +166,14 @@ final class HtmlReport {
                     "share",
                     percent(caller.getValue().doubleValue(), most)))
         .toList();
+  }
+
+  private static Map<String, String> sent(RequestStats row) {
+    return ImmutableMap.<String, String>builder()
+        .putAll(timed(row.verb() + " " + row.resource(), row.by(), row.latency()))
+        .put("out", figure(requireNonNullElse(row.requestBytes(), 0L)))
+        .put("in", figure(requireNonNullElse(row.responseBytes(), 0L)))
+        .buildOrThrow();
   }
 
   private static Map<String, String> timed(String name, String by, Latency latency) {

@@ -1,7 +1,7 @@
 package io.hollowmark.report;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -11,14 +11,14 @@ import com.google.common.base.Splitter;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.scenario.measure.BindingRate;
 import io.hollowmark.scenario.measure.Latency;
-import io.hollowmark.scenario.measure.Requests;
+import io.hollowmark.scenario.measure.RequestStats;
 import io.hollowmark.scenario.run.Report;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The three summaries that perfdash reads, by file name. */
+/** The summaries that perfdash reads, by file name. A simulated run has none of API latency. */
 final class Perfdash {
   private static final String RESPONSIVENESS = "APIResponsivenessPrometheus";
   private static final String STARTUP = "PodStartupLatency_PodStartupLatency";
@@ -35,7 +35,9 @@ final class Perfdash {
 
   static Map<String, JsonNode> files(Report report) {
     Map<String, JsonNode> summaries = new LinkedHashMap<>();
-    summaries.put(RESPONSIVENESS, responsiveness(report.serverRequests()));
+    if (!report.simulated()) {
+      summaries.put(RESPONSIVENESS, responsiveness(report.serverRequests()));
+    }
     ObjectNode startup = Json.object().put("version", "1.0");
     ArrayNode phases = startup.putArray("dataItems");
     report
@@ -58,7 +60,7 @@ final class Perfdash {
             .put("max", rate.max()));
     String suffix = suffix(report.scenario(), report.startedAt());
     return summaries.entrySet().stream()
-        .collect(toMap(summary -> summary.getKey() + suffix, Map.Entry::getValue));
+        .collect(toImmutableMap(summary -> summary.getKey() + suffix, Map.Entry::getValue));
   }
 
   private static String suffix(String scenario, String startedAt) {
@@ -69,11 +71,11 @@ final class Perfdash {
         + ".json";
   }
 
-  private static JsonNode responsiveness(List<Requests> rows) {
+  private static JsonNode responsiveness(List<RequestStats> rows) {
     ObjectNode summary = Json.object().put("version", "v1");
     ArrayNode items = summary.putArray("dataItems");
     rows.stream()
-        .filter(row -> Requests.objective(row.verb()).isPresent())
+        .filter(row -> RequestStats.objective(row.verb()).isPresent())
         .forEach(
             row -> {
               List<String> resource = Splitter.on('/').limit(2).splitToList(row.resource());

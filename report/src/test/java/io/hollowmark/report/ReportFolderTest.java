@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
@@ -28,7 +28,7 @@ class ReportFolderTest {
   @BeforeAll
   static void writeAFailedRun() {
     report =
-        Trial.run(
+        TestRuns.run(
             """
         params: {words: ""}
         pools: [{count: 2}]
@@ -37,8 +37,8 @@ class ReportFolderTest {
           - {name: stall, apply: {manifest: %s}, wait: {stallAfter: 1s}}
         """
                 .formatted(
-                    Trial.workload("DaemonSet", "good", ""),
-                    Trial.workload("DaemonSet", "bad", "", "", "priorityClassName: absent", "")),
+                    TestRuns.workload("DaemonSet", "good", ""),
+                    TestRuns.workload("DaemonSet", "bad", "", "", "priorityClassName: absent", "")),
             "words=" + HOSTILE);
     ReportFolder.create(folder).write(report);
   }

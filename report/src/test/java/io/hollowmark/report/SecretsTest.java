@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.scenario.run.Summary;
@@ -39,7 +39,7 @@ class SecretsTest {
         "assert: {kind: Secret, each: {data.a: '${password}'}}"
       })
   void onlyTheParametersThatFeedASecretAreHidden(String step) {
-    Scenario scenario = Trial.scenario(HEAD + "- " + step, "password=hunter22");
+    Scenario scenario = TestRuns.scenario(HEAD + "- " + step, "password=hunter22");
 
     assertThat(scenario.params()).hasToString("{password=\"[hidden]\", size=3, label=\"plain\"}");
     assertThat(scenario.notes()).containsExactly("Logged in as admin:[hidden]");
@@ -48,7 +48,7 @@ class SecretsTest {
   @Test
   void noReportShowsTheValueThoughAStepFailsOverIt(@TempDir Path folder) {
     Report report =
-        Trial.run(
+        TestRuns.run(
             HEAD
                 + """
                 - patch: {kind: Secret, with: {stringData: {a: "${password}"}}}
@@ -73,7 +73,7 @@ class SecretsTest {
   void errorInASecretQuotesNoValue(String data) {
     assertThatThrownBy(
             () ->
-                Trial.scenario(
+                TestRuns.scenario(
                     HEAD
                         + "- apply: {manifest: {apiVersion: v1, kind: Secret, metadata: {name: t}, %s}}"
                             .formatted(data),

@@ -1,6 +1,9 @@
 package io.hollowmark.runtime;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the components of one environment report about themselves. Safe for any thread. */
@@ -27,11 +30,23 @@ public final class Telemetry {
       int responseBytes) {}
 
   private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
+  private final ListMultimap<String, TokenBucket> rateLimiters =
+      MultimapBuilder.linkedHashKeys().arrayListValues().build();
   private volatile @Nullable RequestObserver observer;
 
   /** Its meters record nothing until a registry is added to it. */
   public CompositeMeterRegistry meters() {
     return meters;
+  }
+
+  /** Lets a run see when this client is waiting for its rate limit. */
+  public synchronized void addRateLimiter(String client, TokenBucket limiter) {
+    rateLimiters.put(client, limiter);
+  }
+
+  /** Several, where each partition has a client of this name. */
+  public synchronized List<TokenBucket> rateLimiters(String client) {
+    return List.copyOf(rateLimiters.get(client));
   }
 
   /** Takes the place of any earlier observer. */

@@ -4,13 +4,17 @@ import java.time.Duration;
 
 /** A rate with a burst allowance, as in client-go. It starts full. Confined to one loop. */
 public final class TokenBucket {
+  private final double perSecond;
   private final double perNano;
   private final int burst;
   private double tokens;
   private long updated;
+  private volatile long paidOff;
+  private volatile boolean owing;
 
   public TokenBucket(double perSecond, int burst, long nowNanos) {
     this.perNano = perSecond / 1e9;
+    this.perSecond = perSecond;
     this.burst = burst;
     this.tokens = burst;
     this.updated = nowNanos;
@@ -20,7 +24,13 @@ public final class TokenBucket {
   public Duration reserve(long nowNanos) {
     refill(nowNanos);
     tokens--;
-    return tokens >= 0 ? Duration.ZERO : Duration.ofNanos((long) (-tokens / perNano));
+    if (tokens >= 0) {
+      return Duration.ZERO;
+    }
+    long wait = (long) (-tokens / perNano);
+    paidOff = nowNanos + wait;
+    owing = true;
+    return Duration.ofNanos(wait);
   }
 
   /** Takes a token if one is there. */
@@ -31,6 +41,15 @@ public final class TokenBucket {
     }
     tokens--;
     return true;
+  }
+
+  public double perSecond() {
+    return perSecond;
+  }
+
+  /** Whether a caller is waiting for a token. Any thread may ask. */
+  public boolean inDebt(long nowNanos) {
+    return owing && nowNanos - paidOff < 0;
   }
 
   private void refill(long nowNanos) {

@@ -15,7 +15,7 @@ import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.scenario.run.Summary;
 import java.time.Duration;
@@ -42,11 +42,11 @@ class PlantedStallsTest {
         Map.ofEntries(
             Map.entry(
                 "creation-refused",
-                Trial.workload(
+                TestRuns.workload(
                     "Deployment", "creation-refused", TWO, "", "serviceAccountName: absent", "")),
             Map.entry(
                 "unschedulable",
-                Trial.workload(
+                TestRuns.workload(
                     "StatefulSet",
                     "unschedulable",
                     TWO,
@@ -55,7 +55,7 @@ class PlantedStallsTest {
                     "resources: {requests: {cpu: 9}}")),
             Map.entry(
                 "daemon-overhead",
-                Trial.workload(
+                TestRuns.workload(
                     "Deployment",
                     "daemon-overhead",
                     TWO,
@@ -64,22 +64,22 @@ class PlantedStallsTest {
                     "resources: {requests: {cpu: 3500m}}")),
             Map.entry(
                 "not-scheduled",
-                Trial.workload(
+                TestRuns.workload(
                     "Job", "not-scheduled", "", "", NEVER + ", schedulerName: nobody", "")),
             Map.entry(
                 "no-eligible-nodes",
-                Trial.workload(
+                TestRuns.workload(
                     "DaemonSet", "no-eligible-nodes", "", "", "nodeSelector: {disk: tape}", "")),
             Map.entry(
                 "kubelet-rejected",
                 "{apiVersion: v1, kind: Pod, metadata: {name: kubelet-rejected}, spec: {nodeName: hollow-node-0, containers: [{name: c, image: pause, resources: {requests: {cpu: 9}}}]}}"),
             Map.entry(
                 "image-pull",
-                Trial.workload(
+                TestRuns.workload(
                     "DaemonSet", "image-pull", "", "hollowmark.io/image-pull: fail", "", "")),
             Map.entry(
                 "crash-loop",
-                Trial.workload(
+                TestRuns.workload(
                     "StatefulSet",
                     "crash-loop",
                     TWO,
@@ -88,7 +88,7 @@ class PlantedStallsTest {
                     "")),
             Map.entry(
                 "missing-config",
-                Trial.workload(
+                TestRuns.workload(
                     "Job",
                     "missing-config",
                     "",
@@ -97,7 +97,7 @@ class PlantedStallsTest {
                     "volumeMounts: [{name: v, mountPath: /v}]")),
             Map.entry(
                 "never-ready",
-                Trial.workload(
+                TestRuns.workload(
                     "DaemonSet",
                     "never-ready",
                     "",
@@ -105,13 +105,15 @@ class PlantedStallsTest {
                     "readinessGates: [{conditionType: example.test/open}]",
                     "")),
             Map.entry(
-                "min-ready", Trial.workload("StatefulSet", "min-ready", "minReadySeconds: 3600")),
+                "min-ready",
+                TestRuns.workload("StatefulSet", "min-ready", "minReadySeconds: 3600")),
             Map.entry(
                 "slow",
-                Trial.workload("Deployment", "slow", TWO, "hollowmark.io/image-pull: 1h", "", "")));
+                TestRuns.workload(
+                    "Deployment", "slow", TWO, "hollowmark.io/image-pull: 1h", "", "")));
 
     Report report =
-        Trial.run(
+        TestRuns.run(
             """
         pools: [{count: 3, capacity: {cpu: 4}}]
         steps:
@@ -119,7 +121,7 @@ class PlantedStallsTest {
           - parallel: [%s]
         """
                 .formatted(
-                    Trial.workload(
+                    TestRuns.workload(
                         "DaemonSet", "healthy", "", "", "", "resources: {requests: {cpu: 1}}"),
                     planted.values().stream()
                         .map(
@@ -148,8 +150,8 @@ class PlantedStallsTest {
               - {patch: {kind: DaemonSet, %3$s}, wait: {stallAfter: 6s}}
         """
                     .formatted(
-                        Trial.workload("StatefulSet", "db", ""),
-                        Trial.workload("DaemonSet", "agent", "updateStrategy: {type: OnDelete}"),
+                        TestRuns.workload("StatefulSet", "db", ""),
+                        TestRuns.workload("DaemonSet", "agent", "updateStrategy: {type: OnDelete}"),
                         NEW_TEMPLATE)))
         .containsExactlyInAnyOrder(
             "stuck-terminating statefulset/default/db []",
@@ -166,7 +168,7 @@ class PlantedStallsTest {
           - nodes: {stop: [hollow-node-1]}
           - {apply: {manifest: %s}, wait: {stallAfter: 6s}}
         """
-                    .formatted(Trial.workload("DaemonSet", "agent", ""))))
+                    .formatted(TestRuns.workload("DaemonSet", "agent", ""))))
         .containsExactly("not-started daemonset/default/agent [hollow-node-1]");
   }
 
@@ -182,7 +184,7 @@ class PlantedStallsTest {
           - {nodes: {stop: [hollow-node-2]}, wait: {}}
           - {patch: {kind: DaemonSet, %s}, wait: {stallAfter: 8s}}
         """
-                    .formatted(Trial.workload("DaemonSet", "agent", ""), NEW_TEMPLATE)))
+                    .formatted(TestRuns.workload("DaemonSet", "agent", ""), NEW_TEMPLATE)))
         .containsExactly("dead-nodes daemonset/default/agent [hollow-node-2]");
   }
 
@@ -209,18 +211,18 @@ class PlantedStallsTest {
                   1)));
 
       Report report =
-          Trial.run(
-              Trial.on(access, ClusterPlan.SchedulerChoice.HOLLOW),
-              Trial.scenario(
+          TestRuns.run(
+              TestRuns.on(access, ClusterPlan.SchedulerChoice.HOLLOW),
+              TestRuns.scenario(
                   "{pools: [{count: 1}], steps: [{apply: {manifest: %s}, wait: {stallAfter: 4s}}]}"
-                      .formatted(Trial.workload("Deployment", "web", TWO))));
+                      .formatted(TestRuns.workload("Deployment", "web", TWO))));
 
       assertThat(report.findings()).extracting(Finding::cause).containsExactly("controller-idle");
     }
   }
 
   private static List<String> findings(String scenario) {
-    return Trial.run(scenario).findings().stream()
+    return TestRuns.run(scenario).findings().stream()
         .map(finding -> finding.cause() + " " + finding.object() + " " + finding.nodes())
         .toList();
   }

@@ -19,7 +19,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.NodePool;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.file.ScenarioFile;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.testkit.Outside;
@@ -88,7 +88,7 @@ class RecordedStallsTest {
           - {apply: {manifest: %s}, wait: {for: running, stallAfter: 5s}}
         """
                 .formatted(
-                    Trial.workload(
+                    TestRuns.workload(
                         "Job",
                         "build",
                         "",
@@ -99,14 +99,14 @@ class RecordedStallsTest {
         CopiedPools.of(dump.all(Kinds.NODE), NodePool.of(0), dump.all(Kinds.NODE).size());
     Function<String, Report> replay =
         cpu ->
-            Trial.run(
-                Trial.EMBEDDED,
+            TestRuns.run(
+                TestRuns.EMBEDDED,
                 ScenarioFile.open(file.toString()).read(Map.of("cpu", cpu), NodePool.of(0), pools));
 
     assertThat(replay.apply("7100m").findings())
         .extracting(Finding::cause)
         .containsExactly("daemon-overhead");
-    Trial.passed(replay.apply("6960m"));
+    TestRuns.passed(replay.apply("6960m"));
   }
 
   @Test

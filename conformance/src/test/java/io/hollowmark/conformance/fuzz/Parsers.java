@@ -17,7 +17,7 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -85,7 +85,7 @@ public final class Parsers {
             - {name: s, when: "${on1}", apply: {copies: 2, manifest: &c {apiVersion: v1, kind: Pod, metadata: {name: "p${index}"}}}, wait: {poll: 1s}}
             - parallel: [{nodes: {stop: 50%}}, {faults: [{status: 429}]}, {assert: {kind: Pod, equals: !!int 2}}, {patch: {step: s, with: {a: 1}}}]
           """,
-              text -> Trial.scenario(text.contains(":") ? text : "a:")));
+              text -> TestRuns.scenario(text.contains(":") ? text : "a:")));
 
   private Parsers() {}
 

@@ -9,8 +9,8 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.RateOverride;
 import io.hollowmark.cluster.Cluster;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.cluster.ClusterPlan;
-import io.hollowmark.cluster.Layout;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodStatus;
@@ -49,8 +49,8 @@ class ClusterLifeTest {
   static void startCluster() {
     teardown = new Teardown();
     Environment environment = teardown.add(new RealEnvironment());
-    Layout layout =
-        new Layout(
+    ClusterLayout layout =
+        new ClusterLayout(
             List.of(),
             Map.of(),
             List.of(),

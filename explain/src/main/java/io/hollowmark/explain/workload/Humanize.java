@@ -28,6 +28,17 @@ public final class Humanize {
   }
 
   /** A duration as Go prints it, rounded down to seconds. */
+  /** Such as {@code 12.4 s}, {@code 4 min 10 s} or {@code 2 h 5 min}. */
+  public static String seconds(double seconds) {
+    long whole = Math.round(seconds);
+    if (whole < 60) {
+      return String.format(Locale.ROOT, "%.1f s", seconds);
+    }
+    return whole < 3600
+        ? whole / 60 + " min " + whole % 60 + " s"
+        : whole / 3600 + " h " + whole / 60 % 60 + " min";
+  }
+
   public static String age(Duration duration) {
     return GoDuration.format(Duration.ofSeconds(Math.max(0, duration.toSeconds())));
   }

@@ -22,7 +22,7 @@ import java.util.TreeSet;
  * The changes in many metrics. The intervals are widened (Bonferroni) so that all of them hold
  * together 19 times in 20.
  */
-public record Comparison(List<Change> changes, List<String> notes, Set<String> distorted) {
+public record Comparison(List<MetricChange> changes, List<String> notes, Set<String> distorted) {
   private static final double ALPHA = 0.05;
 
   /** Compares the chosen metrics or, if none is chosen, every one that both sides have. */
@@ -62,25 +62,25 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
         names.stream()
             .map(
                 name ->
-                    Change.of(
+                    MetricChange.of(
                         name,
                         base.values(name),
                         next.values(name),
                         tolerance,
                         ALPHA / names.size()))
             .map(change -> distorted.contains(change.metric()) ? change.undecided() : change)
-            .sorted(comparing(Change::verdict).reversed())
+            .sorted(comparing(MetricChange::verdict).reversed())
             .toList(),
         notes,
         distorted);
   }
 
   /** The worst of them. With nothing to compare, one cannot tell. */
-  public Change.Verdict verdict() {
+  public MetricChange.Verdict verdict() {
     return changes.stream()
-        .map(Change::verdict)
+        .map(MetricChange::verdict)
         .max(Comparator.naturalOrder())
-        .orElse(Change.Verdict.CANNOT_TELL);
+        .orElse(MetricChange.Verdict.CANNOT_TELL);
   }
 
   public String text() {
@@ -93,7 +93,7 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
         new StringBuilder(
             String.format(
                 Locale.ROOT, row, "METRIC", "BASE", "NEW", "CHANGE", "95% INTERVAL", "VERDICT"));
-    for (Change change : changes) {
+    for (MetricChange change : changes) {
       String interval =
           Double.isInfinite(change.margin())
               ? "needs two runs a side"
@@ -101,7 +101,7 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
                   + " to "
                   + relative(change, change.difference() + change.margin());
       String advice =
-          change.verdict() != Change.Verdict.CANNOT_TELL
+          change.verdict() != MetricChange.Verdict.CANNOT_TELL
               ? ""
               : distorted.contains(change.metric())
                   ? ": the emulator distorted it"
@@ -126,12 +126,12 @@ public record Comparison(List<Change> changes, List<String> notes, Set<String> d
     return Humanize.printable(text + "Result: " + word(verdict()));
   }
 
-  private static String word(Change.Verdict verdict) {
+  private static String word(MetricChange.Verdict verdict) {
     return Ascii.toLowerCase(verdict.name()).replace('_', ' ');
   }
 
   /** From a base of zero there is no percentage. */
-  private static String relative(Change change, double difference) {
+  private static String relative(MetricChange change, double difference) {
     return change.base() == 0
         ? String.format(Locale.ROOT, "%+.1f", difference)
         : String.format(Locale.ROOT, "%+.1f%%", 100 * difference / Math.abs(change.base()));

@@ -1,8 +1,8 @@
 package io.hollowmark.report.compare;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -103,7 +103,7 @@ public record Runs(
   }
 
   Set<String> names() {
-    return metrics.stream().flatMap(run -> run.keySet().stream()).collect(toSet());
+    return metrics.stream().flatMap(run -> run.keySet().stream()).collect(toImmutableSet());
   }
 
   /** A run that measured a side's requests but has no count for one sort never sent it. */
@@ -173,7 +173,7 @@ public record Runs(
             .filter(
                 metric ->
                     metric.getValue().isNumber() && Double.isFinite(metric.getValue().asDouble()))
-            .collect(toMap(Map.Entry::getKey, metric -> metric.getValue().asDouble())));
+            .collect(toImmutableMap(Map.Entry::getKey, metric -> metric.getValue().asDouble())));
     settings.add(
         report.path("scenario").asText()
             + " on "

@@ -29,15 +29,15 @@ class ComparisonTest {
 
   @Test
   void badRunsOfTheLatencyIncidentRegressedFromTheGoodOnes() {
-    assertThat(verdict(GOOD, BAD)).isEqualTo(Change.Verdict.REGRESSED);
-    assertThat(verdict(BAD, GOOD)).isEqualTo(Change.Verdict.UNCHANGED);
+    assertThat(verdict(GOOD, BAD)).isEqualTo(MetricChange.Verdict.REGRESSED);
+    assertThat(verdict(BAD, GOOD)).isEqualTo(MetricChange.Verdict.UNCHANGED);
   }
 
   @Test
   void oneRunAgainstOneCannotTell() {
     Comparison comparison = Comparison.of(runs(P99, 806), runs(P99, 1022), List.of(), 0.05);
 
-    assertThat(comparison.verdict()).isEqualTo(Change.Verdict.CANNOT_TELL);
+    assertThat(comparison.verdict()).isEqualTo(MetricChange.Verdict.CANNOT_TELL);
     assertThat(comparison.text()).contains("at least 1 more run a side");
   }
 
@@ -46,12 +46,12 @@ class ComparisonTest {
     String rate = "scheduling.podsPerSecond";
 
     assertThat(verdict(runs(rate, 100, 101, 99), runs(rate, 80, 81, 79)))
-        .isEqualTo(Change.Verdict.REGRESSED);
+        .isEqualTo(MetricChange.Verdict.REGRESSED);
   }
 
   @Test
   void suggestedNumberOfRunsSettlesTheQuestion() {
-    Change open =
+    MetricChange open =
         Comparison.of(runs(P99, 800, 900), runs(P99, 950, 1050), List.of(), 0.05).changes().get(0);
     int pairs = (2 + open.moreRuns().orElseThrow() + 1) / 2;
     BiFunction<Double, Double, Runs> repeated =
@@ -60,9 +60,9 @@ class ComparisonTest {
                 P99,
                 IntStream.range(0, 2 * pairs).mapToDouble(i -> i % 2 == 0 ? low : high).toArray());
 
-    assertThat(open.verdict()).isEqualTo(Change.Verdict.CANNOT_TELL);
+    assertThat(open.verdict()).isEqualTo(MetricChange.Verdict.CANNOT_TELL);
     assertThat(verdict(repeated.apply(800.0, 900.0), repeated.apply(950.0, 1050.0)))
-        .isEqualTo(Change.Verdict.REGRESSED);
+        .isEqualTo(MetricChange.Verdict.REGRESSED);
   }
 
   @ParameterizedTest
@@ -88,7 +88,8 @@ class ComparisonTest {
 
     assertThat(
             IntStream.range(0, 300)
-                .filter(trial -> verdict(noisy.get(), noisy.get()) == Change.Verdict.REGRESSED)
+                .filter(
+                    trial -> verdict(noisy.get(), noisy.get()) == MetricChange.Verdict.REGRESSED)
                 .count())
         .isLessThanOrEqualTo(15);
   }
@@ -159,7 +160,7 @@ class ComparisonTest {
         "{\"formatVersion\": 1, \"metrics\": {\"%s\": 5000}, %s}".formatted(P99, keys));
   }
 
-  private static Change.Verdict verdict(Runs base, Runs next) {
+  private static MetricChange.Verdict verdict(Runs base, Runs next) {
     return Comparison.of(base, next, List.of(), 0.05).verdict();
   }
 

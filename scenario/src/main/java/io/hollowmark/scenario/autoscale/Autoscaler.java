@@ -12,7 +12,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.client.event.EventRecorder;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
@@ -20,8 +20,8 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.RandomStreams;
-import io.hollowmark.scenario.measure.PodLedger;
-import io.hollowmark.scenario.measure.Tally;
+import io.hollowmark.scenario.measure.PodCounts;
+import io.hollowmark.scenario.measure.PodTracker;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -39,11 +39,11 @@ import org.slf4j.LoggerFactory;
 public final class Autoscaler {
   private static final Logger LOG = LoggerFactory.getLogger(Autoscaler.class);
 
-  private final Map<String, Layout.Autoscaling> pools;
+  private final Map<String, ClusterLayout.Autoscaling> pools;
   private final Fleet fleet;
   private final ApiClient client;
   private final List<ApiClient> partitions;
-  private final PodLedger ledger;
+  private final PodTracker tracker;
   private final String runLabel;
   private final RandomGenerator random;
   private final EventRecorder events;
@@ -55,18 +55,18 @@ public final class Autoscaler {
    * @param runLabel selects the pods that it acts for
    */
   public Autoscaler(
-      Map<String, Layout.Autoscaling> pools,
+      Map<String, ClusterLayout.Autoscaling> pools,
       Fleet fleet,
       ApiClient client,
       List<ApiClient> partitions,
-      PodLedger ledger,
+      PodTracker tracker,
       String runLabel,
       long seed) {
     this.pools = pools;
     this.fleet = fleet;
     this.client = client;
     this.partitions = partitions;
-    this.ledger = ledger;
+    this.tracker = tracker;
     this.runLabel = runLabel;
     random = RandomStreams.of(seed);
     events = new EventRecorder(client, "cluster-autoscaler", "");
@@ -74,7 +74,7 @@ public final class Autoscaler {
 
   public void start() {
     pools.values().stream()
-        .map(Layout.Autoscaling::scanInterval)
+        .map(ClusterLayout.Autoscaling::scanInterval)
         .min(Comparator.naturalOrder())
         .ifPresent(this::scanEvery);
   }
@@ -103,14 +103,14 @@ public final class Autoscaler {
    */
   private Future<?> scan() {
     Future<Map<Pod, List<String>>> unhelped =
-        (ledger.all().in(Tally.Stage.UNSCHEDULABLE) == 0
+        (tracker.all().in(PodCounts.Stage.UNSCHEDULABLE) == 0
                 ? succeededFuture(List.<Pod>of())
                 : pods(Query.ALL.withLabels(runLabel).withFields("spec.nodeName=")))
             .map(
                 unbound ->
                     Maps.toMap(
                         Iterables.filter(unbound, Autoscaler::awaitsRoom), pod -> List.of()));
-    for (Map.Entry<String, Layout.Autoscaling> pool : pools.entrySet()) {
+    for (Map.Entry<String, ClusterLayout.Autoscaling> pool : pools.entrySet()) {
       unhelped =
           unhelped.compose(
               pending ->
@@ -130,7 +130,7 @@ public final class Autoscaler {
   }
 
   private Future<Map<Pod, List<String>>> grow(
-      String pool, Layout.Autoscaling bounds, Map<Pod, List<String>> pending) {
+      String pool, ClusterLayout.Autoscaling bounds, Map<Pod, List<String>> pending) {
     List<String> names = fleet.names(pool);
     if (names.isEmpty()) {
       return succeededFuture(pending);
@@ -183,7 +183,7 @@ public final class Autoscaler {
             () -> {
               if (!stopped) {
                 // They count as coming until the scheduler has had time to use them.
-                new Arrival(fleet, client, partitions)
+                new NodeProvisioner(fleet, client, partitions)
                     .of(pool, count)
                     .onFailure(
                         failure ->
@@ -201,14 +201,15 @@ public final class Autoscaler {
    * Removes the newest node that has been idle for long enough, once the server confirms that it
    * is.
    */
-  private Future<Void> shrink(String pool, Layout.Autoscaling bounds) {
+  private Future<Void> shrink(String pool, ClusterLayout.Autoscaling bounds) {
     List<String> names = fleet.names(pool);
     long now = client.loop().nanos();
     names.forEach(
         name ->
             idleSince.compute(
                 name,
-                (unused, since) -> ledger.keepsBusy(name) ? null : requireNonNullElse(since, now)));
+                (unused, since) ->
+                    tracker.keepsBusy(name) ? null : requireNonNullElse(since, now)));
     Optional<String> idle =
         Lists.reverse(names).stream()
             .filter(

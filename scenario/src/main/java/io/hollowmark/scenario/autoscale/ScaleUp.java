@@ -70,7 +70,7 @@ record ScaleUp(int nodes, List<Pod> helped, Map<Pod, List<String>> refused) {
                         .filter(
                             taint ->
                                 !taint.getKey().startsWith("node.kubernetes.io/")
-                                    && !taint.getKey().equals(Arrival.STARTING.getKey()))
+                                    && !taint.getKey().equals(NodeProvisioner.STARTING.getKey()))
                         .toList()))
         .build();
   }

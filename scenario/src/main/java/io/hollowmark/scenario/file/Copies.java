@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.file;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableSet;
@@ -115,7 +115,7 @@ public final class Copies {
   Set<String> kinds() {
     return IntStream.range(0, manifests.size())
         .mapToObj(i -> render(i, 0).get("kind").text())
-        .collect(toSet());
+        .collect(toImmutableSet());
   }
 
   /** The objects of one copy. Each has a namespace, which the caller drops if its kind has none. */

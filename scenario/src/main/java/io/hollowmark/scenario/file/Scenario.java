@@ -1,7 +1,7 @@
 package io.hollowmark.scenario.file;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.ClusterLayout;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 public record Scenario(
     String name,
     Map<String, JsonNode> params,
-    Layout layout,
+    ClusterLayout layout,
     Timing timing,
     boolean objectivesDecide,
     List<String> notes,

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.Resources;
 import com.google.common.reflect.ClassPath;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.wire.Json;
@@ -49,7 +49,7 @@ public final class ScenarioFile {
               "upstream, or {use: upstream, when: CONDITION}, to fail on a missed objective")
           .list("notes", NOTE, "What every report should say")
           .and(Timing.FORM)
-          .and(Layout.FORM)
+          .and(ClusterLayout.FORM)
           .listOf("steps", StepReader.REFERENCE, "What happens, in order");
 
   private final String name;
@@ -141,7 +141,8 @@ public final class ScenarioFile {
         .forEach(
             param ->
                 values.put(param.name(), secrets.shown(param.name(), params.get(param.name()))));
-    Layout layout = Layout.read(key -> params.resolve(root.get(key)), template, given);
+    ClusterLayout layout =
+        ClusterLayout.read(key -> params.resolve(root.get(key)), template, given);
     List<Step> steps = new StepReader(params, folder, layout).readScenario(root.get("steps"));
     if (root.get("steps").list().isEmpty()) {
       throw root.get("steps").error("a scenario needs \"steps\"");

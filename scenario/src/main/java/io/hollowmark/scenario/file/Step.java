@@ -15,7 +15,7 @@ public record Step(
     String location,
     @Nullable Action action,
     @Nullable WaitSpec waiting) {
-  Stream<Step> andNested() {
+  public Stream<Step> andNested() {
     return Stream.concat(
         Stream.of(this),
         action instanceof Action.Group group

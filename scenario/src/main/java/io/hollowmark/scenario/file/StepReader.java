@@ -8,7 +8,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
@@ -116,7 +116,7 @@ final class StepReader {
 
   private final Params params;
   private final Path folder;
-  private final Layout layout;
+  private final ClusterLayout layout;
   private final Set<String> kinds =
       Kinds.stored().stream().map(Kind::name).collect(Collectors.toCollection(LinkedHashSet::new));
   private final Set<String> applied = new TreeSet<>();
@@ -125,7 +125,7 @@ final class StepReader {
   private final Set<String> names = new LinkedHashSet<>();
   private final Multiset<String> unnamed = LinkedHashMultiset.create();
 
-  StepReader(Params params, Path folder, Layout layout) {
+  StepReader(Params params, Path folder, ClusterLayout layout) {
     this.params = params;
     this.folder = folder;
     this.layout = layout;

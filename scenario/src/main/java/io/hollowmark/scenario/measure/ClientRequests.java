@@ -1,66 +1,103 @@
 package io.hollowmark.scenario.measure;
 
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
 
 import io.hollowmark.runtime.Telemetry;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import org.HdrHistogram.Histogram;
-import org.HdrHistogram.SynchronizedHistogram;
 
 /** Requests as the clients of this process saw them. Safe for any thread. */
 final class ClientRequests implements Telemetry.RequestObserver {
-  private record Sort(String caller, String verb, String resource) {}
+  private record Series(String caller, String verb, String resource) {}
 
-  private final Map<Sort, Histogram> histograms = new ConcurrentHashMap<>();
+  private static final class Totals {
+    final Histogram micros = Latency.histogram();
+    long requestBytes;
+    long responseBytes;
+
+    synchronized void add(Telemetry.FinishedRequest request) {
+      Latency.record(micros, request.nanos());
+      requestBytes += request.requestBytes();
+      responseBytes += request.responseBytes();
+    }
+
+    synchronized void addTo(Totals sum) {
+      sum.micros.add(micros);
+      sum.requestBytes += requestBytes;
+      sum.responseBytes += responseBytes;
+    }
+  }
+
+  private final Map<Series, Totals> totals = new ConcurrentHashMap<>();
+  private final boolean timed;
+
+  /**
+   * @param timed false in a simulation, where a request takes what was assumed
+   */
+  ClientRequests(boolean timed) {
+    this.timed = timed;
+  }
 
   @Override
-  public void finished(Telemetry.FinishedRequest call) {
-    if (!call.resource().isEmpty()) {
-      Latency.record(
-          histograms.computeIfAbsent(
-              new Sort(call.caller(), call.verb(), call.resource()),
-              sort -> new SynchronizedHistogram(3)),
-          call.nanos());
+  public void finished(Telemetry.FinishedRequest request) {
+    if (!request.resource().isEmpty()) {
+      totals
+          .computeIfAbsent(
+              new Series(request.caller(), request.verb(), request.resource()),
+              unused -> new Totals())
+          .add(request);
     }
   }
 
   /** The most frequent first. */
-  List<Requests> rows() {
-    return histograms.entrySet().stream()
-        .map(entry -> row(entry.getKey(), entry.getValue().copy()))
-        .sorted(
-            comparingLong((Requests row) -> -row.latency().count())
-                .thenComparing(Requests::toString))
-        .toList();
+  List<RequestStats> rows() {
+    return rows(series -> series);
   }
 
   void addTo(Map<String, Number> metrics) {
-    Map<String, Histogram> anyCaller = new LinkedHashMap<>();
-    histograms.forEach(
-        (sort, histogram) ->
-            anyCaller
-                .computeIfAbsent(
-                    "client." + sort.verb() + "." + sort.resource(), unused -> Latency.histogram())
-                .add(histogram.copy()));
-    anyCaller.forEach((name, histogram) -> Latency.of(histogram).addTo(metrics, name));
+    for (RequestStats row : rows(series -> new Series("", series.verb(), series.resource()))) {
+      String name = "client." + row.verb() + "." + row.resource();
+      row.latency().addTo(metrics, name);
+      metrics.put(name + ".requestBytes", requireNonNull(row.requestBytes()));
+      metrics.put(name + ".responseBytes", requireNonNull(row.responseBytes()));
+    }
   }
 
-  private static Requests row(Sort sort, Histogram micros) {
+  private List<RequestStats> rows(UnaryOperator<Series> group) {
+    Map<Series, Totals> sums = new LinkedHashMap<>();
+    totals.forEach(
+        (series, each) ->
+            each.addTo(sums.computeIfAbsent(group.apply(series), unused -> new Totals())));
+    return sums.entrySet().stream()
+        .map(entry -> row(entry.getKey(), entry.getValue()))
+        .sorted(
+            comparingLong((RequestStats row) -> -row.latency().count())
+                .thenComparing(RequestStats::toString))
+        .toList();
+  }
+
+  private RequestStats row(Series series, Totals sum) {
+    Histogram micros = sum.micros;
     long within =
-        Requests.objective(sort.verb())
+        RequestStats.objective(series.verb())
+            .filter(limit -> timed)
             .map(
                 limit ->
                     micros.getCountBetweenValues(
                         0, Math.min(micros.getMaxValue(), limit.toNanos() / 1000)))
             .orElse(micros.getTotalCount());
-    return new Requests(
-        sort.verb(),
-        sort.resource(),
-        sort.caller(),
-        Latency.of(micros),
-        micros.getTotalCount() - within);
+    return new RequestStats(
+        series.verb(),
+        series.resource(),
+        series.caller(),
+        timed ? Latency.of(micros) : Latency.untimed(micros.getTotalCount()),
+        micros.getTotalCount() - within,
+        sum.requestBytes,
+        sum.responseBytes);
   }
 }

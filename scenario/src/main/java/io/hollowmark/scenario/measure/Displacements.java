@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the workloads that lose pods to preemption, eviction or the removal of a node, by the pods'
  * {@code DisruptionTarget} condition, and follows whether they find room again. Confined to the
- * ledger's loop.
+ * tracker's loop.
  */
-public final class Displacements implements PodLedger.Observer {
+public final class Displacements implements PodTracker.Observer {
   static final String NODE_REMOVED = "node-removed";
   private static final String PREEMPTED = "preempted";
 
@@ -76,7 +76,7 @@ public final class Displacements implements PodLedger.Observer {
   }
 
   @Override
-  public void changed(Ref owner, Pod pod, Tally.@Nullable Stage before, Tally.Stage now) {
+  public void changed(Ref owner, Pod pod, PodCounts.@Nullable Stage before, PodCounts.Stage now) {
     if (!pod.getStatus().getNominatedNodeName().isEmpty() && own.test(pod)) {
       nominated.put(
           pod.getStatus().getNominatedNodeName(),
@@ -95,12 +95,12 @@ public final class Displacements implements PodLedger.Observer {
     if (reason.isPresent()) {
       lost(owner, pod, reason.get());
     } else if (!now.placed()) {
-      left(owner, now == Tally.Stage.TERMINATING);
+      left(owner, now == PodCounts.Stage.TERMINATING);
     }
   }
 
   @Override
-  public void removed(Ref owner, String uid, Tally.Stage last) {
+  public void removed(Ref owner, String uid, PodCounts.Stage last) {
     if (!leaving.remove(uid) && last.placed()) {
       left(owner, true);
     }

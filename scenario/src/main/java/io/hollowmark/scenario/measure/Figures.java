@@ -12,18 +12,18 @@ import org.jspecify.annotations.Nullable;
  * @param startup by perfdash's name of the phase
  */
 public record Figures(
-    PodLedger.Totals pods,
+    PodTracker.Totals pods,
     NavigableMap<String, Number> metrics,
     List<Objective> objectives,
     Map<String, Latency> startup,
     BindingRate.@Nullable Throughput throughput,
-    List<Requests> serverRequests,
-    List<Requests> clientRequests,
+    List<RequestStats> serverRequests,
+    List<RequestStats> clientRequests,
     List<Timeline.Point> timeline,
     List<String> notes) {
   public static final Figures NONE =
       new Figures(
-          new PodLedger.Totals(0, 0, 0),
+          new PodTracker.Totals(0, 0, 0),
           ImmutableSortedMap.of(),
           List.of(),
           Map.of(),

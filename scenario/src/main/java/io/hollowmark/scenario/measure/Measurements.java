@@ -45,32 +45,36 @@ public final class Measurements {
   private final Loop loop;
   private final StartupTimes startups = new StartupTimes();
   private final ObjectSizes sizes = new ObjectSizes();
-  private final ClientRequests clients = new ClientRequests();
+  private final ClientRequests clients;
   private final Timeline timeline = new Timeline();
-  private final double cpuSecondsBefore = SelfCheck.cpuSeconds();
+  private final double cpuSecondsBefore = LagMonitor.cpuSeconds();
   private final WallClock wall = WallClock.start();
-  private final PodLedger pods;
-  private final PodLedger bystanders;
+  private final PodTracker pods;
+  private final PodTracker bystanders;
   private final Displacements displacements;
+  private final RateLimits rateLimits;
   private final Servers setup;
   private ServerRequests servers;
-  private SelfCheck selfCheck = new SelfCheck(List.of(), 0);
+  private LagMonitor lagMonitor = new LagMonitor(List.of(), 0);
   private Cancellable sampling = Cancellable.NOTHING;
   private long start;
   private int readyNodes;
   private int lapses;
 
-  public Measurements(Environment environment, Loop loop, String runId, Servers setup) {
+  public Measurements(
+      Environment environment, Loop loop, String runId, Servers setup, RateLimits.Outside outside) {
     this.setup = setup;
+    clients = new ClientRequests(setup != Servers.SIMULATED);
     this.environment = environment;
     this.loop = loop;
     servers = new ServerRequests(List.of(), setup);
-    pods = new PodLedger(loop, startups, sizes);
-    bystanders = new PodLedger(loop, new StartupTimes(), new ObjectSizes());
+    pods = new PodTracker(loop, startups, sizes);
+    bystanders = new PodTracker(loop, new StartupTimes(), new ObjectSizes());
     displacements =
         new Displacements(
             this::seconds,
             pod -> runId.equals(pod.getMetadata().getLabelsOrDefault(HollowLabels.RUN, "")));
+    rateLimits = new RateLimits(environment.telemetry(), loop, pods, outside);
     pods.observe(displacements);
     bystanders.observe(displacements);
     start = loop.nanos();
@@ -83,27 +87,34 @@ public final class Measurements {
         .onSuccess(
             scraped -> {
               environment.telemetry().observe(clients);
-              selfCheck =
-                  new SelfCheck(
+              lagMonitor =
+                  new LagMonitor(
                       // Simulated timers are never late.
                       Stream.generate(environment::newLoop)
                           .limit(setup == Servers.SIMULATED ? 0 : environment.parallelism())
                           .toList(),
                       loop.nanos());
               start = loop.nanos();
-              sampling =
-                  loop.every(
-                      SAMPLE_PERIOD, () -> timeline.offer(seconds(), pods.all(), readyNodes));
+              sampling = loop.every(SAMPLE_PERIOD, this::sample);
             });
   }
 
-  public PodLedger pods() {
+  public PodTracker pods() {
     return pods;
   }
 
   /** The pods that the run did not make. They count toward no figure but the displacements. */
-  public PodLedger bystanders() {
+  public PodTracker bystanders() {
     return bystanders;
+  }
+
+  public RateLimits rateLimits() {
+    return rateLimits;
+  }
+
+  /** Notes on the timeline what holds the run back from now on. */
+  public void limitedBy(Limit limit) {
+    timeline.limitedBy(limit);
   }
 
   public Displacements displacements() {
@@ -113,7 +124,7 @@ public final class Measurements {
   /** The most that the emulator's own lack of CPU can have added to a metric of this value. */
   public Duration ownDelay(String metric, double value) {
     return metric.endsWith("Millis") && (setup == Servers.EMBEDDED || !metric.startsWith("api."))
-        ? selfCheck.saturation().mostWithin(Duration.ofMillis((long) value))
+        ? lagMonitor.saturation().mostWithin(Duration.ofMillis((long) value))
         : Duration.ZERO;
   }
 
@@ -140,10 +151,15 @@ public final class Measurements {
   /** Stops the instruments, and says how the emulator did while they ran. */
   public EmulatorHealth stop(long lateLeases, String digest) {
     environment.telemetry().observe(null);
-    selfCheck.close();
+    lagMonitor.close();
     sampling.cancel();
     timeline.add(seconds(), pods.all(), readyNodes);
-    return selfCheck.health(cpuSecondsBefore, lateLeases, wall.elapsed(), digest);
+    return lagMonitor.health(cpuSecondsBefore, lateLeases, wall.elapsed(), digest);
+  }
+
+  private void sample() {
+    rateLimits.sample();
+    timeline.offer(seconds(), pods.all(), readyNodes);
   }
 
   /** Never fails: what cannot be had becomes a note. */
@@ -173,7 +189,7 @@ public final class Measurements {
               Optional<BindingRate.Throughput> throughput = startups.bindings().throughput();
               throughput.ifPresent(
                   rate -> metrics.put("scheduling.podsPerSecond", rate.podsPerSecond()));
-              List<Requests> sent = clients.rows();
+              List<RequestStats> sent = clients.rows();
               return new Figures(
                   pods.totals(),
                   metrics,

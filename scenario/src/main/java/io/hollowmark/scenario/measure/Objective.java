@@ -31,7 +31,10 @@ public record Objective(
 
   /** The closest to its limit first. */
   static List<Objective> all(
-      Latency podStartup, List<Requests> server, List<Requests> clients, OwnDelay ownDelay) {
+      Latency podStartup,
+      List<RequestStats> server,
+      List<RequestStats> clients,
+      OwnDelay ownDelay) {
     Stream<Objective> pods =
         Stream.of(podStartup)
             .filter(latency -> latency.count() > 0)
@@ -45,8 +48,9 @@ public record Objective(
         .toList();
   }
 
-  private static Stream<Objective> of(String side, String detail, Requests row) {
-    return Requests.objective(row.verb())
+  private static Stream<Objective> of(String side, String detail, RequestStats row) {
+    return RequestStats.objective(row.verb())
+        .filter(limit -> row.latency().timed())
         .map(
             limit ->
                 of(side + "." + row.verb() + "." + row.resource(), detail, row.latency(), limit))

@@ -22,11 +22,11 @@ final class ServerRequests {
   /**
    * @param problem why there are no figures; empty if there are
    */
-  record Gained(List<Requests> rows, Map<String, Number> metrics, String problem) {}
+  record Gained(List<RequestStats> rows, Map<String, Number> metrics, String problem) {}
 
   private final List<ApiClient> servers;
   private final Measurements.Servers setup;
-  private Future<List<Scrape>> baseline = Future.failedFuture("the run had not begun");
+  private Future<List<MetricsScrape>> baseline = Future.failedFuture("the run had not begun");
 
   ServerRequests(List<ApiClient> servers, Measurements.Servers setup) {
     this.setup = setup;
@@ -40,7 +40,7 @@ final class ServerRequests {
         Future.all(
                 servers.stream()
                     .filter(server -> given)
-                    .map(HiddenServers::checkIdentities)
+                    .map(LoadBalancerCheck::checkIdentities)
                     .toList())
             .compose(alone -> scrape());
     return baseline.otherwiseEmpty().mapEmpty();
@@ -51,14 +51,14 @@ final class ServerRequests {
    *
    * @param sent what this process's clients have sent since the start
    */
-  Future<Gained> gained(List<Requests> sent) {
+  Future<Gained> gained(List<RequestStats> sent) {
     return baseline
         .compose(
             before ->
                 scrape()
                     .map(
                         after ->
-                            Streams.zip(after.stream(), before.stream(), Scrape::since)
+                            Streams.zip(after.stream(), before.stream(), MetricsScrape::since)
                                 .map(
                                     difference ->
                                         difference.orElseThrow(
@@ -69,7 +69,7 @@ final class ServerRequests {
         .map(
             gains -> {
               if (setup == Measurements.Servers.GIVEN) {
-                HiddenServers.checkCounts(gains, sent);
+                LoadBalancerCheck.checkCounts(gains, sent);
               }
               return summarise(gains);
             })
@@ -85,8 +85,16 @@ final class ServerRequests {
                         + ")."));
   }
 
-  private Future<List<Scrape>> scrape() {
-    List<Future<Scrape>> scrapes =
+  private boolean timed() {
+    return setup != Measurements.Servers.SIMULATED;
+  }
+
+  private Latency latency(HistogramBuckets buckets) {
+    return timed() ? buckets.latency() : Latency.untimed(buckets.count());
+  }
+
+  private Future<List<MetricsScrape>> scrape() {
+    List<Future<MetricsScrape>> scrapes =
         servers.stream()
             .map(
                 server ->
@@ -94,44 +102,48 @@ final class ServerRequests {
                             server.loop(),
                             () ->
                                 server.send(Call.path("/metrics").deadline(Duration.ofSeconds(20))))
-                        .map(answer -> Scrape.parse(answer.body().toStringUtf8())))
+                        .map(answer -> MetricsScrape.parse(answer.body().toStringUtf8())))
             .toList();
     return Future.all(scrapes).map(done -> scrapes.stream().map(Future::result).toList());
   }
 
-  private static Gained summarise(List<Scrape> gains) {
-    Map<Scrape.Series, Buckets> sum = new LinkedHashMap<>();
+  private Gained summarise(List<MetricsScrape> gains) {
+    Map<MetricsScrape.Series, HistogramBuckets> sum = new LinkedHashMap<>();
     gains.forEach(gain -> gain.addTo(sum, 1));
     sum.values().removeIf(buckets -> buckets.count() == 0);
-    Map<String, Buckets> anyScope = new LinkedHashMap<>();
-    List<Requests> rows = new ArrayList<>();
+    Map<String, HistogramBuckets> anyScope = new LinkedHashMap<>();
+    List<RequestStats> rows = new ArrayList<>();
     sum.forEach(
         (series, buckets) -> {
           anyScope
               .computeIfAbsent(
-                  "api." + series.verb() + "." + series.resource(), unused -> new Buckets())
+                  "api." + series.verb() + "." + series.resource(),
+                  unused -> new HistogramBuckets())
               .add(buckets, 1);
           rows.add(
-              new Requests(
+              new RequestStats(
                   series.verb(),
                   series.resource(),
                   series.scope(),
-                  buckets.latency(),
-                  Requests.objective(series.verb()).map(buckets::above).orElse(0L)));
+                  latency(buckets),
+                  RequestStats.objective(series.verb())
+                      .filter(limit -> timed())
+                      .map(buckets::above)
+                      .orElse(0L)));
         });
     rows.sort(
-        comparingDouble((Requests row) -> -row.latency().p99Millis())
-            .thenComparing(Requests::toString));
+        comparingDouble((RequestStats row) -> -row.latency().p99Millis())
+            .thenComparing(RequestStats::toString));
     Map<String, Number> metrics = new LinkedHashMap<>();
     anyScope.forEach(
         (name, buckets) -> {
           if (name.startsWith("api.WATCH")) {
             metrics.put(name + ".count", buckets.count());
           } else {
-            buckets.latency().addTo(metrics, name);
+            latency(buckets).addTo(metrics, name);
           }
         });
-    double cpu = gains.stream().mapToDouble(Scrape::cpuSeconds).sum();
+    double cpu = gains.stream().mapToDouble(MetricsScrape::cpuSeconds).sum();
     if (cpu > 0) {
       metrics.put("apiServer.cpuSeconds", Math.round(cpu * 100) / 100.0);
     }

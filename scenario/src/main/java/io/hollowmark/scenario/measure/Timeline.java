@@ -1,7 +1,7 @@
 package io.hollowmark.scenario.measure;
 
 import com.google.common.collect.Lists;
-import io.hollowmark.scenario.measure.Tally.Stage;
+import io.hollowmark.scenario.measure.PodCounts.Stage;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,13 +14,24 @@ public final class Timeline {
    * ended or are Terminating are in none of the three.
    */
   public record Point(
-      double seconds, int existing, int bound, int ready, int terminating, int readyNodes) {}
+      double seconds,
+      int existing,
+      int bound,
+      int ready,
+      int terminating,
+      int readyNodes,
+      String limitedBy) {}
 
   private List<Point> points = new ArrayList<>();
   private long offered;
   private int stride = 1;
+  private Limit limit = Limit.NONE;
 
-  void offer(double seconds, Tally pods, int readyNodes) {
+  void limitedBy(Limit current) {
+    limit = current;
+  }
+
+  void offer(double seconds, PodCounts pods, int readyNodes) {
     if (offered++ % stride == 0) {
       add(seconds, pods, readyNodes);
     }
@@ -30,7 +41,7 @@ public final class Timeline {
     }
   }
 
-  void add(double seconds, Tally pods, int readyNodes) {
+  void add(double seconds, PodCounts pods, int readyNodes) {
     points.add(
         new Point(
             seconds,
@@ -38,7 +49,8 @@ public final class Timeline {
             pods.placed(),
             pods.in(Stage.READY),
             pods.in(Stage.TERMINATING),
-            readyNodes));
+            readyNodes,
+            limit.name()));
   }
 
   List<Point> points() {

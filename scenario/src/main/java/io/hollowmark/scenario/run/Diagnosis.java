@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.run;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.Comparators;
 import io.hollowmark.client.ApiClient;
@@ -30,7 +30,7 @@ final class Diagnosis {
       return new Explanation(List.of(), List.of());
     }
     Set<Ref> awaited =
-        stalls.stream().flatMap(stall -> stall.workloads().stream()).collect(toSet());
+        stalls.stream().flatMap(stall -> stall.workloads().stream()).collect(toImmutableSet());
     // What has not moved for a wait's whole patience is stuck, however short that was.
     Duration patience =
         stalls.stream()

@@ -6,8 +6,8 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.cluster.ClusterPlan;
-import io.hollowmark.cluster.Layout;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.failure.BadInput;
@@ -19,7 +19,7 @@ import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.scenario.file.Action;
 import io.hollowmark.scenario.file.Scenario;
-import io.hollowmark.scenario.steps.Progress;
+import io.hollowmark.scenario.steps.ProgressListener;
 import java.time.Duration;
 
 /** The nodes of a run that shards in other processes provide. */
@@ -47,7 +47,7 @@ final class ExternalNodes {
                       + step.name()
                       + " adds or stops nodes, which --external-nodes leaves to the shards");
             });
-    Layout layout = scenario.layout();
+    ClusterLayout layout = scenario.layout();
     if (!layout.autoscaling().isEmpty()
         || !layout.behaviours().isEmpty()
         || layout.sharedPodIp()
@@ -57,20 +57,18 @@ final class ExternalNodes {
     }
   }
 
-  /**
-   * Blocks until so many hollow nodes are Ready, or their number has not grown for five minutes.
-   */
-  static ShardWatch await(ApiClient client, int count, Progress progress) {
+  /** Blocks until so many hollow nodes are Ready, or their number has not grown for five report. */
+  static ShardWatch await(ApiClient client, int count, ProgressListener progress) {
     progress.say("Waiting for " + Humanize.count(count, "node") + " from shards");
     Loop loop = client.loop();
-    InformerFactory caches = new InformerFactory(client, RandomStreams.of(0));
+    InformerFactory informers = new InformerFactory(client, RandomStreams.of(0));
     Informer<Node> nodes =
-        caches.add(
+        informers.add(
             Kinds.NODE,
             Query.ALL.withLabels(HollowLabels.NODE + "=true"),
             InformerFactory::withoutManagedFields);
     try {
-      loop.await(caches::start);
+      loop.await(informers::start);
       long most = -1;
       for (long grew = loop.nanos(); most < count; ) {
         long ready =
@@ -91,7 +89,7 @@ final class ExternalNodes {
         }
       }
     } finally {
-      loop.run(caches::stop);
+      loop.run(informers::stop);
     }
     return ShardWatch.start(client);
   }

@@ -3,13 +3,14 @@ package io.hollowmark.scenario.run;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.explain.Finding;
 import io.hollowmark.explain.workload.Humanize;
+import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.measure.BindingRate;
 import io.hollowmark.scenario.measure.Displaced;
 import io.hollowmark.scenario.measure.EmulatorHealth;
 import io.hollowmark.scenario.measure.Latency;
 import io.hollowmark.scenario.measure.Objective;
-import io.hollowmark.scenario.measure.PodLedger;
-import io.hollowmark.scenario.measure.Requests;
+import io.hollowmark.scenario.measure.PodTracker;
+import io.hollowmark.scenario.measure.RequestStats;
 import io.hollowmark.scenario.measure.Timeline;
 import io.hollowmark.scenario.steps.StepResult;
 import java.util.ArrayList;
@@ -37,7 +38,7 @@ public record Report(
     Map<String, JsonNode> params,
     Setting cluster,
     List<StepResult> steps,
-    PodLedger.Totals pods,
+    PodTracker.Totals pods,
     NavigableMap<String, Number> metrics,
     List<Finding> findings,
     List<Displaced> displaced,
@@ -47,8 +48,8 @@ public record Report(
     List<Objective> objectives,
     Map<String, Latency> podStartup,
     BindingRate.@Nullable Throughput scheduling,
-    List<Requests> serverRequests,
-    List<Requests> clientRequests,
+    List<RequestStats> serverRequests,
+    List<RequestStats> clientRequests,
     List<Timeline.Point> timeline) {
   public static final int FORMAT_VERSION = 1;
   public static final String PASSED = "passed";
@@ -57,6 +58,10 @@ public record Report(
 
   public List<Objective> objectives(String verdict) {
     return objectives.stream().filter(objective -> objective.verdict().equals(verdict)).toList();
+  }
+
+  public boolean simulated() {
+    return cluster.clock().equals(Timing.Clock.SIMULATED.toString());
   }
 
   /** What a reader of the verdict alone would overlook, such as {@code 1 objective missed}. */

@@ -34,10 +34,11 @@ import io.hollowmark.scenario.autoscale.Autoscaler;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.measure.Measurements;
-import io.hollowmark.scenario.steps.Doors;
-import io.hollowmark.scenario.steps.Progress;
-import io.hollowmark.scenario.steps.Sight;
-import io.hollowmark.scenario.steps.Stamp;
+import io.hollowmark.scenario.measure.RateLimits;
+import io.hollowmark.scenario.steps.ProgressListener;
+import io.hollowmark.scenario.steps.RunInformers;
+import io.hollowmark.scenario.steps.RunLabels;
+import io.hollowmark.scenario.steps.StepClients;
 import io.hollowmark.scenario.steps.StepFailed;
 import io.hollowmark.scenario.steps.StepRunner;
 import java.util.LinkedHashMap;
@@ -56,11 +57,11 @@ public final class Run {
   private final Scenario scenario;
   private final ClusterPlan plan;
   private final RunOptions options;
-  private final Progress progress;
+  private final ProgressListener progress;
   private final String id;
   private final Loop loop;
   private final Measurements measurements;
-  private final Minutes minutes;
+  private final ReportBuilder report;
 
   /**
    * @param machine used only if the run takes the real clock
@@ -70,7 +71,7 @@ public final class Run {
       Scenario scenario,
       ClusterPlan plan,
       RunOptions options,
-      Progress progress) {
+      ProgressListener progress) {
     Timing.Clock clock = ClockChoice.of(scenario, plan, options.clock());
     environment =
         clock == Timing.Clock.REAL
@@ -100,8 +101,15 @@ public final class Run {
                   scenario.layout().faults()
                       ? Measurements.Servers.GIVEN_BEHIND_FAULTS
                       : Measurements.Servers.GIVEN;
-            });
-    minutes = new Minutes(scenario, plan, id, clock);
+            },
+            new RateLimits.Outside(
+                plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED
+                    ? null
+                    : plan.controllerRate(scenario.layout()),
+                plan.scheduler() == ClusterPlan.SchedulerChoice.HOLLOW
+                    ? null
+                    : plan.schedulerRate(scenario.layout())));
+    report = new ReportBuilder(scenario, plan, id, clock);
     if (options.externalNodes()) {
       ExternalNodes.check(scenario, plan);
     }
@@ -122,9 +130,9 @@ public final class Run {
           teardown.add(Cluster.startWithoutScheduler(environment, plan, scenario.layout()));
       drive(cluster, teardown);
     } catch (Interrupted e) {
-      minutes.interrupted();
+      report.interrupted();
     }
-    return minutes.report();
+    return report.report();
   }
 
   private void drive(Cluster cluster, Teardown teardown) {
@@ -148,7 +156,7 @@ public final class Run {
     if (!plan.nodes().allowRealNodes()) {
       RealNodes.refuseUntainted(real);
     }
-    minutes.version(
+    report.version(
         Json.parse(
                 loop.await(
                         () -> Retries.patiently(loop, () -> nodeServer.send(Call.path("/version"))))
@@ -159,15 +167,15 @@ public final class Run {
         plan.given() == null
             ? cluster.failed()
             : unlessFirst(takeLease(nodeServer, podServers, teardown), cluster.failed());
-    boolean sweeps = plan.given() != null && !options.keep();
-    if (sweeps && !options.externalNodes()) {
+    boolean cleansUp = plan.given() != null && !options.keep();
+    if (cleansUp && !options.externalNodes()) {
       teardown.add(() -> removeNodes(nodeServer));
     }
     ShardWatch shards =
         options.externalNodes()
             ? teardown.add(ExternalNodes.await(nodeServer, scenario.layout().nodeCount(), progress))
             : null;
-    NodeArrival arrival = new NodeArrival(scenario.layout(), nodeServer, progress, minutes);
+    NodeStartup arrival = new NodeStartup(scenario.layout(), nodeServer, progress, report);
     Fleet fleet = shards == null ? arrival.of(() -> startNodes(cluster, teardown)) : null;
     if (plan.given() != null) {
       arrival.awaitUsable(fleet);
@@ -175,21 +183,21 @@ public final class Run {
     cluster.startScheduler();
 
     Map<String, String> nodeSelector = arrival.nodeSelector(fleet, !real.isEmpty());
-    Sight sight =
-        new Sight(
+    RunInformers informers =
+        new RunInformers(
             podServers, nodeServer, id, nodeSelector, measurements, pod -> behaviourOf(pod, fleet));
-    teardown.add(() -> loop.run(sight::stop));
+    teardown.add(() -> loop.run(informers::stop));
     StepRunner runner =
         new StepRunner(
-            new Doors(client, podServers, cluster::setFaults),
-            sight,
+            new StepClients(client, podServers, cluster::setFaults),
+            informers,
             measurements,
-            new Stamp(id, nodeSelector, plan.given() != null),
+            new RunLabels(id, nodeSelector, plan.given() != null),
             fleet,
             plan.seed(),
             progress);
-    if (sweeps) {
-      teardown.add(() -> sweep(runner));
+    if (cleansUp) {
+      teardown.add(() -> cleanUp(runner));
     }
     Optional<Autoscaler> autoscaler =
         Optional.ofNullable(fleet)
@@ -201,49 +209,49 @@ public final class Run {
                         client,
                         podServers,
                         measurements.pods(),
-                        sight.own().labels(),
+                        informers.own().labels(),
                         plan.seed()));
     long lateBefore = fleet == null ? 0 : fleet.lateLeases();
     try {
       if (plan.given() != null) {
-        loop.await(sight::watchBystanders);
+        loop.await(informers::watchBystanders);
       }
       loop.await(
           () ->
               measurements
                   .start(
                       Stream.concat(Stream.of(nodeServer), podServers.stream()).distinct().toList())
-                  .compose(started -> sight.start())
+                  .compose(started -> informers.start())
                   .compose(
                       seen -> {
                         autoscaler.ifPresent(Autoscaler::start);
                         return unlessFirst(failed, runner.run(scenario.steps()));
                       }));
     } catch (StepFailed e) {
-      minutes.failed(String.valueOf(e.getMessage()));
+      report.failed(String.valueOf(e.getMessage()));
     } catch (CannotRun e) {
-      minutes.invalid("The run could not go on: " + e.getMessage());
+      report.invalid("The run could not go on: " + e.getMessage());
     } catch (Interrupted e) {
-      minutes.interrupted();
+      report.interrupted();
     }
     List<StepRunner.Stall> stalls =
         loop.await(
             () -> {
               runner.stop();
               autoscaler.ifPresent(Autoscaler::stop);
-              minutes.ended(
+              report.ended(
                   runner.results(),
                   measurements.stop(
                       fleet == null ? 0 : fleet.lateLeases() - lateBefore, cluster.digest()));
-              minutes.displaced(measurements.displacements());
-              return measurements.figures().onSuccess(minutes::measured).map(runner.stalls());
+              report.displaced(measurements.displacements());
+              return measurements.figures().onSuccess(report::measured).map(runner.stalls());
             });
-    minutes.proxied(cluster.proxiedTraffic());
+    report.proxied(cluster.proxiedTraffic());
     cluster.setFaults(List.of());
     if (shards != null) {
-      loop.await(() -> succeededFuture(shards.complaints())).forEach(minutes::invalid);
+      loop.await(() -> succeededFuture(shards.complaints())).forEach(report::invalid);
     }
-    minutes.explained(Diagnosis.of(stalls, partitions, nodeServer));
+    report.explained(Diagnosis.of(stalls, partitions, nodeServer));
   }
 
   /** Of a pod on another process's node, only what its annotations say is known. */
@@ -257,7 +265,7 @@ public final class Run {
   private Future<Void> takeLease(
       ApiClient nodeServer, List<ApiClient> podServers, Teardown teardown) {
     RunLease lease = new RunLease(nodeServer, id);
-    teardown.add(() -> tidily(lease::release));
+    teardown.add(() -> removeOrNote(lease::release));
     loop.await(() -> lease.acquire(killed -> KilledRun.refuseLeftovers(podServers, killed)));
     return lease.lost();
   }
@@ -276,13 +284,13 @@ public final class Run {
     return first.future();
   }
 
-  private void sweep(StepRunner runner) {
+  private void cleanUp(StepRunner runner) {
     progress.say("Removing what the run made");
-    tidily(runner::sweep);
+    removeOrNote(runner::cleanUp);
   }
 
   private void removeNodes(ApiClient nodeServer) {
-    tidily(
+    removeOrNote(
         () ->
             Cleanup.nodesOfRun(nodeServer, id)
                 .compose(
@@ -293,11 +301,11 @@ public final class Run {
                                 new CannotRun(Humanize.some(result.problems())))));
   }
 
-  private void tidily(Supplier<Future<Void>> removal) {
+  private void removeOrNote(Supplier<Future<Void>> removal) {
     try {
       loop.await(removal);
     } catch (StepFailed | CannotRun | ApiException e) {
-      minutes.note(
+      report.note(
           "Not everything could be removed (" + e.getMessage() + "); hollow cleanup tries again.");
     }
   }

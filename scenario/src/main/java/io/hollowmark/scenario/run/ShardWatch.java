@@ -14,13 +14,13 @@ import java.util.List;
  */
 final class ShardWatch implements AutoCloseable {
   private final Loop loop;
-  private final InformerFactory caches;
+  private final InformerFactory informers;
   private final ShardLog log = new ShardLog();
 
   private ShardWatch(ApiClient client) {
     loop = client.loop();
-    caches = new InformerFactory(client, RandomStreams.of(0));
-    caches
+    informers = new InformerFactory(client, RandomStreams.of(0));
+    informers
         .add(Kinds.CONFIG_MAP, ShardReport.ALL, InformerFactory::withoutManagedFields)
         .listen(
             (before, after) -> {
@@ -33,7 +33,7 @@ final class ShardWatch implements AutoCloseable {
   /** Blocks until the reports that exist have been read. */
   static ShardWatch start(ApiClient client) {
     ShardWatch watch = new ShardWatch(client);
-    client.loop().await(watch.caches::start);
+    client.loop().await(watch.informers::start);
     return watch;
   }
 
@@ -43,6 +43,6 @@ final class ShardWatch implements AutoCloseable {
 
   @Override
   public void close() {
-    loop.run(caches::stop);
+    loop.run(informers::stop);
   }
 }

@@ -6,6 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
 import io.hollowmark.explain.Explanation;
 import io.hollowmark.explain.workload.Humanize;
+import io.hollowmark.scenario.measure.EmulatorHealth;
 import io.hollowmark.scenario.measure.Objective;
 import io.hollowmark.scenario.steps.StepResult;
 import java.util.List;
@@ -31,7 +32,8 @@ public final class Summary {
                 + Humanize.count(report.cluster().nodes(), "node")
                 + ", "
                 + report.cluster().controlPlane()
-                + " control plane)"
+                + " control plane"
+                + (report.simulated() ? ", simulated time)" : ")")
                 + (report.reservations().isEmpty()
                     ? ""
                     : ", with " + String.join(", ", report.reservations()))
@@ -45,8 +47,11 @@ public final class Summary {
                       + Strings.padEnd(step.verdict(), 11, ' ')
                       + (step.verdict().equals("skipped")
                           ? ""
-                          : String.format(Locale.ROOT, "%7.1f s", step.seconds()))
-                      + (step.verdict().equals(Report.PASSED) ? "  " + step.message() : ""))
+                          : Strings.padStart(Humanize.seconds(step.seconds()), 11, ' '))
+                      + (step.limit().isEmpty() ? "" : ", bounded by " + step.limit())
+                      + (step.verdict().equals(Report.PASSED) && !step.message().isEmpty()
+                          ? ". " + step.message()
+                          : ""))
                   .stripTrailing())
           .append('\n');
     }
@@ -58,14 +63,7 @@ public final class Summary {
             report.pods().peakReady(),
             report.pods().peakDistinctIps()));
     text.append(displaced(report)).append(objectives(report));
-    text.append(
-        String.format(
-            Locale.ROOT,
-            "Emulator: %.1f CPU-s, %,d MB, timers %.0f ms late at p99, %s\n",
-            report.emulator().cpuSeconds(),
-            report.emulator().peakRssMegabytes(),
-            report.emulator().lagP99Millis(),
-            Humanize.count(report.emulator().lateLeases(), "late Lease")));
+    text.append(emulator(report));
     if (report.emulator().saturatedSeconds() > 0) {
       text.append(
           String.format(
@@ -77,6 +75,25 @@ public final class Summary {
     return Humanize.printable(
             text + "\n" + new Explanation(report.findings(), report.notes()).text())
         .stripTrailing();
+  }
+
+  private static String emulator(Report report) {
+    EmulatorHealth health = report.emulator();
+    String cost =
+        String.format(
+            Locale.ROOT,
+            "Emulator: %s, %.1f CPU-s, %,d MB",
+            Humanize.seconds(health.wallSeconds()),
+            health.cpuSeconds(),
+            health.peakRssMegabytes());
+    return report.simulated()
+        ? cost + "; seed " + report.seed() + " gave the digest " + health.digest() + "\n"
+        : String.format(
+            Locale.ROOT,
+            "%s, timers %.0f ms late at p99, %s\n",
+            cost,
+            health.lagP99Millis(),
+            Humanize.count(health.lateLeases(), "late Lease"));
   }
 
   /** The workloads that lost pods, the worst off first. Empty if none did. */

@@ -45,22 +45,27 @@ final class Applier {
           "ConfigMap",
           "Secret");
 
-  private final Doors doors;
-  private final Sight sight;
+  private final StepClients clients;
+  private final RunInformers informers;
   private final Inventory inventory;
   private final Namespaces namespaces;
-  private final Stamp stamp;
-  private final CustomKinds kinds;
-  private final Neighbours neighbours;
+  private final RunLabels runLabels;
+  private final RestMapper kinds;
+  private final OverlapCheck overlaps;
 
-  Applier(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces, Stamp stamp) {
-    this.doors = doors;
-    this.sight = sight;
+  Applier(
+      StepClients clients,
+      RunInformers informers,
+      Inventory inventory,
+      Namespaces namespaces,
+      RunLabels runLabels) {
+    this.clients = clients;
+    this.informers = informers;
     this.inventory = inventory;
     this.namespaces = namespaces;
-    this.stamp = stamp;
-    kinds = new CustomKinds(doors.front());
-    neighbours = new Neighbours(doors.front(), stamp.runId());
+    this.runLabels = runLabels;
+    kinds = new RestMapper(clients.front());
+    overlaps = new OverlapCheck(clients.front(), runLabels.runId());
   }
 
   /** One job for each copy. What the jobs write is added to the list. */
@@ -102,7 +107,7 @@ final class Applier {
   private int pods(JsonNode object) {
     return switch (object.path("kind").asText()) {
       case "Pod" -> 1;
-      case "DaemonSet" -> sight.nodes().size();
+      case "DaemonSet" -> informers.nodes().size();
       case "Job" -> object.at("/spec/parallelism").asInt(1);
       default -> object.at("/spec/template").isObject() ? object.at("/spec/replicas").asInt(1) : 0;
     };
@@ -118,7 +123,7 @@ final class Applier {
     if (!kind.namespaced()) {
       manifest.withObjectProperty("metadata").remove("namespace");
     }
-    stamp.apply(manifest);
+    runLabels.apply(manifest);
     T object = FromJson.LENIENT.object(kind, manifest);
     ObjectMeta meta = ObjectMetas.of(object);
     if (kind.equals(Kinds.NAMESPACE)) {
@@ -133,7 +138,7 @@ final class Applier {
         ref ->
             place
                 .compose(there -> checkNeighbours(ref, manifest))
-                .compose(harmless -> sight.follow(kind))
+                .compose(harmless -> informers.follow(kind))
                 .compose(
                     watched -> {
                       boolean ours = inventory.holds(ref);
@@ -145,7 +150,7 @@ final class Applier {
                       if (everywhere && !ours && !kind.namespaced()) {
                         target.spread();
                       }
-                      return doors
+                      return clients
                           .write(
                               target,
                               server ->
@@ -179,11 +184,11 @@ final class Applier {
 
   private Future<Void> checkNeighbours(Ref ref, JsonNode manifest) {
     String namespace = manifest.at("/metadata/namespace").asText();
-    return !stamp.shared()
+    return !runLabels.shared()
             || namespace.isEmpty()
             || inventory.holds(Ref.of(Kinds.NAMESPACE, ObjectMetas.named("", namespace)))
         ? succeededFuture()
-        : neighbours
+        : overlaps
             .check(manifest)
             .recover(harm -> failedFuture(new StepFailed(ref + ": " + harm.getMessage())));
   }
@@ -203,13 +208,13 @@ final class Applier {
                             existing -> {
                               String run =
                                   ObjectMetas.of(existing).getLabelsOrDefault(HollowLabels.RUN, "");
-                              if (run.equals(stamp.runId())
+                              if (run.equals(runLabels.runId())
                                   && !ObjectMetas.of(existing).hasDeletionTimestamp()) {
                                 return existing;
                               }
                               inventory.disown(target);
                               throw new StepFailed(
-                                  run.equals(stamp.runId())
+                                  run.equals(runLabels.runId())
                                       ? "it is still being deleted; wait for that first"
                                       : run.isEmpty()
                                           ? "it exists already, and a run changes only what it has made"

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ImmutableMap;
@@ -32,7 +32,7 @@ import java.util.stream.Stream;
  * Carries out {@code assert} steps. Unlike other steps they may look at objects that the run did
  * not make.
  */
-record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
+record Assertions(RunInformers informers, Inventory inventory, Measurements measurements) {
   Future<Void> metric(Action.AssertMetric wanted) {
     return measurements
         .figures()
@@ -91,8 +91,8 @@ record Assertions(Sight sight, Inventory inventory, Measurements measurements) {
         inventory.present().stream()
             .filter(target -> target.step().equals(selection.step()))
             .map(Target::ref)
-            .collect(toSet());
-    return sight
+            .collect(toImmutableSet());
+    return informers
         .list(
             kind, Query.in(selection.namespace().exact()).withLabels(selection.labels().toString()))
         .map(

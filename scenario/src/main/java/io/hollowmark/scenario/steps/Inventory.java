@@ -24,12 +24,12 @@ import java.util.stream.Stream;
  * else.
  */
 final class Inventory {
-  private final Sight sight;
+  private final RunInformers informers;
   private final Map<Ref, Target> made = new LinkedHashMap<>();
   private final Set<Target> deleted = new LinkedHashSet<>();
 
-  Inventory(Sight sight) {
-    this.sight = sight;
+  Inventory(RunInformers informers) {
+    this.informers = informers;
   }
 
   /** Comes before the request, so that an object whose answer is lost is still cleaned up. */
@@ -79,10 +79,10 @@ final class Inventory {
         listed
             .map(
                 kind ->
-                    sight
+                    informers
                         .list(
                             kind,
-                            new Query(selection.namespace().exact(), sight.own().labels(), ""))
+                            new Query(selection.namespace().exact(), informers.own().labels(), ""))
                         .map(
                             objects ->
                                 objects.stream()

@@ -1,15 +1,16 @@
 package io.hollowmark.scenario.steps;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.hollowmark.runtime.Future.failedFuture;
 import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterators;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
+import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.Fleet;
@@ -20,6 +21,7 @@ import io.hollowmark.scenario.file.Pace;
 import io.hollowmark.scenario.file.Selection;
 import io.hollowmark.scenario.file.Step;
 import io.hollowmark.scenario.file.WaitSpec;
+import io.hollowmark.scenario.measure.Limit;
 import io.hollowmark.scenario.measure.Measurements;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,7 +30,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -42,39 +43,44 @@ public final class StepRunner {
   /** Workloads that a wait gave up on, and how long it had seen no progress at most. */
   public record Stall(Set<Ref> workloads, Duration stallAfter) {}
 
-  private final Doors doors;
+  private final StepClients clients;
   private final ApiClient client;
-  private final Sight sight;
+  private final RunInformers informers;
   private final Measurements measurements;
-  private final Progress progress;
+  private final ProgressListener progress;
   private final Inventory inventory;
   private final Applier applier;
-  private final Changer changer;
+  private final ObjectUpdater updater;
   private final @Nullable NodeChanges nodes;
   private final Map<String, StepResult> results = new LinkedHashMap<>();
   private final Set<Wait> waits = new LinkedHashSet<>();
   private final List<Stall> stalls = new ArrayList<>();
   private final Map<String, String> remarks = new LinkedHashMap<>();
+  private final Map<String, Step> begunSteps = new LinkedHashMap<>();
+  private final LimitTimes limits;
+  private final Bottleneck bottleneck;
   private boolean stopped;
 
   /** The fleet is null if the nodes are not this process's. */
   public StepRunner(
-      Doors doors,
-      Sight sight,
+      StepClients clients,
+      RunInformers informers,
       Measurements measurements,
-      Stamp stamp,
+      RunLabels runLabels,
       @Nullable Fleet fleet,
       long seed,
-      Progress progress) {
-    this.doors = doors;
-    client = doors.front();
-    this.sight = sight;
+      ProgressListener progress) {
+    this.clients = clients;
+    client = clients.front();
+    this.informers = informers;
     this.measurements = measurements;
     this.progress = progress;
-    inventory = new Inventory(sight);
-    Namespaces namespaces = new Namespaces(client, inventory, stamp.runId());
-    applier = new Applier(doors, sight, inventory, namespaces, stamp);
-    changer = new Changer(doors, sight, inventory, namespaces);
+    limits = new LimitTimes(client.loop(), measurements::limitedBy);
+    bottleneck = new Bottleneck(informers, measurements.rateLimits());
+    inventory = new Inventory(informers);
+    Namespaces namespaces = new Namespaces(client, inventory, runLabels.runId());
+    applier = new Applier(clients, informers, inventory, namespaces, runLabels);
+    updater = new ObjectUpdater(clients, informers, inventory, namespaces);
     nodes = fleet == null ? null : new NodeChanges(client.loop(), fleet, seed);
   }
 
@@ -100,8 +106,8 @@ public final class StepRunner {
     return List.copyOf(stalls);
   }
 
-  public Future<Void> sweep() {
-    return new Sweep(client, sight, inventory, changer).run();
+  public Future<Void> cleanUp() {
+    return new RunCleanup(client, informers, inventory, updater).run();
   }
 
   private Future<List<Target>> inOrder(List<Step> steps) {
@@ -121,8 +127,9 @@ public final class StepRunner {
     if (stopped) {
       return failedFuture(new Interrupted());
     }
-    StepResult begun = new StepResult(step.name(), "", measurements.seconds(), 0, "");
+    StepResult begun = new StepResult(step.name(), "", measurements.seconds());
     results.put(step.name(), begun);
+    begunSteps.put(step.name(), step);
     return succeededFuture()
         .compose(
             start ->
@@ -147,8 +154,7 @@ public final class StepRunner {
     StepResult result = ended(begun, "passed", remarks.getOrDefault(step.name(), ""));
     results.put(step.name(), result);
     if (step.named()) {
-      progress.say(
-          String.format(Locale.ROOT, "%s: passed in %.1f s", step.name(), result.seconds()));
+      progress.say(step.name() + ": passed in " + Humanize.seconds(result.seconds()));
     }
     return touched;
   }
@@ -176,16 +182,27 @@ public final class StepRunner {
   }
 
   private StepResult ended(StepResult begun, String verdict, String message) {
+    limits.set(begun.name(), Limit.NONE);
+    Limit limit = limits.longest(requireNonNull(begunSteps.get(begun.name())));
     return new StepResult(
         begun.name(),
         verdict,
         begun.startSeconds(),
         Math.round((measurements.seconds() - begun.startSeconds()) * 1000) / 1e3,
-        message);
+        message,
+        limit.name(),
+        limit.description());
   }
 
   /** Returns the objects that it touched. */
   private Future<List<Target>> act(String step, Action action) {
+    if (!(action instanceof Action.Group)) {
+      limits.set(
+          step,
+          action instanceof Action.Pause
+              ? Limit.PACE
+              : action instanceof Action.ChangeNodes ? Limit.NODES : Limit.REQUESTS);
+    }
     if (action instanceof Action.Apply apply) {
       List<Target> written = new ArrayList<>();
       return paced(step, apply.pace(), applier.jobs(apply, step, written), apply.copies().count())
@@ -196,20 +213,20 @@ public final class StepRunner {
           step,
           patch.targets(),
           patch.pace(),
-          target -> changer.patch(target, patch.type(), patch.body()));
+          target -> updater.patch(target, patch.type(), patch.body()));
     }
     if (action instanceof Action.Scale scale) {
       return change(
-          step, scale.targets(), scale.pace(), target -> changer.scale(target, scale.replicas()));
+          step, scale.targets(), scale.pace(), target -> updater.scale(target, scale.replicas()));
     }
     if (action instanceof Action.Roll roll) {
-      return change(step, roll.targets(), roll.pace(), changer::roll);
+      return change(step, roll.targets(), roll.pace(), updater::roll);
     }
     if (action instanceof Action.Delete delete) {
-      return change(step, delete.targets(), delete.pace(), changer::delete);
+      return change(step, delete.targets(), delete.pace(), updater::delete);
     }
     if (action instanceof Action.SetFaults set) {
-      doors.faults().accept(set.faults());
+      clients.faults().accept(set.faults());
       return succeededFuture(List.of());
     }
     if (action instanceof Action.Pause pause) {
@@ -219,10 +236,10 @@ public final class StepRunner {
       return requireNonNull(nodes).apply(change);
     }
     if (action instanceof Action.AssertMetric metric) {
-      return new Assertions(sight, inventory, measurements).metric(metric).map(List.of());
+      return new Assertions(informers, inventory, measurements).metric(metric).map(List.of());
     }
     if (action instanceof Action.AssertObjects objects) {
-      return new Assertions(sight, inventory, measurements).objects(objects).map(List.of());
+      return new Assertions(informers, inventory, measurements).objects(objects).map(List.of());
     }
     Action.Group group = (Action.Group) action;
     if (!group.parallel()) {
@@ -258,6 +275,9 @@ public final class StepRunner {
   }
 
   private Future<Void> paced(String step, Pace pace, Iterator<Pacer.Job> jobs, int total) {
+    if (!pace.equals(new Pace(0, 0))) {
+      limits.set(step, Limit.PACE);
+    }
     return Pacer.run(
         client.loop(), pace, jobs, () -> stopped, done -> progress.advance(step, done, total));
   }
@@ -274,21 +294,25 @@ public final class StepRunner {
               Wait wait =
                   new Wait(
                       client,
-                      sight,
+                      informers,
                       spec,
                       targets,
-                      (done, total) -> progress.advance(step, done, total));
+                      (done, total) -> progress.advance(step, done, total),
+                      pending -> limits.set(step, bottleneck.of(pending, spec.goal())));
               waits.add(wait);
               return wait.start().onComplete(ended -> waits.remove(wait));
             })
         .map(
             outcome -> {
+              if (outcome.stalled()) {
+                limits.set(step, Limit.STALL);
+              }
               if (!outcome.pending().isEmpty()) {
                 stalls.add(
                     new Stall(
                         outcome.pending().stream()
-                            .map(target -> sight.pods().ownerOf(target.ref()))
-                            .collect(toSet()),
+                            .map(target -> informers.pods().ownerOf(target.ref()))
+                            .collect(toImmutableSet()),
                         spec.stallAfter()));
                 throw new StepFailed(outcome.remark());
               }

@@ -1,7 +1,7 @@
 package io.hollowmark.scenario.steps;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Comparators;
@@ -23,7 +23,7 @@ import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.scenario.file.Pace;
 import io.hollowmark.scenario.file.WaitSpec;
-import io.hollowmark.scenario.measure.Tally;
+import io.hollowmark.scenario.measure.PodCounts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,6 +33,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One wait. Watches wake it, and the more it waits for, the longer it rests between looks. */
@@ -43,16 +44,18 @@ final class Wait {
 
   /**
    * @param remark what it left out or, if it failed, what went wrong
+   * @param stalled whether it failed for another reason than slowness
    */
-  record Outcome(List<Target> pending, String remark) {}
+  record Outcome(List<Target> pending, String remark, boolean stalled) {}
 
   private final ApiClient client;
   private final Loop loop;
-  private final Sight sight;
+  private final RunInformers informers;
 
   private final WaitSpec spec;
   private final List<Target> targets;
   private final BiConsumer<Long, Long> progress;
+  private final Consumer<List<Target>> stillPending;
   private final long[] best;
   private final long start;
   private final Promise<Outcome> outcome = Promise.promise();
@@ -68,13 +71,15 @@ final class Wait {
 
   Wait(
       ApiClient client,
-      Sight sight,
+      RunInformers informers,
       WaitSpec spec,
       List<Target> targets,
-      BiConsumer<Long, Long> progress) {
+      BiConsumer<Long, Long> progress,
+      Consumer<List<Target>> stillPending) {
+    this.stillPending = stillPending;
     this.client = client;
     this.loop = client.loop();
-    this.sight = sight;
+    this.informers = informers;
 
     this.spec = spec;
     this.targets = targets;
@@ -88,7 +93,7 @@ final class Wait {
 
   Future<Outcome> start() {
     if (spec.poll() == null) {
-      Cancellable watching = sight.listen(this::lookSoon);
+      Cancellable watching = informers.listen(this::lookSoon);
       Cancellable clock = loop.every(CLOCK_CHECK, this::lookSoon);
       outcome
           .future()
@@ -132,7 +137,7 @@ final class Wait {
       return Query.named(target.meta().getNamespace(), target.meta().getName());
     }
     JsonNode selector =
-        sight.find(target).map(ToJson::message).orElse(Json.object()).at("/spec/selector");
+        informers.find(target).map(ToJson::message).orElse(Json.object()).at("/spec/selector");
     String labels =
         (target.kind().equals(Kinds.REPLICATION_CONTROLLER)
                 ? selector
@@ -141,7 +146,7 @@ final class Wait {
                 .map(label -> label.getKey() + "=" + label.getValue().asText())
                 .collect(joining(","));
     return Query.in(target.meta().getNamespace())
-        .withLabels(labels.isEmpty() ? sight.own().labels() : labels);
+        .withLabels(labels.isEmpty() ? informers.own().labels() : labels);
   }
 
   private void lookSoon() {
@@ -167,21 +172,19 @@ final class Wait {
     long wanted = 0;
     Duration patience = Duration.ZERO;
     for (int i = 0; i < targets.size(); i++) {
-      Standing standing = standing(targets.get(i));
-      reached += standing.reached();
-      wanted += standing.wanted();
-      if (!standing.done()) {
+      WaitStatus status = status(targets.get(i));
+      reached += status.reached();
+      wanted += status.wanted();
+      if (!status.done()) {
         behind.add(targets.get(i));
-        lastProgress = standing.progress() > best[i] ? now : lastProgress;
-        best[i] = Math.max(best[i], standing.progress());
+        lastProgress = status.progress() > best[i] ? now : lastProgress;
+        best[i] = Math.max(best[i], status.progress());
         failure =
-            standing.failure().isEmpty()
-                ? failure
-                : targets.get(i).ref() + ": " + standing.failure();
+            status.failure().isEmpty() ? failure : targets.get(i).ref() + ": " + status.failure();
         // A wait that cannot outlast the delay gains nothing by sitting it out.
         patience =
-            standing.patience().compareTo(spec.timeout()) < 0
-                ? Comparators.max(patience, standing.patience())
+            status.patience().compareTo(spec.timeout()) < 0
+                ? Comparators.max(patience, status.patience())
                 : patience;
       }
     }
@@ -191,7 +194,14 @@ final class Wait {
     boolean stalled = stalled(Duration.ofNanos(now - lastProgress).minus(patience));
 
     progress.accept(reached, wanted);
-    judge(failure, Duration.ofNanos(now - start), stalled);
+    if (!behind.isEmpty()) {
+      stillPending.accept(behind);
+    }
+    judge(
+        failure,
+        Duration.ofNanos(now - start),
+        stalled,
+        Duration.ofNanos(now - lastProgress).minus(patience));
   }
 
   /**
@@ -203,24 +213,23 @@ final class Wait {
       workEnd = null;
       return false;
     }
-    Instant end =
-        sight.work().end(pending.stream().map(Target::ref).collect(toSet()), helpfulWork());
+    Instant end = busyUntil();
     workEnd = workEnd == null ? end : Comparators.min(workEnd, end);
     return !loop.now().isBefore(workEnd.plus(spec.stallAfter()));
   }
 
-  private Set<PodWork.Activity> helpfulWork() {
+  private Set<BusyPods.Activity> helpfulWork() {
     return switch (spec.goal()) {
-      case READY -> EnumSet.allOf(PodWork.Activity.class);
-      case RUNNING -> EnumSet.of(PodWork.Activity.STARTING, PodWork.Activity.STOPPING);
-      case GONE -> EnumSet.of(PodWork.Activity.STOPPING);
+      case READY -> EnumSet.allOf(BusyPods.Activity.class);
+      case RUNNING -> EnumSet.of(BusyPods.Activity.STARTING, BusyPods.Activity.STOPPING);
+      case GONE -> EnumSet.of(BusyPods.Activity.STOPPING);
       case UNSCHEDULABLE, NOT_READY -> Set.of();
     };
   }
 
-  private void judge(String failure, Duration elapsed, boolean stalled) {
+  private void judge(String failure, Duration elapsed, boolean stalled, Duration idle) {
     if (pending.isEmpty()) {
-      outcome.complete(new Outcome(pending, leftOut()));
+      outcome.complete(new Outcome(pending, leftOut(), false));
       return;
     }
     String why =
@@ -241,29 +250,44 @@ final class Wait {
                   + " not "
                   + spec.goal().word()
                   + ": "
-                  + Humanize.some(Lists.transform(pending, this::describe))));
+                  + Humanize.some(Lists.transform(pending, this::describe)),
+              stalled || !failure.isEmpty() || stuck(idle, elapsed)));
     }
   }
 
+  /**
+   * Of a wait that has timed out before it could give up: nothing has moved for half of it, and no
+   * pod is busy.
+   */
+  private boolean stuck(Duration idle, Duration elapsed) {
+    return idle.compareTo(elapsed.dividedBy(2)) >= 0 && !busyUntil().isAfter(loop.now());
+  }
+
+  private Instant busyUntil() {
+    return informers
+        .work()
+        .end(pending.stream().map(Target::ref).collect(toImmutableSet()), helpfulWork());
+  }
+
   private String describe(Target target) {
-    Standing standing = standing(target);
-    Tally pods = sight.pods().of(target.ref());
+    WaitStatus status = status(target);
+    PodCounts pods = informers.pods().of(target.ref());
     String detail =
         spec.goal() == WaitSpec.Goal.GONE
             ? Humanize.count(pods.total(), "pod") + " left"
             : spec.goal() == WaitSpec.Goal.UNSCHEDULABLE
                 ? pods.refusal()
-                : standing.wanted() == 1 ? "" : standing.reached() + " of " + standing.wanted();
+                : status.wanted() == 1 ? "" : status.reached() + " of " + status.wanted();
     return target.ref() + (detail.isEmpty() ? "" : " (" + detail + ")");
   }
 
-  private Standing standing(Target target) {
-    return Standing.of(
+  private WaitStatus status(Target target) {
+    return WaitStatus.of(
         target,
-        sight.find(target).orElse(null),
-        sight.pods().of(target.ref()),
+        informers.find(target).orElse(null),
+        informers.pods().of(target.ref()),
         spec,
-        sight.nodes());
+        informers.nodes());
   }
 
   /**
@@ -272,12 +296,12 @@ final class Wait {
    */
   private String leftOut() {
     return targets.stream()
-        .flatMap(target -> sight.find(target).stream())
+        .flatMap(target -> informers.find(target).stream())
         .filter(DaemonSet.class::isInstance)
         .map(DaemonSet.class::cast)
         .flatMap(
             set ->
-                NoEligibleNodes.leftOut(new DaemonPlacement(set).spec(), sight.nodes()).stream()
+                NoEligibleNodes.leftOut(new DaemonPlacement(set).spec(), informers.nodes()).stream()
                     .map(
                         nodes ->
                             "Passed at "

@@ -9,7 +9,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,16 +45,16 @@ class ScenarioFileTest {
         "{apply: {manifest: {apiVersion: extensions/v1beta1, kind: DaemonSet, metadata: {name: a}}}}           | serves DaemonSet as apps/v1",
       })
   void mistakeIsRefusedWithFileLineAndCause(String step, String cause) {
-    assertThatThrownBy(() -> Trial.scenario("params: {nodes: 1}\nsteps:\n  - " + step))
+    assertThatThrownBy(() -> TestRuns.scenario("params: {nodes: 1}\nsteps:\n  - " + step))
         .isInstanceOf(BadInput.class)
         .hasMessageContainingAll("trial.yaml:3: ", cause);
   }
 
   @Test
   void parameterIsCheckedAgainstItsDefaultsType() {
-    assertThatThrownBy(() -> Trial.scenario("load", "nodes=many"))
+    assertThatThrownBy(() -> TestRuns.scenario("load", "nodes=many"))
         .hasMessage("nodes=many: expected a number");
-    assertThatThrownBy(() -> Trial.scenario("load", "podPerNode=1"))
+    assertThatThrownBy(() -> TestRuns.scenario("load", "podPerNode=1"))
         .hasMessageContaining("did you mean \"podsPerNode\"");
   }
 
@@ -62,7 +62,7 @@ class ScenarioFileTest {
   void parameterValueStaysData() {
     String hostile = "${nodes}\", kind: Secret} #";
     Scenario scenario =
-        Trial.scenario(
+        TestRuns.scenario(
             """
         params: {nodes: 1, words: ""}
         steps: [{apply: {manifest: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: "<${words}>"}}}}]
@@ -95,7 +95,7 @@ class ScenarioFileTest {
     Files.writeString(folder.resolve("README.md"), "# not a manifest");
 
     List<ObjectNode> objects =
-        copies(Trial.scenario("steps: [{apply: {file: '" + folder + "'}}]")).copy(0);
+        copies(TestRuns.scenario("steps: [{apply: {file: '" + folder + "'}}]")).copy(0);
 
     assertThat(objects)
         .extracting(object -> object.at("/metadata/name").asText())
@@ -111,9 +111,9 @@ class ScenarioFileTest {
   void copiesThatWouldShareANameGetASuffixAndSelectorsOfTheirOwn() {
     ObjectNode fourth =
         copies(
-                Trial.scenario(
+                TestRuns.scenario(
                     "steps: [{apply: {copies: 4, namespaces: [a, b], manifest: "
-                        + Trial.workload("Deployment", "web", "")
+                        + TestRuns.workload("Deployment", "web", "")
                         + "}}]"))
             .copy(3)
             .get(0);

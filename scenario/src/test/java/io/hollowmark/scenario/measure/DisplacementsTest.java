@@ -69,7 +69,7 @@ class DisplacementsTest {
   }
 
   private Reflector.Sink<Pod> watch() {
-    PodLedger ledger = new PodLedger(new SimulatedLoop(), new StartupTimes(), new ObjectSizes());
+    PodTracker ledger = new PodTracker(new SimulatedLoop(), new StartupTimes(), new ObjectSizes());
     ledger.observe(displacements);
     return ledger.sink(Promise.promise());
   }

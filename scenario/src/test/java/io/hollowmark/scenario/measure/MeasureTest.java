@@ -22,12 +22,12 @@ class MeasureTest {
 
   @Test
   void serverLatencyIsInterpolatedInsideItsBucketFromWhatTheRunAdded() {
-    Scrape gained = scrape(100, 1050, 1100).since(scrape(100, 1000, 1000)).orElseThrow();
+    MetricsScrape gained = scrape(100, 1050, 1100).since(scrape(100, 1000, 1000)).orElseThrow();
 
     assertThat(
             gained
                 .durations()
-                .get(new Scrape.Series("PATCH", "nodes/status", "resource"))
+                .get(new MetricsScrape.Series("PATCH", "nodes/status", "resource"))
                 .latency())
         .isEqualTo(new Latency(100, 100, 820, 982));
   }
@@ -84,25 +84,26 @@ class MeasureTest {
   void serverThatCountedOnlySomeOfOurWritesIsOneOfSeveral() {
     String total =
         "apiserver_request_total{code=\"%d\",resource=\"pods\",subresource=\"status\",verb=\"PATCH\"} %d\n";
-    Scrape before = Scrape.parse(total.formatted(200, 1000));
-    Scrape whole =
-        Scrape.parse(total.formatted(200, 1150) + total.formatted(429, 48))
+    MetricsScrape before = MetricsScrape.parse(total.formatted(200, 1000));
+    MetricsScrape whole =
+        MetricsScrape.parse(total.formatted(200, 1150) + total.formatted(429, 48))
             .since(before)
             .orElseThrow();
-    Scrape part = Scrape.parse(total.formatted(200, 1130)).since(before).orElseThrow();
-    List<Requests> sent =
-        List.of(new Requests("PATCH", "pods/status", "kubelet", new Latency(200, 1, 1, 1), 0));
+    MetricsScrape part =
+        MetricsScrape.parse(total.formatted(200, 1130)).since(before).orElseThrow();
+    List<RequestStats> sent =
+        List.of(new RequestStats("PATCH", "pods/status", "kubelet", new Latency(200, 1, 1, 1), 0));
 
-    HiddenServers.checkCounts(List.of(whole), sent);
-    HiddenServers.checkCounts(List.of(part, part), sent);
-    assertThatThrownBy(() -> HiddenServers.checkCounts(List.of(part), sent))
+    LoadBalancerCheck.checkCounts(List.of(whole), sent);
+    LoadBalancerCheck.checkCounts(List.of(part, part), sent);
+    assertThatThrownBy(() -> LoadBalancerCheck.checkCounts(List.of(part), sent))
         .hasMessageContaining("lacks 70 of the 200 writes");
   }
 
-  private static Scrape scrape(int started, int fast, int all) {
+  private static MetricsScrape scrape(int started, int fast, int all) {
     String bucket =
         "apiserver_request_duration_seconds_bucket{resource=\"nodes\",scope=\"resource\",subresource=\"status\",verb=\"PATCH\",le=\"%s\"} %d\n";
-    return Scrape.parse(
+    return MetricsScrape.parse(
         "process_start_time_seconds "
             + started
             + "\n"

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.tuple;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.explain.Finding;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.file.Scenario;
-import io.hollowmark.scenario.measure.PodLedger;
+import io.hollowmark.scenario.measure.PodTracker;
 import io.hollowmark.scenario.steps.StepResult;
 import io.hollowmark.testkit.Outside;
 import java.io.IOException;
@@ -33,23 +33,23 @@ class BundledScenariosTest {
   class Embedded extends Outcomes {
     @Test
     void sharedAddressShrinksEndpointsAndPollingMultipliesLists() {
-      Report plain = Trial.passed(run("node-status-latency", "nodes=10", "services=2"));
+      Report plain = TestRuns.passed(run("node-status-latency", "nodes=10", "services=2"));
       Report changed =
-          Trial.passed(
+          TestRuns.passed(
               run("node-status-latency", "nodes=10", "services=2", "poll=true", "sharedIp=true"));
 
-      assertThat(Trial.metric(changed, "endpoints.maxBytes"))
-          .isLessThan(Trial.metric(plain, "endpoints.maxBytes") / 5);
-      assertThat(Trial.metric(changed, "api.LIST.pods.count"))
+      assertThat(TestRuns.metric(changed, "endpoints.maxBytes"))
+          .isLessThan(TestRuns.metric(plain, "endpoints.maxBytes") / 5);
+      assertThat(TestRuns.metric(changed, "api.LIST.pods.count"))
           .isGreaterThan(25 + plain.metrics().getOrDefault("api.LIST.pods.count", 0).doubleValue());
     }
 
     @Test
     void rolloutTakesTheUsersOwnDaemonSets(@TempDir Path folder) throws IOException {
-      Files.writeString(folder.resolve("a.yaml"), Trial.workload("DaemonSet", "mine", ""));
+      Files.writeString(folder.resolve("a.yaml"), TestRuns.workload("DaemonSet", "mine", ""));
 
       assertThat(
-              Trial.passed(run("daemonset-rollout", "nodes=2", "manifest=" + folder))
+              TestRuns.passed(run("daemonset-rollout", "nodes=2", "manifest=" + folder))
                   .pods()
                   .created())
           .isEqualTo(4);
@@ -61,7 +61,7 @@ class BundledScenariosTest {
       Path file =
           Files.writeString(
               folder.resolve("a.yaml"),
-              Trial.workload(
+              TestRuns.workload(
                   "DaemonSet",
                   "mine",
                   "",
@@ -70,12 +70,12 @@ class BundledScenariosTest {
                   ""));
 
       assertThat(
-              Trial.metric(
-                  Trial.passed(run("daemonset-rollout", "nodes=1", "manifest=" + file)),
+              TestRuns.metric(
+                  TestRuns.passed(run("daemonset-rollout", "nodes=1", "manifest=" + file)),
                   "step.roll.seconds"))
           .isGreaterThanOrEqualTo(2);
       assertThat(
-              Trial.failures(
+              TestRuns.failures(
                   run("daemonset-rollout", "nodes=1", "manifest=" + file, "timeout=100ms")))
           .singleElement()
           .asString()
@@ -85,9 +85,9 @@ class BundledScenariosTest {
     @Test
     void manifestWithoutADaemonSetIsRefusedBeforeTheRun(@TempDir Path folder) throws IOException {
       Path file =
-          Files.writeString(folder.resolve("a.yaml"), Trial.workload("Deployment", "web", ""));
+          Files.writeString(folder.resolve("a.yaml"), TestRuns.workload("Deployment", "web", ""));
 
-      assertThatThrownBy(() -> Trial.scenario("daemonset-rollout", "manifest=" + file))
+      assertThatThrownBy(() -> TestRuns.scenario("daemonset-rollout", "manifest=" + file))
           .isInstanceOf(BadInput.class)
           .hasMessageContaining(
               "needs a DaemonSet, but there is none in " + file + " (found: Deployment)");
@@ -95,7 +95,7 @@ class BundledScenariosTest {
 
     @Override
     Report run(Scenario scenario) {
-      return Trial.run(Trial.EMBEDDED, scenario);
+      return TestRuns.run(TestRuns.EMBEDDED, scenario);
     }
   }
 
@@ -106,7 +106,7 @@ class BundledScenariosTest {
     @Override
     Report run(Scenario scenario) {
       Outside.needsUpstream();
-      return Trial.run(ClusterPlan.of(ClusterPlan.ControlPlane.UPSTREAM), scenario);
+      return TestRuns.run(ClusterPlan.of(ClusterPlan.ControlPlane.UPSTREAM), scenario);
     }
   }
 
@@ -114,14 +114,14 @@ class BundledScenariosTest {
     abstract Report run(Scenario scenario);
 
     Report run(String name, String... parameters) {
-      return run(Trial.scenario(name, parameters));
+      return run(TestRuns.scenario(name, parameters));
     }
 
     @Test
     void daemonSetRolloutGivesEveryPodItsOwnAddress() {
-      Report report = Trial.passed(run("daemonset-rollout", "nodes=20"));
+      Report report = TestRuns.passed(run("daemonset-rollout", "nodes=20"));
 
-      assertThat(report.pods()).isEqualTo(new PodLedger.Totals(200, 100, 100));
+      assertThat(report.pods()).isEqualTo(new PodTracker.Totals(200, 100, 100));
       assertThat(report.steps())
           .extracting(StepResult::name)
           .containsExactly("create", "roll", "delete");
@@ -130,7 +130,7 @@ class BundledScenariosTest {
     @Test
     void loadReachesItsPodsPerNode() {
       assertThat(
-              Trial.passed(run("load", "nodes=8", "services=5", "podsPerSecond=0"))
+              TestRuns.passed(run("load", "nodes=8", "services=5", "podsPerSecond=0"))
                   .pods()
                   .peakDistinctIps())
           .isGreaterThanOrEqualTo(240);
@@ -139,7 +139,7 @@ class BundledScenariosTest {
     @Test
     void podsOfAFailedNodeAreReplaced() {
       Report report =
-          Trial.passed(
+          TestRuns.passed(
               run(
                   "node-failure",
                   "nodes=10",
@@ -148,14 +148,14 @@ class BundledScenariosTest {
                   "tolerationSeconds=1"));
 
       assertThat(report.pods().created()).isEqualTo(55);
-      assertThat(Trial.metric(report, "nodes.becameNotReady")).isEqualTo(1);
+      assertThat(TestRuns.metric(report, "nodes.becameNotReady")).isEqualTo(1);
     }
 
     @Test
     void secondTenantStallsOnThePriorityClassThatTheFirstHolds() {
       Report report = run("partitioned-daemonset-timeout", "nodes=4");
 
-      assertThat(Trial.failures(report)).singleElement().asString().contains("tenant-zeta");
+      assertThat(TestRuns.failures(report)).singleElement().asString().contains("tenant-zeta");
       assertThat(report.findings())
           .extracting(Finding::object)
           .containsExactlyInAnyOrderElementsOf(
@@ -172,7 +172,7 @@ class BundledScenariosTest {
     @Test
     void priorityClassOnEveryPartitionEndsTheStall() {
       assertThat(
-              Trial.passed(run("partitioned-daemonset-timeout", "nodes=4", "fixed=true"))
+              TestRuns.passed(run("partitioned-daemonset-timeout", "nodes=4", "fixed=true"))
                   .pods()
                   .peakDistinctIps())
           .isEqualTo(40);
@@ -197,19 +197,19 @@ class BundledScenariosTest {
 
     @Test
     void smallerJobsRunBesideTheNewDaemon() {
-      Trial.passed(run("daemonset-overhead", "nodes=12", "fixed=true"));
+      TestRuns.passed(run("daemonset-overhead", "nodes=12", "fixed=true"));
     }
 
     @Test
     void nodeStatusLatencyReportsItsThreeFigures() {
-      assertThat(Trial.passed(run("node-status-latency", "nodes=4", "poll=true")).metrics())
+      assertThat(TestRuns.passed(run("node-status-latency", "nodes=4", "poll=true")).metrics())
           .containsKeys(
               "api.PATCH.nodes/status.p99Millis", "endpoints.maxBytes", "api.LIST.pods.count");
     }
 
     @Test
     void everyNumaPodReachesItsVerdict() {
-      Trial.passed(run("numa-topology"));
+      TestRuns.passed(run("numa-topology"));
     }
   }
 }

@@ -32,7 +32,7 @@ import io.hollowmark.proxy.TrafficMetrics;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.measure.Displaced;
 import io.hollowmark.testkit.Outside;
@@ -58,7 +58,7 @@ class GivenClusterTest {
 
   @Test
   void failedRunRemovesWhatItMadeAndNothingElse() {
-    ClusterAccess access = teardown.add(Cluster.start(environment, Trial.EMBEDDED)).admin();
+    ClusterAccess access = teardown.add(Cluster.start(environment, TestRuns.EMBEDDED)).admin();
     ApiClient client = ApiClient.connect(environment, access, "test");
     client
         .loop()
@@ -71,18 +71,18 @@ class GivenClusterTest {
                         .build()));
 
     Report report =
-        Trial.run(
-            Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
-            Trial.scenario(
+        TestRuns.run(
+            TestRuns.on(access, ClusterPlan.SchedulerChoice.NONE),
+            TestRuns.scenario(
                 """
         pools: [{count: 2}]
         steps:
           - {apply: {namespaces: [default, own], manifest: %s}, wait: {}}
           - apply: {manifest: {apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}}}
         """
-                    .formatted(Trial.workload("Deployment", "web", "replicas: 2"))));
+                    .formatted(TestRuns.workload("Deployment", "web", "replicas: 2"))));
 
-    assertThat(Trial.failures(report)).singleElement().asString().contains("it exists already");
+    assertThat(TestRuns.failures(report)).singleElement().asString().contains("it exists already");
     for (Kind<?> kind : List.of(Kinds.NODE, Kinds.POD, Kinds.DEPLOYMENT)) {
       assertThat(names(client, kind)).isEmpty();
     }
@@ -92,7 +92,7 @@ class GivenClusterTest {
 
   @Test
   void runNamesAnothersPodThatItPreemptsAndLeavesOutTheFiguresOfOneServerAmongTwo() {
-    ClusterAccess access = teardown.add(Cluster.start(environment, Trial.EMBEDDED)).admin();
+    ClusterAccess access = teardown.add(Cluster.start(environment, TestRuns.EMBEDDED)).admin();
     ApiClient client = ApiClient.connect(environment, access, "test");
     for (String server : List.of("a", "b")) {
       create(
@@ -107,16 +107,16 @@ class GivenClusterTest {
         "{apiVersion: v1, kind: Pod, metadata: {namespace: default, name: theirs}, spec: {nodeName: hollow-node-0, containers: [{name: c, image: pause, resources: {requests: {cpu: 3}}}]}}");
 
     Report report =
-        Trial.passed(
-            Trial.run(
-                Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
-                Trial.scenario(
+        TestRuns.passed(
+            TestRuns.run(
+                TestRuns.on(access, ClusterPlan.SchedulerChoice.NONE),
+                TestRuns.scenario(
                     """
         pools: [{count: 1, capacity: {cpu: 4, memory: 16Gi}}]
         steps: [{name: install, apply: {manifest: %s}, wait: {}}]
         """
                         .formatted(
-                            Trial.workload(
+                            TestRuns.workload(
                                 "DaemonSet",
                                 "agent",
                                 "",
@@ -158,10 +158,10 @@ class GivenClusterTest {
                 false,
                 1)));
 
-    Trial.passed(
-        Trial.run(
-            Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
-            Trial.scenario(
+    TestRuns.passed(
+        TestRuns.run(
+            TestRuns.on(access, ClusterPlan.SchedulerChoice.NONE),
+            TestRuns.scenario(
                 """
         pools: [{count: 30}]
         steps:
@@ -171,13 +171,13 @@ class GivenClusterTest {
 
   @Test
   void runKeepsToItsOwnNodesBesideThoseOfAnotherProcess() {
-    Cluster cluster = teardown.add(Cluster.start(environment, Trial.EMBEDDED));
+    Cluster cluster = teardown.add(Cluster.start(environment, TestRuns.EMBEDDED));
     cluster.startNodes(List.of(NodePool.of(3)));
 
     Report report =
-        Trial.run(
-            Trial.on(cluster.admin(), ClusterPlan.SchedulerChoice.NONE),
-            Trial.scenario(
+        TestRuns.run(
+            TestRuns.on(cluster.admin(), ClusterPlan.SchedulerChoice.NONE),
+            TestRuns.scenario(
                 """
         pools: [{name: own, count: 2}]
         steps:
@@ -185,9 +185,9 @@ class GivenClusterTest {
           - assert: {kind: Node, equals: 2}
           - assert: {kind: Pod, each: {spec.nodeName: "own-*"}, equals: 2}
         """
-                    .formatted(Trial.workload("DaemonSet", "agent", ""))));
+                    .formatted(TestRuns.workload("DaemonSet", "agent", ""))));
 
-    Trial.passed(report);
+    TestRuns.passed(report);
   }
 
   @Test
@@ -216,10 +216,10 @@ class GivenClusterTest {
                 1)));
 
     Report report =
-        Trial.passed(
-            Trial.run(
-                Trial.on(proxy.admin(), ClusterPlan.SchedulerChoice.HOLLOW),
-                Trial.scenario("daemonset-rollout", "nodes=6")));
+        TestRuns.passed(
+            TestRuns.run(
+                TestRuns.on(proxy.admin(), ClusterPlan.SchedulerChoice.HOLLOW),
+                TestRuns.scenario("daemonset-rollout", "nodes=6")));
 
     assertThat(report.pods().peakDistinctIps()).isEqualTo(30);
     assertThat(
@@ -236,14 +236,15 @@ class GivenClusterTest {
     ClusterAccess access = realCluster(List.of());
     for (Scenario scenario :
         List.of(
-            Trial.scenario("daemonset-rollout", "nodes=5"),
-            Trial.scenario("load", "nodes=3", "services=5", "podsPerSecond=0"),
-            Trial.scenario("node-failure", "nodes=10", "failures=1"),
-            Trial.scenario("node-status-latency", "nodes=4"),
-            Trial.scenario("daemonset-overhead", "nodes=4", "fixed=true"),
-            Trial.scenario("partitioned-daemonset-timeout", "nodes=2"),
-            Trial.scenario("numa-topology"))) {
-      Trial.passed(Trial.run(Trial.on(access, ClusterPlan.SchedulerChoice.HOLLOW), scenario));
+            TestRuns.scenario("daemonset-rollout", "nodes=5"),
+            TestRuns.scenario("load", "nodes=3", "services=5", "podsPerSecond=0"),
+            TestRuns.scenario("node-failure", "nodes=10", "failures=1"),
+            TestRuns.scenario("node-status-latency", "nodes=4"),
+            TestRuns.scenario("daemonset-overhead", "nodes=4", "fixed=true"),
+            TestRuns.scenario("partitioned-daemonset-timeout", "nodes=2"),
+            TestRuns.scenario("numa-topology"))) {
+      TestRuns.passed(
+          TestRuns.run(TestRuns.on(access, ClusterPlan.SchedulerChoice.HOLLOW), scenario));
     }
   }
 
@@ -258,10 +259,10 @@ class GivenClusterTest {
         realCluster(List.of("--audit-log-path=" + log, "--audit-policy-file=" + policy));
 
     Report report =
-        Trial.passed(
-            Trial.run(
-                Trial.on(access, ClusterPlan.SchedulerChoice.HOLLOW),
-                Trial.scenario("daemonset-rollout", "nodes=4", "daemonSets=2")));
+        TestRuns.passed(
+            TestRuns.run(
+                TestRuns.on(access, ClusterPlan.SchedulerChoice.HOLLOW),
+                TestRuns.scenario("daemonset-rollout", "nodes=4", "daemonSets=2")));
 
     Map<String, Long> audited =
         Files.readAllLines(log).stream()

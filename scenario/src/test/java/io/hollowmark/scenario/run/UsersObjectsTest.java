@@ -19,7 +19,7 @@ import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Cleanup;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +34,7 @@ class UsersObjectsTest {
   @AutoClose private final Teardown teardown = new Teardown();
   private final Environment environment = teardown.add(new RealEnvironment());
   private final ClusterAccess access =
-      teardown.add(Cluster.start(environment, Trial.EMBEDDED)).admin();
+      teardown.add(Cluster.start(environment, TestRuns.EMBEDDED)).admin();
   private final ApiClient client = ApiClient.connect(environment, access, "test");
 
   @BeforeEach
@@ -56,22 +56,22 @@ class UsersObjectsTest {
             .toList();
     create(
         Kinds.REPLICA_SET,
-        Trial.workload("ReplicaSet", "web", "replicas: 0")
+        TestRuns.workload("ReplicaSet", "web", "replicas: 0")
             .replace("{name: web}", "{name: theirs, namespace: default, labels: {app: web}}")
             .replace("matchLabels: {app: web}", "matchLabels: {app: web, v: x}")
             .replace("{labels: {app: web}", "{labels: {app: web, v: x}"));
 
-    Trial.passed(
+    TestRuns.passed(
         run(
             "{apply: {manifest: [%s]}, wait: {}}"
                 .formatted(
                     String.join(
                         ", ",
-                        Trial.workload("ReplicaSet", "replicas", "replicas: 1"),
-                        Trial.workload("Deployment", "web", "replicas: 1"),
-                        Trial.workload("DaemonSet", "daemons", ""),
-                        Trial.workload("StatefulSet", "set", "replicas: 1"),
-                        Trial.workload(
+                        TestRuns.workload("ReplicaSet", "replicas", "replicas: 1"),
+                        TestRuns.workload("Deployment", "web", "replicas: 1"),
+                        TestRuns.workload("DaemonSet", "daemons", ""),
+                        TestRuns.workload("StatefulSet", "set", "replicas: 1"),
+                        TestRuns.workload(
                             "Job",
                             "job",
                             "manualSelector: true, selector: {matchLabels: {app: job}}",
@@ -95,13 +95,15 @@ class UsersObjectsTest {
     ObjectMeta theirs =
         create(
             Kinds.DEPLOYMENT,
-            Trial.workload("Deployment", "web", "replicas: 0")
+            TestRuns.workload("Deployment", "web", "replicas: 0")
                 .replace("{name: web}", "{name: web, namespace: default}"));
 
     Report report =
-        run("apply: {manifest: %s}".formatted(Trial.workload("Deployment", "web", "replicas: -1")));
+        run(
+            "apply: {manifest: %s}"
+                .formatted(TestRuns.workload("Deployment", "web", "replicas: -1")));
 
-    assertThat(Trial.failures(report)).singleElement().asString().contains("is invalid");
+    assertThat(TestRuns.failures(report)).singleElement().asString().contains("is invalid");
     assertThat(list(Kinds.DEPLOYMENT, "default"))
         .extracting(ObjectMeta::getUid)
         .containsExactly(theirs.getUid());
@@ -114,7 +116,7 @@ class UsersObjectsTest {
         "{metadata: {name: shop, namespace: default}, spec: {selector: {app: web}, ports: [{port: 80}]}}");
     create(
         Kinds.REPLICA_SET,
-        Trial.workload("ReplicaSet", "owner", "replicas: 0")
+        TestRuns.workload("ReplicaSet", "owner", "replicas: 0")
             .replace("{name: owner}", "{name: owner, namespace: default}"));
     create(
         Kinds.PERSISTENT_VOLUME_CLAIM,
@@ -127,17 +129,17 @@ class UsersObjectsTest {
                 .formatted(
                     String.join(
                         "}}, {apply: {manifest: ",
-                        Trial.workload("Deployment", "web", "replicas: 1"),
+                        TestRuns.workload("Deployment", "web", "replicas: 1"),
                         "{apiVersion: v1, kind: Pod, metadata: {name: p, labels: {app: owner}}, spec: {%s}}"
                             .formatted(CONTAINERS),
-                        Trial.workload(
+                        TestRuns.workload(
                             "StatefulSet",
                             "db",
                             "volumeClaimTemplates: [{metadata: {name: data}}]"),
                         "{apiVersion: v1, kind: Service, metadata: {name: outside}, spec: {selector: {a: b}, ports: [{port: 80}]}}",
                         "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {maxReplicas: 1, scaleTargetRef: {kind: ReplicaSet, name: owner}}}")));
 
-    assertThat(Trial.failures(report))
+    assertThat(TestRuns.failures(report))
         .singleElement()
         .asString()
         .contains(
@@ -182,9 +184,9 @@ class UsersObjectsTest {
   }
 
   private Report run(String step) {
-    return Trial.run(
-        Trial.on(access, ClusterPlan.SchedulerChoice.NONE),
-        Trial.scenario("pools: [{count: 1}]\nsteps:\n  - " + step));
+    return TestRuns.run(
+        TestRuns.on(access, ClusterPlan.SchedulerChoice.NONE),
+        TestRuns.scenario("pools: [{count: 1}]\nsteps:\n  - " + step));
   }
 
   @CanIgnoreReturnValue

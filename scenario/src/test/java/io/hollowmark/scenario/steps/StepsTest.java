@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.cluster.Cluster;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
@@ -16,7 +16,7 @@ import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.report.ReportFolder;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.measure.Objective;
 import io.hollowmark.scenario.run.Report;
 import io.hollowmark.scenario.run.Summary;
@@ -32,13 +32,13 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 
 @Execution(ExecutionMode.CONCURRENT)
 class StepsTest {
-  private static final String AGENT = Trial.workload("DaemonSet", "agent", "");
+  private static final String AGENT = TestRuns.workload("DaemonSet", "agent", "");
 
   @Test
   void waitPassesAtTwoOfTwoAndNamesTheTaintedNodeThatItLeftOut() {
     Report report =
-        Trial.passed(
-            Trial.run(
+        TestRuns.passed(
+            TestRuns.run(
                 """
         pools: [{count: 2}, {name: special, count: 1, taints: ["gpu=yes:NoSchedule"]}]
         steps: [{apply: {manifest: %s}, wait: {}}]
@@ -51,8 +51,8 @@ class StepsTest {
 
   @Test
   void expectedCountFollowsNodesThatJoinAndLeaveDuringARollout() {
-    Trial.passed(
-        Trial.run(
+    TestRuns.passed(
+        TestRuns.run(
             """
         pools: [{count: 3}]
         steps:
@@ -63,21 +63,21 @@ class StepsTest {
           - assert: {kind: DaemonSet, each: {status.desiredNumberScheduled: 5, status.numberAvailable: 5}}
         """
                 .formatted(
-                    Trial.workload(
+                    TestRuns.workload(
                         "DaemonSet", "agent", "", "hollowmark.io/start-delay: 5s", "", ""))));
   }
 
   @Test
   void startDelayOf300MillisecondsIsTimedFinerThanTheApisWholeSeconds() {
     Report report =
-        Trial.passed(
-            Trial.run(
+        TestRuns.passed(
+            TestRuns.run(
                 """
         pools: [{count: 2}]
         pods: [{set: {start-delay: 300ms}}]
         steps: [{apply: {manifest: %s}, wait: {}}]
         """
-                    .formatted(Trial.workload("Deployment", "web", "replicas: 10"))));
+                    .formatted(TestRuns.workload("Deployment", "web", "replicas: 10"))));
 
     assertThat(report.podStartup())
         .hasSize(5)
@@ -92,7 +92,7 @@ class StepsTest {
   @Test
   void delayThatTheProxyInjectsShowsAtTheNodesAndFailsTheObjective() {
     Report report =
-        Trial.run(
+        TestRuns.run(
             """
         objectives: upstream
         pools: [{count: 2}]
@@ -103,7 +103,7 @@ class StepsTest {
                 .formatted(AGENT));
 
     assertThat(report.verdict()).isNotEqualTo(Report.PASSED);
-    assertThat(Trial.metric(report, "client.PATCH.pods/status.p50Millis"))
+    assertThat(TestRuns.metric(report, "client.PATCH.pods/status.p50Millis"))
         .isGreaterThanOrEqualTo(1200);
     assertThat(report.objectives())
         .filteredOn(objective -> !objective.met())
@@ -113,8 +113,8 @@ class StepsTest {
 
   @Test
   void everyKindOfWorkloadIsAwaitedPatchedScaledAndDeleted() {
-    Trial.passed(
-        Trial.run(
+    TestRuns.passed(
+        TestRuns.run(
             """
         pools: [{count: 3}]
         steps:
@@ -129,9 +129,9 @@ class StepsTest {
           - assert: {metric: pods.created, equals: 7}
         """
                 .formatted(
-                    Trial.workload("StatefulSet", "db", "replicas: 2"),
-                    Trial.workload("ReplicaSet", "web", "replicas: 2"),
-                    Trial.workload(
+                    TestRuns.workload("StatefulSet", "db", "replicas: 2"),
+                    TestRuns.workload("ReplicaSet", "web", "replicas: 2"),
+                    TestRuns.workload(
                         "Job",
                         "work",
                         "completions: 2, parallelism: 2",
@@ -143,7 +143,7 @@ class StepsTest {
   @Test
   void failedAssertionEndsTheRunAndSkipsTheRest() {
     Report report =
-        Trial.run(
+        TestRuns.run(
             """
         pools: [{count: 1}]
         steps:
@@ -152,7 +152,7 @@ class StepsTest {
         """);
 
     assertThat(report.steps()).extracting(StepResult::verdict).containsExactly("failed", "skipped");
-    assertThat(Trial.failures(report))
+    assertThat(TestRuns.failures(report))
         .singleElement()
         .asString()
         .contains("trial.yaml:3", "the number of matching nodes is 1, expected at least 2");
@@ -161,8 +161,8 @@ class StepsTest {
   @Test
   void poolGrowsForPendingPodsAndShrinksWhenTheyAreGone() {
     Report report =
-        Trial.passed(
-            Trial.run(
+        TestRuns.passed(
+            TestRuns.run(
                 """
         pools: [{count: 1, capacity: {cpu: 1}, autoscale: {max: 5, delay: 100ms, scanInterval: 200ms, idleTime: 1s}}]
         steps:
@@ -172,7 +172,7 @@ class StepsTest {
           - wait: {kind: Node, name: hollow-node-2, for: gone}
         """
                     .formatted(
-                        Trial.workload(
+                        TestRuns.workload(
                             "Deployment",
                             "web",
                             "replicas: 3",
@@ -187,12 +187,12 @@ class StepsTest {
   void twoPartitionsEachHoldAPodOfTheSameNamespaceAndName() {
     try (Teardown teardown = new Teardown()) {
       Environment environment = teardown.add(new RealEnvironment());
-      Layout layout =
-          Trial.scenario(
+      ClusterLayout layout =
+          TestRuns.scenario(
                   "{partitions: [{name: a}, {name: z, namespaces: [z*]}], pools: [{count: 1}], steps: [{pause: 1s}]}")
               .layout();
       Cluster cluster =
-          teardown.add(Cluster.startWithoutScheduler(environment, Trial.EMBEDDED, layout));
+          teardown.add(Cluster.startWithoutScheduler(environment, TestRuns.EMBEDDED, layout));
       cluster.startNodes(layout.pools());
       cluster.startScheduler();
       Pod twin =
@@ -236,10 +236,10 @@ class StepsTest {
             ", ",
             pod.formatted("app:1"),
             "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80}]}}",
-            Trial.workload("Job", "work", "", "", "restartPolicy: Never", ""),
-            Trial.workload("StatefulSet", "db", ""));
-    Trial.passed(
-        Trial.run(
+            TestRuns.workload("Job", "work", "", "", "restartPolicy: Never", ""),
+            TestRuns.workload("StatefulSet", "db", ""));
+    TestRuns.passed(
+        TestRuns.run(
             """
         pools: [{count: 1}]
         steps:
@@ -257,7 +257,7 @@ class StepsTest {
   @Test
   void failurePolicyThatNamesAConditionWithoutItsStatusFailsTheJob() {
     Report report =
-        Trial.run(
+        TestRuns.run(
             """
         pools: [{count: 1}]
         steps:
@@ -265,7 +265,7 @@ class StepsTest {
           - wait: {kind: Job}
         """
                 .formatted(
-                    Trial.workload(
+                    TestRuns.workload(
                         "Job",
                         "work",
                         "backoffLimit: 0, podFailurePolicy: {rules: [{action: FailJob, onPodConditions: [{type: Initialized}]}]}",
@@ -273,7 +273,7 @@ class StepsTest {
                         "restartPolicy: Never",
                         "")));
 
-    assertThat(Trial.failures(report))
+    assertThat(TestRuns.failures(report))
         .singleElement()
         .asString()
         .contains("PodFailurePolicy", "has condition Initialized");
@@ -283,8 +283,8 @@ class StepsTest {
   void upgradeThatPreemptsAnotherWorkloadSaysSoInEveryReport(@TempDir Path folder)
       throws IOException {
     Report report =
-        Trial.passed(
-            Trial.run(
+        TestRuns.passed(
+            TestRuns.run(
                 """
         pools: [{count: 2, capacity: {cpu: 4, memory: 16Gi}}]
         pods: [{set: {start-delay: 10ms}}]
@@ -295,14 +295,14 @@ class StepsTest {
             wait: {}
         """
                     .formatted(
-                        Trial.workload(
+                        TestRuns.workload(
                             "DaemonSet",
                             "agent",
                             "",
                             "",
                             "priorityClassName: system-node-critical",
                             "resources: {requests: {cpu: 100m}}"),
-                        Trial.workload(
+                        TestRuns.workload(
                             "Deployment",
                             "web",
                             "replicas: 4",

@@ -12,8 +12,10 @@ import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
+import io.hollowmark.runtime.simulation.Simulation;
 import io.hollowmark.scenario.file.WaitSpec;
 import io.hollowmark.scenario.measure.Measurements;
+import io.hollowmark.scenario.measure.RateLimits;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +29,14 @@ class WaitTest {
   private final SimulatedLoop loop = new SimulatedLoop();
   private final ApiClient client = new ApiClient(null, loop);
   private final Measurements measurements =
-      new Measurements(null, loop, "run", Measurements.Servers.EMBEDDED);
-  private final Sight sight =
-      new Sight(
+      new Measurements(
+          new Simulation(1, Duration.ZERO),
+          loop,
+          "run",
+          Measurements.Servers.EMBEDDED,
+          new RateLimits.Outside(null, null));
+  private final RunInformers informers =
+      new RunInformers(
           List.of(),
           client,
           "run",
@@ -125,10 +132,11 @@ class WaitTest {
     Future<Wait.Outcome> outcome =
         new Wait(
                 client,
-                sight,
+                informers,
                 new WaitSpec(goal, null, "", Duration.ofMinutes(15), Duration.ofMinutes(1), null),
                 List.of(new Target(Kinds.DAEMON_SET, ObjectMetas.named("ns", "agent"), "")),
-                (done, total) -> {})
+                (done, total) -> {},
+                pending -> {})
             .start();
     int seconds;
     loop.advance(Duration.ofMillis(500));

@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** A command that needs the event loops, and may serve metrics while it runs. */
-abstract class EngineCommand implements Callable<Integer> {
+abstract class EnvironmentCommand implements Callable<Integer> {
   @Spec CommandSpec spec;
 
   @Option(

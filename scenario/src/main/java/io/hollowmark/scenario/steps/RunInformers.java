@@ -29,7 +29,7 @@ import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.scenario.measure.Measurements;
-import io.hollowmark.scenario.measure.PodLedger;
+import io.hollowmark.scenario.measure.PodTracker;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -42,17 +42,17 @@ import java.util.function.Function;
 import java.util.random.RandomGenerator;
 
 /** What the run's watches show of its own objects, on every partition, and of its nodes. */
-public final class Sight {
+public final class RunInformers {
   private final List<ApiClient> partitions;
   private final ApiClient nodeServer;
   private final Query own;
   private final Query others;
-  private final PodWork work;
+  private final BusyPods work;
   private final Selector ownNodes;
   private final Measurements measurements;
   private final RandomGenerator random = RandomStreams.of(1);
-  private final List<InformerFactory> caches;
-  private final InformerFactory nodeCaches;
+  private final List<InformerFactory> factories;
+  private final InformerFactory nodeInformers;
   private final Informer<Node> nodes;
   private final List<Reflector<Pod>> podWatches = new ArrayList<>();
   private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
@@ -60,7 +60,7 @@ public final class Sight {
   /**
    * @param scripts tells what the containers of a bound pod will do
    */
-  public Sight(
+  public RunInformers(
       List<ApiClient> partitions,
       ApiClient nodeServer,
       String runId,
@@ -72,11 +72,12 @@ public final class Sight {
     this.measurements = measurements;
     own = Query.ALL.withLabels(HollowLabels.RUN + "=" + runId);
     others = Query.ALL.withLabels(HollowLabels.RUN + "!=" + runId);
-    caches = partitions.stream().map(partition -> new InformerFactory(partition, random)).toList();
-    nodeCaches = new InformerFactory(nodeServer, random);
+    factories =
+        partitions.stream().map(partition -> new InformerFactory(partition, random)).toList();
+    nodeInformers = new InformerFactory(nodeServer, random);
     ownNodes = Selector.of(nodeSelector);
     nodes =
-        nodeCaches.add(
+        nodeInformers.add(
             Kinds.NODE,
             Query.ALL.withLabels(ownNodes.toString()),
             node -> trimmed(Kinds.NODE, node));
@@ -85,14 +86,14 @@ public final class Sight {
           measurements.nodeChanged(before, after);
           changed();
         });
-    work = new PodWork(nodeServer.loop(), scripts);
+    work = new BusyPods(nodeServer.loop(), scripts);
     measurements.pods().observe(work);
     measurements.pods().onChange(this::changed);
   }
 
   public Future<Void> start() {
-    List<Future<Void>> synced = new ArrayList<>(List.of(nodeCaches.start()));
-    caches.forEach(InformerFactory::start);
+    List<Future<Void>> synced = new ArrayList<>(List.of(nodeInformers.start()));
+    factories.forEach(InformerFactory::start);
     for (ApiClient partition : partitions) {
       Promise<Void> listed = Promise.promise();
       podWatches.add(
@@ -111,7 +112,7 @@ public final class Sight {
       Reflector<Pod> watch =
           new Reflector<>(
                   partition, Kinds.POD, others, measurements.bystanders().sink(listed), random)
-              .keeping(Sight::placeOnly);
+              .keeping(RunInformers::placeOnly);
       podWatches.add(watch);
       watch.start();
       synced.add(listed.future());
@@ -121,8 +122,8 @@ public final class Sight {
 
   public void stop() {
     podWatches.forEach(Reflector::stop);
-    caches.forEach(InformerFactory::stop);
-    nodeCaches.stop();
+    factories.forEach(InformerFactory::stop);
+    nodeInformers.stop();
   }
 
   /** Selects what the run has made. */
@@ -134,11 +135,11 @@ public final class Sight {
     return nodes.all();
   }
 
-  PodWork work() {
+  BusyPods work() {
     return work;
   }
 
-  PodLedger pods() {
+  PodTracker pods() {
     return measurements.pods();
   }
 
@@ -156,21 +157,21 @@ public final class Sight {
       follow(Kinds.ENDPOINTS);
       follow(Kinds.ENDPOINT_SLICE);
     }
-    caches.stream()
+    factories.stream()
         .filter(each -> !each.has(kind))
         .forEach(
             each ->
                 each.add(kind, own, object -> trimmed(kind, object))
                     .listen((before, after) -> changed()));
-    return Future.any(caches.stream().map(each -> each.of(kind).synced()).toList()).mapEmpty();
+    return Future.any(factories.stream().map(each -> each.of(kind).synced()).toList()).mapEmpty();
   }
 
-  /** Not for pods, which the ledger has. */
+  /** Not for pods, which the tracker has. */
   Optional<Message> find(Target target) {
     String key = ObjectMetas.key(target.meta().getNamespace(), target.meta().getName());
     return target.kind().equals(Kinds.NODE)
         ? Optional.ofNullable(nodes.get(key))
-        : caches.stream()
+        : factories.stream()
             .filter(each -> each.has(target.kind()))
             .<Message>map(each -> each.of(target.kind()).get(key))
             .filter(Objects::nonNull)
@@ -226,7 +227,7 @@ public final class Sight {
                       .clearManagedFields()
                       .clearLabels()
                       .clearAnnotations())
-              .setSpec(deployment.getSpec().toBuilder().clearTemplate().clearStrategy())
+              .setSpec(deployment.getSpec().toBuilder().clearTemplate())
               .setStatus(deployment.getStatus().toBuilder().clearConditions())
               .build());
     }

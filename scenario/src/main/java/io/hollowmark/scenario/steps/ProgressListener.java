@@ -1,8 +1,8 @@
 package io.hollowmark.scenario.steps;
 
 /** Hears how a run is getting on. */
-public interface Progress {
-  Progress NONE = new Progress() {};
+public interface ProgressListener {
+  ProgressListener NONE = new ProgressListener() {};
 
   default void say(String line) {}
 

@@ -1,8 +1,8 @@
 package io.hollowmark.scenario.measure;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
@@ -18,7 +18,7 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
-import io.hollowmark.scenario.measure.Tally.Stage;
+import io.hollowmark.scenario.measure.PodCounts.Stage;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,7 +28,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a run's pods through their watch, keeping a few words of each. Confined to its loop. */
-public final class PodLedger {
+public final class PodTracker {
   /** The totals of a report. */
   public record Totals(long created, int peakReady, int peakDistinctIps) {}
 
@@ -47,7 +47,7 @@ public final class PodLedger {
   private static final class Track {
     final String uid;
     final Ref owner;
-    final Tally tally;
+    final PodCounts counts;
     @Nullable Stage stage;
     StartupTimes.@Nullable Watch timing;
     String readyIp = "";
@@ -55,10 +55,10 @@ public final class PodLedger {
     String refusal = "";
     boolean hasServed;
 
-    Track(String uid, Ref owner, Tally tally) {
+    Track(String uid, Ref owner, PodCounts counts) {
       this.uid = uid;
       this.owner = owner;
-      this.tally = tally;
+      this.counts = counts;
     }
   }
 
@@ -66,18 +66,18 @@ public final class PodLedger {
   private final StartupTimes startups;
   private final ObjectSizes sizes;
   private final List<Map<String, Track>> partitions = new ArrayList<>();
-  private final Map<Ref, Tally> tallies = new LinkedHashMap<>();
+  private final Map<Ref, PodCounts> tallies = new LinkedHashMap<>();
   private final Interner<Ref> owners = Interners.newStrongInterner();
   private final Multiset<String> readyIps = LinkedHashMultiset.create();
   private final Multiset<String> busyNodes = LinkedHashMultiset.create();
-  private final Tally all = new Tally();
+  private final PodCounts all = new PodCounts();
   private final List<Observer> observers = new ArrayList<>();
   private Runnable listener = () -> {};
   private long created;
   private int peakReady;
   private int peakIps;
 
-  PodLedger(Loop loop, StartupTimes startups, ObjectSizes sizes) {
+  PodTracker(Loop loop, StartupTimes startups, ObjectSizes sizes) {
     this.loop = loop;
     this.startups = startups;
     this.sizes = sizes;
@@ -90,7 +90,8 @@ public final class PodLedger {
     return new Reflector.Sink<>() {
       @Override
       public void replace(List<Pod> pods) {
-        Sets.difference(tracks.keySet(), pods.stream().map(ObjectMetas::key).collect(toSet()))
+        Sets.difference(
+                tracks.keySet(), pods.stream().map(ObjectMetas::key).collect(toImmutableSet()))
             .immutableCopy()
             .forEach(key -> forget(tracks.remove(key)));
         pods.forEach(pod -> see(tracks, pod, false));
@@ -124,16 +125,16 @@ public final class PodLedger {
     observers.add(observer);
   }
 
-  public Tally all() {
+  public PodCounts all() {
     return all;
   }
 
   /** The pods of a workload, or one pod. */
-  public Tally of(Ref ref) {
+  public PodCounts of(Ref ref) {
     if (!ref.is(Kinds.POD)) {
-      return requireNonNullElse(tallies.get(ref), new Tally());
+      return requireNonNullElse(tallies.get(ref), new PodCounts());
     }
-    Tally single = new Tally();
+    PodCounts single = new PodCounts();
     track(ref)
         .ifPresent(
             track -> {
@@ -177,7 +178,7 @@ public final class PodLedger {
           new Track(
               pod.getMetadata().getUid(),
               owner,
-              tallies.computeIfAbsent(owner, unused -> new Tally()));
+              tallies.computeIfAbsent(owner, unused -> new PodCounts()));
       track.timing = live ? startups.created(pod, loop.nanos()) : null;
       tracks.put(key, track);
       created++;
@@ -191,12 +192,12 @@ public final class PodLedger {
             ? Pods.condition(pod, "PodScheduled").orElseThrow().getMessage()
             : "";
     if (stage == Stage.UNSCHEDULABLE) {
-      track.tally.refused(track.refusal);
+      track.counts.refused(track.refusal);
     }
     if ((stage == Stage.READY && !track.hasServed)
         || (stage == Stage.SUCCEEDED && track.stage != stage)) {
       track.hasServed = true;
-      track.tally.milestone();
+      track.counts.milestone();
       sizes.saw(Kinds.POD, pod);
     }
     for (Observer observer : observers) {
@@ -214,7 +215,7 @@ public final class PodLedger {
       return;
     }
     if (track.hasServed) {
-      track.tally.milestone();
+      track.counts.milestone();
     }
     if (track.timing != null) {
       track.timing.abandon();
@@ -225,7 +226,7 @@ public final class PodLedger {
   }
 
   private void move(Track track, @Nullable Stage stage, String readyIp, String busyNode) {
-    track.tally.move(track.stage, stage);
+    track.counts.move(track.stage, stage);
     all.move(track.stage, stage);
     track.stage = stage;
     track.readyIp = recount(readyIps, track.readyIp, readyIp);

@@ -13,8 +13,8 @@ import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.placement.NodeHealth;
 import io.hollowmark.scenario.file.WaitSpec;
 import io.hollowmark.scenario.file.WaitSpec.Goal;
-import io.hollowmark.scenario.measure.Tally;
-import io.hollowmark.scenario.measure.Tally.Stage;
+import io.hollowmark.scenario.measure.PodCounts;
+import io.hollowmark.scenario.measure.PodCounts.Stage;
 import java.time.Duration;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure why it will never get there; empty if it still may
  * @param patience how long it may rightly show no progress
  */
-record Standing(
+record WaitStatus(
     boolean done, int reached, int wanted, long progress, String failure, Duration patience) {
   /** A node is noticed as lost only after the controllers' grace period. */
   private static final Duration NODE_PATIENCE = Duration.ofMinutes(1);
@@ -34,29 +34,33 @@ record Standing(
   /**
    * @param object as the watch shows it; null for a pod, and for an object that it does not show
    */
-  static Standing of(
-      Target target, @Nullable Message object, Tally pods, WaitSpec spec, Collection<Node> nodes) {
+  static WaitStatus of(
+      Target target,
+      @Nullable Message object,
+      PodCounts pods,
+      WaitSpec spec,
+      Collection<Node> nodes) {
     if (spec.goal() == Goal.GONE) {
       boolean gone = object == null && pods.total() == 0;
-      return new Standing(gone, gone ? 1 : 0, 1, -pods.total(), "", Duration.ZERO);
+      return new WaitStatus(gone, gone ? 1 : 0, 1, -pods.total(), "", Duration.ZERO);
     }
     if (target.kind().equals(Kinds.POD)) {
       return ofPod(pods, spec);
     }
     if (object == null || ObjectMetas.of(object).getGeneration() < target.meta().getGeneration()) {
-      return new Standing(
+      return new WaitStatus(
           false, 0, Math.max(1, target.replicas()), pods.progress(), "", Duration.ZERO);
     }
     if (object instanceof Node node) {
       boolean done = spec.goal() == Goal.NOT_READY ? !Nodes.ready(node) : NodeHealth.usable(node);
-      return new Standing(done, done ? 1 : 0, 1, 0, "", NODE_PATIENCE);
+      return new WaitStatus(done, done ? 1 : 0, 1, 0, "", NODE_PATIENCE);
     }
     return RolloutStatus.of(object)
         .map(rollout -> ofWorkload(object, rollout, pods, spec, nodes))
-        .orElse(new Standing(true, 0, 0, 0, "", Duration.ZERO));
+        .orElse(new WaitStatus(true, 0, 0, 0, "", Duration.ZERO));
   }
 
-  private static Standing ofPod(Tally pod, WaitSpec spec) {
+  private static WaitStatus ofPod(PodCounts pod, WaitSpec spec) {
     boolean done =
         switch (spec.goal()) {
           case UNSCHEDULABLE -> refused(pod, 1, spec);
@@ -71,15 +75,19 @@ record Standing(
                 : spec.goal() == Goal.UNSCHEDULABLE && pod.placed() + pod.in(Stage.SUCCEEDED) > 0
                     ? "it was scheduled"
                     : "";
-    return new Standing(done, done ? 1 : 0, 1, pod.progress(), failure, Duration.ZERO);
+    return new WaitStatus(done, done ? 1 : 0, 1, pod.progress(), failure, Duration.ZERO);
   }
 
   /**
    * The status must say so, and the pods must agree: a status may be older than a pod's deletion or
    * a node's arrival.
    */
-  private static Standing ofWorkload(
-      Message object, RolloutStatus rollout, Tally pods, WaitSpec spec, Collection<Node> nodes) {
+  private static WaitStatus ofWorkload(
+      Message object,
+      RolloutStatus rollout,
+      PodCounts pods,
+      WaitSpec spec,
+      Collection<Node> nodes) {
     int ready = pods.in(Stage.READY);
     int wanted = rollout.wanted();
     boolean done =
@@ -103,7 +111,7 @@ record Standing(
                 ? 0
                 : Ints.constrainToRange(
                     ready - Math.max(0, pods.placed() - rollout.updated()), 0, Math.max(0, wanted));
-    return new Standing(
+    return new WaitStatus(
         done,
         reached,
         wanted,
@@ -114,7 +122,7 @@ record Standing(
             : Duration.ofSeconds(rollout.minReadySeconds()));
   }
 
-  private static boolean refused(Tally pods, int count, WaitSpec spec) {
+  private static boolean refused(PodCounts pods, int count, WaitSpec spec) {
     return pods.in(Stage.UNSCHEDULABLE) >= count && pods.refusal().contains(spec.message());
   }
 

@@ -1,19 +1,29 @@
 package io.hollowmark.scenario.run;
 
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.cluster.ClusterPlan;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.kube.time.GoDuration;
+import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.Timing;
 import java.util.ArrayList;
 import java.util.List;
 
 /** What a reader must know of the cluster to read a run's figures rightly. */
-final class Caveats {
-  private Caveats() {}
+final class ClusterNotes {
+  private ClusterNotes() {}
 
-  static List<String> of(Layout layout, ClusterPlan plan, String etcdVersion) {
+  static List<String> of(
+      Scenario scenario, ClusterPlan plan, Timing.Clock clock, String etcdVersion) {
+    ClusterLayout layout = scenario.layout();
     List<String> notes = new ArrayList<>();
-    if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
+    if (clock == Timing.Clock.SIMULATED) {
       notes.add(
-          "Timings on the embedded control plane say nothing about kube-apiserver's capacity. Request counts, object sizes, placements and causes carry over.");
+          "The times are those of a control plane that is not short of CPU: each request was taken to need "
+              + GoDuration.format(scenario.timing().requestDelay())
+              + ", which the scenario's requestDelay sets. API latency was not measured.");
+    } else if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
+      notes.add(
+          "The API latencies are the embedded server's, and say nothing about kube-apiserver's capacity.");
     } else if (layout.mergeEqualAddresses()) {
       notes.add(
           "kube-controller-manager no longer merges equal addresses, so here Endpoints keep an entry for each pod; only Hollowmark's controller has that option.");

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param tenants empty if one server holds everything
  * @param faults whether a step injects faults, for which the traffic must pass a proxy
  */
-public record Layout(
+public record ClusterLayout(
     List<NodePool> pools,
     Map<String, Autoscaling> autoscaling,
     List<BehaviourRule> behaviours,
@@ -78,13 +78,13 @@ public record Layout(
           .key("scheduler", MapSchema.Type.ANY, "A KubeSchedulerConfiguration")
           .key("controllers", CONTROLLERS, "Settings of the controllers");
 
-  public static Layout of(List<NodePool> pools) {
-    return new Layout(
+  public static ClusterLayout of(List<NodePool> pools) {
+    return new ClusterLayout(
         pools, Map.of(), List.of(), false, null, null, false, RateOverride.NONE, List.of(), false);
   }
 
-  public Layout withFaults() {
-    return new Layout(
+  public ClusterLayout withFaults() {
+    return new ClusterLayout(
         pools,
         autoscaling,
         behaviours,
@@ -104,7 +104,8 @@ public record Layout(
    * @param given pools from the command line which, if there are any, take the place of the
    *     scenario's
    */
-  public static Layout read(Function<String, Value> keys, NodePool template, List<NodePool> given) {
+  public static ClusterLayout read(
+      Function<String, Value> keys, NodePool template, List<NodePool> given) {
     Map<String, NodePool> pools = new LinkedHashMap<>();
     Map<String, Autoscaling> autoscaling = new LinkedHashMap<>();
     for (Value entry : keys.apply("pools").list()) {
@@ -121,7 +122,7 @@ public record Layout(
                       pool.prefix(), autoscaling(AUTOSCALE.check(bounds), pool.count())));
     }
     Value controllers = CONTROLLERS.check(keys.apply("controllers"));
-    return new Layout(
+    return new ClusterLayout(
         given.isEmpty() ? List.copyOf(pools.values()) : given,
         given.isEmpty() ? autoscaling : Map.of(),
         keys.apply("pods").list().stream().map(BehaviourRule::read).toList(),

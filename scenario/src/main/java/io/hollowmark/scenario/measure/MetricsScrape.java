@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.measure;
 
-import static java.util.stream.Collectors.toMap;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import com.google.common.collect.ImmutableSet;
 import java.util.LinkedHashMap;
@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
  *
  * @param writes by resource, such as {@code pods/status}, those that it turned away included
  */
-record Scrape(
-    Map<Scrape.Series, Buckets> durations,
+record MetricsScrape(
+    Map<MetricsScrape.Series, HistogramBuckets> durations,
     Map<String, Double> writes,
     double startTime,
     double cpuSeconds) {
@@ -27,8 +27,8 @@ record Scrape(
   static final Set<String> WRITES = ImmutableSet.of("POST", "PUT", "PATCH", "APPLY", "DELETE");
   private static final Pattern LABEL = Pattern.compile("(\\w+)=\"((?:[^\"\\\\]++|\\\\.)*+)\"");
 
-  static Scrape parse(String text) {
-    Map<Series, Buckets> durations = new LinkedHashMap<>();
+  static MetricsScrape parse(String text) {
+    Map<Series, HistogramBuckets> durations = new LinkedHashMap<>();
     Map<String, Double> process = new LinkedHashMap<>();
     Map<String, Double> writes = new LinkedHashMap<>();
     for (String line : text.lines().toList()) {
@@ -38,7 +38,7 @@ record Scrape(
                 .matcher(line)
                 .results()
                 .collect(
-                    toMap(
+                    toImmutableMap(
                         label -> label.group(1),
                         label -> label.group(2),
                         (first, second) -> first));
@@ -53,7 +53,7 @@ record Scrape(
           writes.merge(series.resource(), value(line), Double::sum);
         } else if (line.startsWith(BUCKET) && !resource.isEmpty()) {
           durations
-              .computeIfAbsent(series, unused -> new Buckets())
+              .computeIfAbsent(series, unused -> new HistogramBuckets())
               .cumulative()
               .merge(
                   Double.parseDouble(labels.getOrDefault("le", "+Inf").replace("Inf", "Infinity")),
@@ -65,7 +65,7 @@ record Scrape(
         process.put(line.substring(0, line.indexOf(' ')), value(line));
       }
     }
-    return new Scrape(
+    return new MetricsScrape(
         durations,
         writes,
         process.getOrDefault("process_start_time_seconds", 0.0),
@@ -76,8 +76,8 @@ record Scrape(
    * Empty if the two come from different processes. A start time is worked out anew for each
    * scrape, so it may wobble.
    */
-  Optional<Scrape> since(Scrape earlier) {
-    Map<Series, Buckets> gained = new LinkedHashMap<>();
+  Optional<MetricsScrape> since(MetricsScrape earlier) {
+    Map<Series, HistogramBuckets> gained = new LinkedHashMap<>();
     addTo(gained, 1);
     earlier.addTo(gained, -1);
     Map<String, Double> written = new LinkedHashMap<>(writes);
@@ -86,14 +86,15 @@ record Scrape(
         Math.abs(startTime - earlier.startTime) <= 1
             && gained.values().stream().allMatch(buckets -> buckets.count() >= 0);
     return same
-        ? Optional.of(new Scrape(gained, written, startTime, cpuSeconds - earlier.cpuSeconds))
+        ? Optional.of(
+            new MetricsScrape(gained, written, startTime, cpuSeconds - earlier.cpuSeconds))
         : Optional.empty();
   }
 
-  void addTo(Map<Series, Buckets> sum, int sign) {
+  void addTo(Map<Series, HistogramBuckets> sum, int sign) {
     durations.forEach(
         (series, buckets) ->
-            sum.computeIfAbsent(series, unused -> new Buckets()).add(buckets, sign));
+            sum.computeIfAbsent(series, unused -> new HistogramBuckets()).add(buckets, sign));
   }
 
   private static double value(String line) {

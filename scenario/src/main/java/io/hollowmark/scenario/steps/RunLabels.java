@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param nodeSelector the labels of the nodes to keep its pods on; empty if all are the run's
  * @param shared whether the cluster may hold objects of the user's own
  */
-public record Stamp(String runId, Map<String, String> nodeSelector, boolean shared) {
+public record RunLabels(String runId, Map<String, String> nodeSelector, boolean shared) {
   static final Set<String> PLAIN_SELECTORS = ImmutableSet.of("Service", "ReplicationController");
 
   /** Where each kind that acts on the pods it selects has its selector. */

@@ -31,7 +31,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Collects what happens in a run, and draws the verdict from it. One thread uses it at a time. */
-final class Minutes {
+final class ReportBuilder {
   private final Scenario scenario;
   private final ClusterPlan plan;
   private final String id;
@@ -49,7 +49,7 @@ final class Minutes {
   private String version = "";
   private boolean interrupted;
 
-  Minutes(Scenario scenario, ClusterPlan plan, String id, Timing.Clock clock) {
+  ReportBuilder(Scenario scenario, ClusterPlan plan, String id, Timing.Clock clock) {
     this.scenario = scenario;
     this.plan = plan;
     this.id = id;
@@ -86,7 +86,9 @@ final class Minutes {
                     step.verdict(),
                     step.startSeconds(),
                     step.seconds(),
-                    scenario.secrets().hideIn(step.message())));
+                    scenario.secrets().hideIn(step.message()),
+                    step.limitedBy(),
+                    step.limit()));
     health = emulator;
   }
 
@@ -185,7 +187,7 @@ final class Minutes {
                 scenario.notes(),
                 notes,
                 figures.notes(),
-                Caveats.of(scenario.layout(), plan, etcd))),
+                ClusterNotes.of(scenario, plan, clock, etcd))),
         scenario.objectivesDecide(),
         objectives,
         figures.startup(),
@@ -205,9 +207,7 @@ final class Minutes {
     return scenario
         .allSteps()
         .filter(step -> step.named() || scenario.steps().contains(step))
-        .map(
-            step ->
-                results.getOrDefault(step.name(), new StepResult(step.name(), "skipped", 0, 0, "")))
+        .map(step -> results.getOrDefault(step.name(), new StepResult(step.name(), "skipped", 0)))
         .toList();
   }
 

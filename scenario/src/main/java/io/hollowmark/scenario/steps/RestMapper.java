@@ -17,14 +17,14 @@ import java.util.List;
 import java.util.Map;
 
 /** Finds the resource of a manifest's kind, asking the server about those that are not built in. */
-final class CustomKinds {
+final class RestMapper {
   private static final Duration POLL = Duration.ofMillis(250);
   private static final int POLLS = 40;
 
   private final ApiClient client;
   private final Map<List<String>, Future<Kind<?>>> known = new LinkedHashMap<>();
 
-  CustomKinds(ApiClient client) {
+  RestMapper(ApiClient client) {
     this.client = client;
   }
 

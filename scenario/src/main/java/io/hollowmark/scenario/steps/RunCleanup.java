@@ -22,7 +22,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Removes what a run has made, newest first, while its nodes can still stop the pods. */
-record Sweep(ApiClient client, Sight sight, Inventory inventory, Changer changer) {
+record RunCleanup(
+    ApiClient client, RunInformers informers, Inventory inventory, ObjectUpdater updater) {
   private static final Duration GRACEFUL = Duration.ofSeconds(10);
   private static final Duration FOR_NAMESPACES = Duration.ofSeconds(20);
   private static final List<Kind<?>> CONTAINERS =
@@ -76,23 +77,24 @@ record Sweep(ApiClient client, Sight sight, Inventory inventory, Changer changer
   }
 
   private Future<Void> delete(List<Target> targets) {
-    return each(targets.stream().map(changer::delete));
+    return each(targets.stream().map(updater::delete));
   }
 
   private Future<Wait.Outcome> gone(List<Target> targets, Duration limit) {
     return new Wait(
             client,
-            sight,
+            informers,
             new WaitSpec(WaitSpec.Goal.GONE, null, "", limit, limit, null),
             targets,
-            (done, total) -> {})
+            (done, total) -> {},
+            pending -> {})
         .start();
   }
 
   /** For pods on stopped nodes, and those that take long to stop. */
   private Future<Void> forcePods() {
-    return sight
-        .list(Kinds.POD, sight.own())
+    return informers
+        .list(Kinds.POD, informers.own())
         .compose(
             pods ->
                 each(

@@ -1,10 +1,12 @@
 package io.hollowmark.scenario.run;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 import com.google.common.collect.ImmutableMap;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
-import io.hollowmark.cluster.Layout;
+import io.hollowmark.cluster.ClusterLayout;
 import io.hollowmark.cluster.UsableNodes;
 import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.k8s.core.v1.Node;
@@ -13,31 +15,31 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.runtime.Loop;
-import io.hollowmark.scenario.steps.Progress;
+import io.hollowmark.scenario.steps.ProgressListener;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sees a run's nodes into the cluster, and notes what would spoil its figures. It blocks. */
-final class NodeArrival {
+final class NodeStartup {
   private static final Duration TAINT_PATIENCE = Duration.ofSeconds(30);
 
-  private final Layout layout;
+  private final ClusterLayout layout;
   private final ApiClient server;
-  private final Progress progress;
-  private final Minutes minutes;
+  private final ProgressListener progress;
+  private final ReportBuilder report;
   private boolean othersToo;
 
-  NodeArrival(Layout layout, ApiClient server, Progress progress, Minutes minutes) {
+  NodeStartup(
+      ClusterLayout layout, ApiClient server, ProgressListener progress, ReportBuilder report) {
     this.layout = layout;
     this.server = server;
     this.progress = progress;
-    this.minutes = minutes;
+    this.report = report;
   }
 
   /** Starts the fleet, and notes the Nodes that it took over or left to others. */
@@ -52,7 +54,7 @@ final class NodeArrival {
         earlier.stream().map(ObjectMetas::key).filter(names(fleet)::contains).toList();
     othersToo = takenOver.size() < earlier.size();
     if (!takenOver.isEmpty()) {
-      minutes.note(
+      report.note(
           "The run took over Nodes that an ended process left: " + Humanize.some(takenOver) + ".");
     }
     return fleet;
@@ -82,7 +84,7 @@ final class NodeArrival {
     UsableNodes.await(server, chosen, count, TAINT_PATIENCE)
         .ifPresent(
             shortfall ->
-                minutes.note(
+                report.note(
                     "The steps began although "
                         + shortfall
                         + ". The cluster's node lifecycle controller lifts it; is that running?"));
@@ -91,6 +93,6 @@ final class NodeArrival {
   private Set<String> names(Fleet fleet) {
     return layout.pools().stream()
         .flatMap(pool -> fleet.names(pool.prefix()).stream())
-        .collect(Collectors.toSet());
+        .collect(toImmutableSet());
   }
 }

@@ -6,12 +6,12 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** One Prometheus histogram: how many observations were at most so many seconds. */
-record Buckets(NavigableMap<Double, Double> cumulative) {
-  Buckets() {
+record HistogramBuckets(NavigableMap<Double, Double> cumulative) {
+  HistogramBuckets() {
     this(new TreeMap<>());
   }
 
-  void add(Buckets other, int sign) {
+  void add(HistogramBuckets other, int sign) {
     other.cumulative.forEach((bound, count) -> cumulative.merge(bound, sign * count, Double::sum));
   }
 

@@ -12,7 +12,7 @@ import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SynchronizedHistogram;
 
 /** Measures how late this process runs its timers, on every thread that carries loops. */
-final class SelfCheck implements AutoCloseable {
+final class LagMonitor implements AutoCloseable {
   private static final Duration PERIOD = Duration.ofMillis(50);
 
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
@@ -24,7 +24,7 @@ final class SelfCheck implements AutoCloseable {
   private final Saturation saturation;
   private volatile boolean closed;
 
-  SelfCheck(List<Loop> loops, long start) {
+  LagMonitor(List<Loop> loops, long start) {
     saturation = new Saturation(start);
     loops.forEach(loop -> loop.execute(() -> tick(loop, saturation.sampler())));
   }

@@ -2,9 +2,9 @@ package io.hollowmark.scenario.measure;
 
 import org.jspecify.annotations.Nullable;
 
-/** Counts a group of pods by state. Confined to the ledger's loop. */
-@SuppressWarnings("EnumOrdinal") // There is a tally for every pod, so it is a bare array.
-public final class Tally {
+/** Counts a group of pods by state. Confined to the tracker's loop. */
+@SuppressWarnings("EnumOrdinal") // There is one for every pod, so it is a bare array.
+public final class PodCounts {
   /**
    * Where a pod is in its life. A pod that is being deleted is {@code TERMINATING}, whatever else
    * it is.
@@ -30,6 +30,7 @@ public final class Tally {
   private int peakTotal;
   private int peakPlaced;
   private long milestones;
+  private long createdOrDeleted;
   private String refusal = "";
 
   public int total() {
@@ -53,12 +54,20 @@ public final class Tally {
     return milestones + peakTotal + peakPlaced;
   }
 
+  /** How many have been created, and how many have begun to be deleted, in sum. */
+  long createdOrDeleted() {
+    return createdOrDeleted;
+  }
+
   /** The scheduler's last reason for refusing one of them. */
   public String refusal() {
     return refusal;
   }
 
   void move(@Nullable Stage from, @Nullable Stage to) {
+    if (from == null || (from != Stage.TERMINATING && (to == null || to == Stage.TERMINATING))) {
+      createdOrDeleted++;
+    }
     if (from != null) {
       counts[from.ordinal()]--;
       total--;

@@ -1,6 +1,6 @@
 package io.hollowmark.cluster;
 
-import static java.util.stream.Collectors.toMap;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.proxy.Proxy;
@@ -15,23 +15,23 @@ import java.util.stream.Stream;
  * A cluster's API servers, and the way by which each of its parts reaches them.
  *
  * @param front for users, steps and the nodes' own objects
- * @param podDoors for the nodes' pods; empty if that is the front
- * @param controlDoors one for each set of controllers and scheduler
+ * @param podAccess for the nodes' pods; empty if that is the front
+ * @param controlPlaneAccess one for each set of controllers and scheduler
  */
-record Wiring(
+record ServerTopology(
     ClusterAccess front,
     Partition nodes,
     List<Partition> pods,
-    List<ClusterAccess> podDoors,
-    List<ClusterAccess> controlDoors,
+    List<ClusterAccess> podAccess,
+    List<ClusterAccess> controlPlaneAccess,
     List<Proxy> proxies) {
 
   /** Everything goes straight to the servers. */
-  static Wiring direct(ClusterAccess server, List<ClusterAccess> podServers) {
+  static ServerTopology direct(ClusterAccess server, List<ClusterAccess> podServers) {
     Partition only = new Partition("default", server);
     List<Partition> pods =
         podServers.stream().map(each -> new Partition(each.server().toString(), each)).toList();
-    return new Wiring(
+    return new ServerTopology(
         server,
         only,
         pods.isEmpty() ? List.of(only) : pods,
@@ -44,7 +44,7 @@ record Wiring(
    * A server for the Nodes and one for each tenant, behind one proxy. Nodes watch their pods on
    * every tenant.
    */
-  static Wiring partitioned(
+  static ServerTopology partitioned(
       List<Tenant> tenants,
       Supplier<ClusterAccess> newServer,
       Function<ProxyConfig, Proxy> newProxy) {
@@ -56,11 +56,11 @@ record Wiring(
         newProxy.apply(
             new ProxyConfig(
                 Stream.concat(Stream.of(nodes), pods.stream())
-                    .collect(toMap(Partition::name, Partition::access)),
+                    .collect(toImmutableMap(Partition::name, Partition::access)),
                 users,
                 Tenant.routes(tenants),
                 List.of()));
-    return new Wiring(
+    return new ServerTopology(
         proxy.admin(),
         nodes,
         pods,
@@ -73,7 +73,7 @@ record Wiring(
    * With a proxy on every way that has none, so that faults reach all traffic but the run's own
    * observing.
    */
-  Wiring proxied(Function<ProxyConfig, Proxy> newProxy) {
+  ServerTopology proxied(Function<ProxyConfig, Proxy> newProxy) {
     List<Proxy> all = new ArrayList<>(proxies);
     Function<Partition, ClusterAccess> through =
         server -> {
@@ -81,9 +81,15 @@ record Wiring(
           all.add(proxy);
           return proxy.admin();
         };
-    ClusterAccess door = proxies.isEmpty() ? through.apply(nodes) : front;
-    List<ClusterAccess> doors = podDoors.isEmpty() ? podDoors : pods.stream().map(through).toList();
-    return new Wiring(
-        door, nodes, pods, doors, proxies.isEmpty() ? List.of(door) : controlDoors, all);
+    ClusterAccess access = proxies.isEmpty() ? through.apply(nodes) : front;
+    List<ClusterAccess> podAccesses =
+        podAccess.isEmpty() ? podAccess : pods.stream().map(through).toList();
+    return new ServerTopology(
+        access,
+        nodes,
+        pods,
+        podAccesses,
+        proxies.isEmpty() ? List.of(access) : controlPlaneAccess,
+        all);
   }
 }

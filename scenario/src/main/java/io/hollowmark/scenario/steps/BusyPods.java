@@ -13,8 +13,8 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.node.behaviour.ContainerBehaviour;
 import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.runtime.Loop;
-import io.hollowmark.scenario.measure.PodLedger;
-import io.hollowmark.scenario.measure.Tally;
+import io.hollowmark.scenario.measure.PodCounts;
+import io.hollowmark.scenario.measure.PodTracker;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
  * Knows until when each pod is rightly busy: pulling images, running init containers, awaiting its
  * probes, running to completion or stopping. A pod's status shows none of that moving, and looks
  * the same when the pod is stuck, so the time comes from its spec and from what its containers are
- * scripted to do. Confined to the ledger's loop.
+ * scripted to do. Confined to the tracker's loop.
  */
-final class PodWork implements PodLedger.Observer {
+final class BusyPods implements PodTracker.Observer {
   /** What a pod is busy with. */
   enum Activity {
     STARTING,
@@ -55,7 +55,7 @@ final class PodWork implements PodLedger.Observer {
   private final Map<String, Work> byUid = new LinkedHashMap<>();
   private final Map<String, Pulls> byNode = new LinkedHashMap<>();
 
-  PodWork(Loop loop, Function<Pod, PodBehaviour> scripts) {
+  BusyPods(Loop loop, Function<Pod, PodBehaviour> scripts) {
     this.loop = loop;
     this.scripts = scripts;
   }
@@ -74,7 +74,7 @@ final class PodWork implements PodLedger.Observer {
   }
 
   @Override
-  public void changed(Ref owner, Pod pod, Tally.@Nullable Stage before, Tally.Stage now) {
+  public void changed(Ref owner, Pod pod, PodCounts.@Nullable Stage before, PodCounts.Stage now) {
     String uid = pod.getMetadata().getUid();
     Activity activity = activity(pod, now);
     Work known = byUid.get(uid);
@@ -93,11 +93,11 @@ final class PodWork implements PodLedger.Observer {
   }
 
   @Override
-  public void removed(Ref owner, String uid, Tally.Stage last) {
+  public void removed(Ref owner, String uid, PodCounts.Stage last) {
     byUid.remove(uid);
   }
 
-  private static @Nullable Activity activity(Pod pod, Tally.Stage stage) {
+  private static @Nullable Activity activity(Pod pod, PodCounts.Stage stage) {
     return switch (stage) {
       case BOUND, RUNNING -> inTrouble(pod) ? null : Activity.STARTING;
       case READY -> pod.getSpec().getRestartPolicy().equals("Always") ? null : Activity.COMPLETING;

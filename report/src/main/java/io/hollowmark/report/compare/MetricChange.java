@@ -17,7 +17,7 @@ import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
  * @param moreRuns for {@code CANNOT_TELL}, how many more on each side would settle it if mean and
  *     spread stay; empty if no sensible number would
  */
-public record Change(
+public record MetricChange(
     String metric,
     double base,
     double difference,
@@ -39,13 +39,14 @@ public record Change(
   /**
    * @param alpha the chance that the interval misses the true difference
    */
-  static Change of(String metric, double[] before, double[] after, double tolerance, double alpha) {
+  static MetricChange of(
+      String metric, double[] before, double[] after, double tolerance, double alpha) {
     SummaryStatistics base = summary(before);
     SummaryStatistics next = summary(after);
     double difference = next.getMean() - base.getMean();
     int fewest = Math.min(before.length, after.length);
     if (fewest < 2) {
-      return new Change(
+      return new MetricChange(
           metric,
           base.getMean(),
           difference,
@@ -55,7 +56,7 @@ public record Change(
     }
     double[] all = Doubles.concat(before, after);
     if (Doubles.min(all) == Doubles.max(all)) {
-      return new Change(metric, base.getMean(), 0, 0, Verdict.UNCHANGED, OptionalInt.empty());
+      return new MetricChange(metric, base.getMean(), 0, 0, Verdict.UNCHANGED, OptionalInt.empty());
     }
     double floor =
         Arrays.stream(all).allMatch(DoubleMath::isMathematicalInteger) ? ROUNDING : ROUNDING * 1e-6;
@@ -81,13 +82,14 @@ public record Change(
                         judge(worse, marginWith.applyAsDouble(runs), allowed)
                             != Verdict.CANNOT_TELL)
                 .findFirst();
-    return new Change(
+    return new MetricChange(
         metric, base.getMean(), difference, marginWith.applyAsDouble(0), verdict, more);
   }
 
   /** For a figure that more runs would not make trustworthy. */
-  Change undecided() {
-    return new Change(metric, base, difference, margin, Verdict.CANNOT_TELL, OptionalInt.empty());
+  MetricChange undecided() {
+    return new MetricChange(
+        metric, base, difference, margin, Verdict.CANNOT_TELL, OptionalInt.empty());
   }
 
   private static Verdict judge(double worse, double margin, double allowed) {

@@ -11,11 +11,12 @@ import java.util.function.Function;
 /**
  * Where steps write.
  *
- * @param front the cluster's front door, which routes each object to one partition
+ * @param front the cluster's address for its users, which routes each object to one partition
  * @param partitions the servers that hold pods, for an object that each of them needs
  * @param faults replaces the faults on the way to them
  */
-public record Doors(ApiClient front, List<ApiClient> partitions, Consumer<List<Fault>> faults) {
+public record StepClients(
+    ApiClient front, List<ApiClient> partitions, Consumer<List<Fault>> faults) {
   /** Makes the write wherever the object lives, patiently, and gives the first place's answer. */
   <T> Future<T> write(Target target, Function<ApiClient, Future<T>> write) {
     List<Future<T>> answers =

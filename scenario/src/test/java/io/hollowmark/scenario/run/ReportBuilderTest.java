@@ -3,7 +3,7 @@ package io.hollowmark.scenario.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.scenario.Trial;
+import io.hollowmark.scenario.TestRuns;
 import io.hollowmark.scenario.file.Timing;
 import io.hollowmark.scenario.measure.EmulatorHealth;
 import io.hollowmark.scenario.measure.Figures;
@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class MinutesTest {
+class ReportBuilderTest {
   private static final Objective MET =
       new Objective("api.GET.pods.p99Millis", "resource scope", 5, 1000, Objective.MET);
   private static final Objective MISSED =
@@ -52,14 +52,15 @@ class MinutesTest {
   }
 
   private static Report report(String use, int lateLeases, Objective... objectives) {
-    Minutes minutes =
-        new Minutes(
-            Trial.scenario("{objectives: " + use + ", pools: [{count: 1}], steps: [{pause: 1s}]}"),
-            Trial.EMBEDDED,
+    ReportBuilder report =
+        new ReportBuilder(
+            TestRuns.scenario(
+                "{objectives: " + use + ", pools: [{count: 1}], steps: [{pause: 1s}]}"),
+            TestRuns.EMBEDDED,
             "id",
             Timing.Clock.REAL);
-    minutes.ended(Map.of(), new EmulatorHealth(1, 1, 300, 400, lateLeases, 0, 0, 9, 0, ""));
-    minutes.measured(
+    report.ended(Map.of(), new EmulatorHealth(1, 1, 300, 400, lateLeases, 0, 0, 9, 0, ""));
+    report.measured(
         new Figures(
             Figures.NONE.pods(),
             Figures.NONE.metrics(),
@@ -70,6 +71,6 @@ class MinutesTest {
             List.of(),
             List.of(),
             List.of()));
-    return minutes.report();
+    return report.report();
   }
 }

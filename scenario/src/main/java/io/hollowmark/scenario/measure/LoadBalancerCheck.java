@@ -16,7 +16,7 @@ import java.util.Set;
  * Looks for signs that an address leads to several API servers. {@code /metrics} then shows only
  * the one that the connection happened to reach.
  */
-final class HiddenServers {
+final class LoadBalancerCheck {
   private static final Query IDENTITIES =
       Query.in("kube-system").withLabels("apiserver.kubernetes.io/identity=kube-apiserver");
 
@@ -32,7 +32,7 @@ final class HiddenServers {
 
   private static final double SLACK_SHARE = 0.05;
 
-  private HiddenServers() {}
+  private LoadBalancerCheck() {}
 
   /** Fails if several servers hold an identity Lease. A refused list is no sign. */
   static Future<Void> checkIdentities(ApiClient client) {
@@ -53,13 +53,15 @@ final class HiddenServers {
   }
 
   /** Throws if the servers counted clearly fewer writes than this process sent. */
-  static void checkCounts(List<Scrape> gains, List<Requests> sent) {
+  static void checkCounts(List<MetricsScrape> gains, List<RequestStats> sent) {
     long all = 0;
     double uncounted = 0;
     for (String resource : COUNTED) {
       long ours =
           sent.stream()
-              .filter(row -> row.resource().equals(resource) && Scrape.WRITES.contains(row.verb()))
+              .filter(
+                  row ->
+                      row.resource().equals(resource) && MetricsScrape.WRITES.contains(row.verb()))
               .mapToLong(row -> row.latency().count())
               .sum();
       all += ours;

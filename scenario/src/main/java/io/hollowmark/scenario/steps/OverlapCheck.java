@@ -27,9 +27,10 @@ import java.util.regex.Pattern;
 
 /**
  * Refuses an object that would get tangled with the user's own, in a namespace that they share. It
- * covers what {@link Stamp} cannot, since the selector or the name that joins the two is theirs.
+ * covers what {@link RunLabels} cannot, since the selector or the name that joins the two is
+ * theirs.
  */
-final class Neighbours {
+final class OverlapCheck {
   private static final List<Kind<?>> POD_OWNERS =
       List.of(
           Kinds.REPLICA_SET,
@@ -45,7 +46,7 @@ final class Neighbours {
   private final String runId;
   private final Map<List<String>, Future<List<JsonNode>>> listed = new LinkedHashMap<>();
 
-  Neighbours(ApiClient client, String runId) {
+  OverlapCheck(ApiClient client, String runId) {
     this.client = client;
     this.runId = runId;
   }
@@ -83,7 +84,7 @@ final class Neighbours {
 
   private static List<Hazard> hazards(JsonNode ours) {
     List<Hazard> hazards = new ArrayList<>();
-    for (JsonNode pod : Stamp.pods(ours)) {
+    for (JsonNode pod : RunLabels.pods(ours)) {
       hazards.add(new Hazard(Kinds.SERVICE, selects(pod), "would send traffic to its hollow pods"));
       hazards.add(
           new Hazard(Kinds.POD_DISRUPTION_BUDGET, selects(pod), "would count its hollow pods"));
@@ -131,7 +132,7 @@ final class Neighbours {
     Map<String, String> labels = texts(object.at("/metadata/labels"));
     return other -> {
       JsonNode selector = other.at("/spec/selector");
-      if (Stamp.PLAIN_SELECTORS.contains(other.path("kind").asText())) {
+      if (RunLabels.PLAIN_SELECTORS.contains(other.path("kind").asText())) {
         return !selector.isEmpty() && Selector.of(texts(selector)).matches(labels);
       }
       return selector.isObject()

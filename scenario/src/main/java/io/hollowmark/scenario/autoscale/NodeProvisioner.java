@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.autoscale;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
@@ -20,7 +20,7 @@ import java.util.Set;
  * Brings new nodes in. A machine's network needs its daemon pods before anything else can run, so a
  * node is tainted until those that tolerate the taint are on it, or for ten seconds.
  */
-record Arrival(Fleet fleet, ApiClient client, List<ApiClient> partitions) {
+record NodeProvisioner(Fleet fleet, ApiClient client, List<ApiClient> partitions) {
   static final Taint STARTING =
       Taint.newBuilder().setKey("hollowmark.io/starting").setEffect(Taints.NO_SCHEDULE).build();
 
@@ -61,7 +61,8 @@ record Arrival(Fleet fleet, ApiClient client, List<ApiClient> partitions) {
                         Query.ALL.withFields("spec.nodeName=" + node.getMetadata().getName()))
                     .map(
                         pods -> {
-                          Set<Ref> owners = pods.stream().map(Ref::ownerOf).collect(toSet());
+                          Set<Ref> owners =
+                              pods.stream().map(Ref::ownerOf).collect(toImmutableSet());
                           return sets.stream()
                               .filter(
                                   set ->

@@ -17,12 +17,13 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Patches, scales, rolls and deletes what the run has made. */
-record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespaces) {
+record ObjectUpdater(
+    StepClients clients, RunInformers informers, Inventory inventory, Namespaces namespaces) {
   Pacer.Job patch(Target target, PatchType type, JsonNode body) {
     return job(
         target,
         () ->
-            doors
+            clients
                 .write(target, server -> server.patch(target.kind(), target.meta(), type, body))
                 .onSuccess(target::wrote));
   }
@@ -38,7 +39,7 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
     return job(
         target,
         () ->
-            doors
+            clients
                 .write(
                     target,
                     server ->
@@ -47,7 +48,7 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
                 .map(workload -> NewImages.patch(ToJson.message(workload)))
                 .compose(
                     body ->
-                        doors.write(
+                        clients.write(
                             target,
                             server ->
                                 server.patch(target.kind(), target.meta(), PatchType.JSON, body)))
@@ -58,7 +59,7 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
     return job(
         target,
         () ->
-            doors
+            clients
                 .write(
                     target,
                     server ->
@@ -109,9 +110,9 @@ record Changer(Doors doors, Sight sight, Inventory inventory, Namespaces namespa
   private Pacer.Job job(Target target, Supplier<Future<?>> write) {
     return new Pacer.Job(
         1,
-        sight.pods().of(target.ref()).total(),
+        informers.pods().of(target.ref()).total(),
         () ->
-            sight
+            informers
                 .follow(target.kind())
                 .compose(watched -> write.get().mapEmpty())
                 .recover(refusal -> Future.failedFuture(target.failure(refusal))));

@@ -17,7 +17,7 @@ import io.hollowmark.scenario.run.Report;
 import io.hollowmark.scenario.run.Run;
 import io.hollowmark.scenario.run.RunOptions;
 import io.hollowmark.scenario.run.Summary;
-import io.hollowmark.scenario.steps.Progress;
+import io.hollowmark.scenario.steps.ProgressListener;
 import io.hollowmark.scenario.steps.StepResult;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +25,11 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Runs scenarios for tests, each on an environment of its own. */
-public final class Trial {
+public final class TestRuns {
   public static final ClusterPlan EMBEDDED =
       ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED).withoutOutsideClients();
 
-  private Trial() {}
+  private TestRuns() {}
 
   /** A bundled scenario's name, or a scenario's text; then parameters as {@code key=value}. */
   public static Scenario scenario(String nameOrText, String... parameters) {
@@ -50,7 +50,8 @@ public final class Trial {
 
   public static Report run(ClusterPlan plan, Scenario scenario) {
     try (Environment environment = new RealEnvironment()) {
-      return new Run(environment, scenario, plan, RunOptions.DEFAULT, Progress.NONE).execute();
+      return new Run(environment, scenario, plan, RunOptions.DEFAULT, ProgressListener.NONE)
+          .execute();
     }
   }
 

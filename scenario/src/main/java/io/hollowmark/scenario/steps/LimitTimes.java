@@ -1,0 +1,62 @@
+package io.hollowmark.scenario.steps;
+
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.scenario.file.Step;
+import io.hollowmark.scenario.measure.Limit;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** For how long each limit has held each step back. Confined to the run's loop. */
+final class LimitTimes {
+  /** The limit that holds a step back now, since this time. */
+  private record Current(Limit limit, long since) {}
+
+  private final Loop loop;
+  private final Consumer<Limit> timeline;
+  private final Map<String, Current> current = new LinkedHashMap<>();
+  private final Map<String, Map<Limit, Long>> nanos = new LinkedHashMap<>();
+
+  /**
+   * @param timeline hears what holds the run back, whenever that may have changed
+   */
+  LimitTimes(Loop loop, Consumer<Limit> timeline) {
+    this.loop = loop;
+    this.timeline = timeline;
+  }
+
+  /** The step is held back by this from now on; by {@link Limit#NONE} once it has ended. */
+  void set(String step, Limit limit) {
+    Current earlier =
+        limit.equals(Limit.NONE)
+            ? current.remove(step)
+            : current.put(step, new Current(limit, loop.nanos()));
+    if (earlier != null) {
+      nanos
+          .computeIfAbsent(step, unused -> new LinkedHashMap<>())
+          .merge(earlier.limit(), loop.nanos() - earlier.since(), Long::sum);
+    }
+    timeline.accept(current.values().stream().findFirst().map(Current::limit).orElse(Limit.NONE));
+  }
+
+  /**
+   * What held a step that has ended back for longest, with the steps inside it. A stall outranks
+   * the rest.
+   */
+  Limit longest(Step step) {
+    Map<Limit, Long> sum = new LinkedHashMap<>();
+    step.andNested()
+        .forEach(
+            each ->
+                nanos
+                    .getOrDefault(each.name(), Map.of())
+                    .forEach((limit, time) -> sum.merge(limit, time, Long::sum)));
+    return sum.containsKey(Limit.STALL)
+        ? Limit.STALL
+        : sum.entrySet().stream()
+            .filter(entry -> entry.getValue() > 0)
+            .max(Map.Entry.comparingByValue())
+            .map(Map.Entry::getKey)
+            .orElse(Limit.NONE);
+  }
+}
