@@ -1,6 +1,5 @@
 package io.hollowmark.scenario.steps;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
@@ -48,7 +47,7 @@ final class Bottleneck {
       limits.add(
           rateLimits.ofControllers(target.kind(), deleting).orElseGet(() -> of(target, goal)));
     }
-    return Iterables.getFirst(Multisets.copyHighestCountFirst(limits), Limit.NONE);
+    return Multisets.copyHighestCountFirst(limits).iterator().next();
   }
 
   private Limit of(Target target, WaitSpec.Goal goal) {
