@@ -26,6 +26,7 @@ import io.hollowmark.controllers.statefulset.StatefulSetController;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.runtime.pki.Trust;
 import java.util.List;
 import java.util.function.Supplier;
@@ -170,7 +171,7 @@ final class ControllerRegistry {
     }
   }
 
-  void registerAll() {
+  void registerAll(Telemetry telemetry) {
     check(config.selection());
     informers.add(Kinds.POD, Query.ALL, InformerTransforms::pod);
     informers.add(Kinds.NODE, Query.ALL, InformerTransforms::node);
@@ -185,7 +186,9 @@ final class ControllerRegistry {
                     .create(
                         this,
                         new ControllerClient(
-                            client.limitedTo(config.rate()), informers, controller.component())));
+                            client.limitedTo(config.rate(), controller.name(), telemetry),
+                            informers,
+                            controller.component())));
   }
 
   private boolean enabled(Descriptor controller) {

@@ -8,6 +8,7 @@ import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.Telemetry;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
@@ -18,7 +19,8 @@ public final class Controllers implements AutoCloseable {
   private final WorkQueues queues;
   private final LeaderElector lease;
 
-  private Controllers(ApiClient client, ControllersConfig config, RandomGenerator identities) {
+  private Controllers(
+      ApiClient client, ControllersConfig config, Telemetry telemetry, RandomGenerator identities) {
     this.client = client;
     informers =
         new InformerFactory(
@@ -26,7 +28,7 @@ public final class Controllers implements AutoCloseable {
             RandomStreams.of(config.seed()));
     queues = new WorkQueues(client.loop());
     lease = new LeaderElector(client, "kube-controller-manager", identities);
-    new ControllerRegistry(config, client, informers, queues).registerAll();
+    new ControllerRegistry(config, client, informers, queues).registerAll(telemetry);
   }
 
   /** Blocks until they lead and have seen the cluster. */
@@ -35,6 +37,7 @@ public final class Controllers implements AutoCloseable {
         new Controllers(
             ApiClient.connect(environment, config.access(), "hollow-controllers"),
             config,
+            environment.telemetry(),
             environment.random("controllers"));
     try {
       controllers

@@ -8,11 +8,11 @@ import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.scheduler.dispatch.SchedulingLoop;
 import io.hollowmark.scheduler.server.SchedulerInformers;
 import io.hollowmark.scheduler.server.ServerApiDispatcher;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -32,11 +32,11 @@ public final class Scheduler implements AutoCloseable {
   private final SchedulerInformers informers;
 
   private Scheduler(
-      ApiClient client, SchedulerConfig config, MeterRegistry metrics, RandomGenerator identities) {
+      ApiClient client, SchedulerConfig config, Telemetry telemetry, RandomGenerator identities) {
     this.client = client;
     lease = config.settings().lease().map(name -> new LeaderElector(client, name, identities));
     apiDispatcher =
-        new ServerApiDispatcher(client.transport(), client.loop(), config.rate(), metrics);
+        new ServerApiDispatcher(client.transport(), client.loop(), config.rate(), telemetry);
     SplittableRandom random = RandomStreams.of(config.seed());
     ApiClient reader =
         new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop());
@@ -48,7 +48,7 @@ public final class Scheduler implements AutoCloseable {
             (queue, count) ->
                 Gauge.builder("scheduler.pending.pods", count::getAsInt)
                     .tag("queue", queue)
-                    .register(metrics));
+                    .register(telemetry.meters()));
   }
 
   /** Blocks until it leads and has seen the cluster. */
@@ -68,7 +68,7 @@ public final class Scheduler implements AutoCloseable {
                         new Scheduler(
                             client,
                             config,
-                            environment.telemetry().meters(),
+                            environment.telemetry(),
                             environment.random("scheduler"))));
     try {
       client.loop().await(scheduler::lead);

@@ -14,6 +14,7 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.scheduler.dispatch.ApiDispatcher;
 import io.hollowmark.scheduler.dispatch.ApiDispatcher.SchedulingFailure;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -34,11 +35,11 @@ public final class ServerApiDispatcher implements ApiDispatcher {
   private final MeterRegistry metrics;
 
   /** As upstream, Events get an allowance of their own, so that they never hold up a binding. */
-  public ServerApiDispatcher(
-      Transport transport, Loop loop, RateLimit rate, MeterRegistry metrics) {
+  public ServerApiDispatcher(Transport transport, Loop loop, RateLimit rate, Telemetry telemetry) {
+    MeterRegistry metrics = telemetry.meters();
     draining = new DrainingTransport(transport);
     ApiClient unlimited = new ApiClient(draining, loop);
-    client = unlimited.limitedTo(rate);
+    client = unlimited.limitedTo(rate, "scheduler", telemetry);
     binder = new Binder(client);
     statuses = new PodConditionUpdater(client);
     events = new EventBroadcaster(unlimited.limitedTo(rate));
