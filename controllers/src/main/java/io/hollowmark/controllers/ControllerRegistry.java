@@ -1,8 +1,10 @@
 package io.hollowmark.controllers;
 
 import com.google.common.base.Suppliers;
+import com.google.common.math.IntMath;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
+import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.config.Pem;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.daemonset.DaemonSetController;
@@ -15,6 +17,7 @@ import io.hollowmark.controllers.garbage.GarbageCollector;
 import io.hollowmark.controllers.garbage.NamespaceController;
 import io.hollowmark.controllers.garbage.PodGcController;
 import io.hollowmark.controllers.job.JobController;
+import io.hollowmark.controllers.job.TtlAfterFinishedController;
 import io.hollowmark.controllers.namespace.NamespaceDefaults;
 import io.hollowmark.controllers.nodes.NodeLifecycleController;
 import io.hollowmark.controllers.nodes.TaintEvictionController;
@@ -30,6 +33,7 @@ import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.runtime.pki.Trust;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The controllers by upstream's names, and how each is wired. */
@@ -40,8 +44,18 @@ final class ControllerRegistry {
 
   /**
    * @param component the source of its Events
+   * @param rate gives its client's limit from the configured one
    */
-  private record Descriptor(String name, String alias, String component, Constructor constructor) {
+  private record Descriptor(
+      String name,
+      String alias,
+      String component,
+      Constructor constructor,
+      UnaryOperator<RateLimit> rate) {
+    Descriptor(String name, String alias, String component, Constructor constructor) {
+      this(name, alias, component, constructor, UnaryOperator.identity());
+    }
+
     boolean named(String word) {
       return word.equals(name) || word.equals(alias);
     }
@@ -80,7 +94,16 @@ final class ControllerRegistry {
               "job-controller",
               "job",
               "job-controller",
-              (r, client) -> new JobController(r.informers, r.queues, client)),
+              (r, client) -> {
+                new JobController(r.informers, r.queues, client);
+                new TtlAfterFinishedController(
+                    r.informers,
+                    r.queues,
+                    r.client(
+                        "ttl-after-finished-controller",
+                        "ttlafterfinished-controller",
+                        r.config.rate()));
+              }),
           new Descriptor(
               "endpoints-controller",
               "endpoint",
@@ -131,22 +154,31 @@ final class ControllerRegistry {
               "namespace-controller",
               "namespace",
               "namespace-controller",
-              (r, client) -> new NamespaceController(r.informers, r.kinds.get(), r.queues, client)),
+              (r, client) -> new NamespaceController(r.informers, r.kinds.get(), r.queues, client),
+              rate -> new RateLimit(20 * rate.qps(), IntMath.saturatedMultiply(100, rate.burst()))),
           new Descriptor(
               "garbage-collector-controller",
               "garbagecollector",
               "garbage-collector-controller",
-              (r, client) -> new GarbageCollector(r.informers, r.kinds.get(), r.queues, client)));
+              (r, client) -> new GarbageCollector(r.informers, r.kinds.get(), r.queues, client),
+              // A deletion takes two requests.
+              rate -> new RateLimit(2 * rate.qps(), rate.burst())));
 
   private final ControllersConfig config;
   private final ApiClient client;
   private final InformerFactory informers;
   private final WorkQueues queues;
+  private final Telemetry telemetry;
   private final Supplier<DeletableKinds> kinds;
 
   ControllerRegistry(
-      ControllersConfig config, ApiClient client, InformerFactory informers, WorkQueues queues) {
+      ControllersConfig config,
+      ApiClient client,
+      InformerFactory informers,
+      WorkQueues queues,
+      Telemetry telemetry) {
     this.config = config;
+    this.telemetry = telemetry;
     this.client = client;
     this.informers = informers;
     this.queues = queues;
@@ -171,7 +203,7 @@ final class ControllerRegistry {
     }
   }
 
-  void registerAll(Telemetry telemetry) {
+  void registerAll() {
     check(config.selection());
     informers.add(Kinds.POD, Query.ALL, InformerTransforms::pod);
     informers.add(Kinds.NODE, Query.ALL, InformerTransforms::node);
@@ -185,10 +217,14 @@ final class ControllerRegistry {
                     .constructor()
                     .create(
                         this,
-                        new ControllerClient(
-                            client.limitedTo(config.rate(), controller.name(), telemetry),
-                            informers,
-                            controller.component())));
+                        client(
+                            controller.name(),
+                            controller.component(),
+                            controller.rate().apply(config.rate()))));
+  }
+
+  private ControllerClient client(String name, String component, RateLimit rate) {
+    return new ControllerClient(client.limitedTo(rate, name, telemetry), informers, component);
   }
 
   private boolean enabled(Descriptor controller) {

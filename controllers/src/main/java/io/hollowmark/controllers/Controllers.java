@@ -24,11 +24,13 @@ public final class Controllers implements AutoCloseable {
     this.client = client;
     informers =
         new InformerFactory(
-            new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop()),
+            new ApiClient(
+                PacedPodWatch.forRate(config.rate(), client.transport(), client.loop()),
+                client.loop()),
             RandomStreams.of(config.seed()));
     queues = new WorkQueues(client.loop());
     lease = new LeaderElector(client, "kube-controller-manager", identities);
-    new ControllerRegistry(config, client, informers, queues).registerAll(telemetry);
+    new ControllerRegistry(config, client, informers, queues, telemetry).registerAll();
   }
 
   /** Blocks until they lead and have seen the cluster. */

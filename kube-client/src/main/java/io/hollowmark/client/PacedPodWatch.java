@@ -21,6 +21,14 @@ public final class PacedPodWatch implements Transport {
   private final Transport transport;
   private final Loop loop;
 
+  /**
+   * Batches for a client that may work fast enough to gain by it. At upstream's rates, batches
+   * would hold a pod or two, and only delay each step of a rollout.
+   */
+  public static Transport forRate(RateLimit rate, Transport transport, Loop loop) {
+    return rate.qps() < 1000 ? transport : new PacedPodWatch(transport, loop);
+  }
+
   public PacedPodWatch(Transport transport, Loop loop) {
     this.transport = transport;
     this.loop = loop;

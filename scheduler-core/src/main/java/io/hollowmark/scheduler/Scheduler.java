@@ -39,7 +39,8 @@ public final class Scheduler implements AutoCloseable {
         new ServerApiDispatcher(client.transport(), client.loop(), config.rate(), telemetry);
     SplittableRandom random = RandomStreams.of(config.seed());
     ApiClient reader =
-        new ApiClient(new PacedPodWatch(client.transport(), client.loop()), client.loop());
+        new ApiClient(
+            PacedPodWatch.forRate(config.rate(), client.transport(), client.loop()), client.loop());
     informers = new SchedulerInformers(reader.limitedTo(config.rate()), random.split());
     schedulingLoop = config.settings().schedulingLoop(client.loop(), apiDispatcher, random);
     schedulingLoop

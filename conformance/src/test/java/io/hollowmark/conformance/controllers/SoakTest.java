@@ -57,16 +57,18 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Churns pods while components restart and the API misbehaves. It plays a few rounds, or with
- * {@code -Dsoak.minutes=30} as many as fit, with hangs that outlast every deadline; {@code
- * -Dsoak.seed} changes the story.
+ * Churns pods while components restart and the API misbehaves, on real sockets so that a leak of
+ * them shows. It plays a few rounds, or with {@code -Dsoak.minutes=30} as many as fit, with hangs
+ * that outlast every deadline; {@code -Dsoak.seed} changes the story.
  */
 @org.junit.jupiter.api.parallel.Isolated
+@Tag("full")
 class SoakTest {
   private static final int NODES = 6;
   private static final int PODS_PER_NODE = 8;

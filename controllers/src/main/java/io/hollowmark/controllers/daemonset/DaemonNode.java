@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * @param recheckAt when a Ready pod here becomes available
  */
 record DaemonNode(
-    Set<Trait> traits, List<Pod> surplus, Optional<Pod> old, Optional<Instant> recheckAt) {
+    Set<State> states, List<Pod> surplus, Optional<Pod> old, Optional<Instant> recheckAt) {
   /** The ways in which nodes are counted. */
-  enum Trait {
+  enum State {
     DESIRED,
     SCHEDULED,
     MISSCHEDULED,
@@ -37,7 +37,7 @@ record DaemonNode(
     /** Uses up one of {@code maxUnavailable} or, in a rollout that surges, of {@code maxSurge}. */
     USES_BUDGET,
     /** Has an old pod that works, and waits for the budget. */
-    AWAITS_TURN
+    UPDATE_CANDIDATE
   }
 
   private static final Comparator<Pod> OLDEST_FIRST =
@@ -49,7 +49,7 @@ record DaemonNode(
    * @param node null if it does not exist
    */
   static DaemonNode of(
-      DaemonSetRevision rollout, @Nullable Node node, Collection<Pod> all, Instant now) {
+      DaemonSetRevision revision, @Nullable Node node, Collection<Pod> all, Instant now) {
     List<Pod> pods =
         all.stream()
             .filter(pod -> !(Pods.terminating(pod) && Pods.finished(pod)))
@@ -57,65 +57,65 @@ record DaemonNode(
             .toList();
     List<Pod> live = pods.stream().filter(pod -> !Pods.terminating(pod)).toList();
     DaemonPlacement.Verdict verdict =
-        node == null ? DaemonPlacement.Verdict.NONE : rollout.placement().on(node);
-    Judge judge = new Judge(rollout, now, verdict == DaemonPlacement.Verdict.RUN);
+        node == null ? DaemonPlacement.Verdict.NONE : revision.placement().on(node);
+    Classifier classifier = new Classifier(revision, now, verdict == DaemonPlacement.Verdict.RUN);
     if (node != null) {
-      judge.count(pods);
+      classifier.count(pods);
     }
     if (verdict == DaemonPlacement.Verdict.NONE) {
       // Bound pods of a node that is gone are left to the pod garbage collector.
       live.stream()
           .filter(pod -> node != null || pod.getSpec().getNodeName().isEmpty())
-          .forEach(judge.surplus::add);
-      judge.mark(
-          Trait.USES_BUDGET,
-          !rollout.surges()
+          .forEach(classifier.surplus::add);
+      classifier.mark(
+          State.USES_BUDGET,
+          !revision.surges()
               && !pods.isEmpty()
-              && (node != null || live.stream().noneMatch(judge::available)));
+              && (node != null || live.stream().noneMatch(classifier::available)));
     } else {
-      judge.manage(pods, live);
+      classifier.manage(pods, live);
     }
-    judge.mark(Trait.HAS_SURPLUS, !judge.surplus.isEmpty());
+    classifier.mark(State.HAS_SURPLUS, !classifier.surplus.isEmpty());
     return new DaemonNode(
-        judge.traits,
-        judge.surplus,
-        Optional.ofNullable(judge.old),
+        classifier.states,
+        classifier.surplus,
+        Optional.ofNullable(classifier.old),
         live.stream()
-            .flatMap(pod -> rollout.availableAt(pod).stream())
+            .flatMap(pod -> revision.availableAt(pod).stream())
             .filter(now::isBefore)
             .min(Comparator.naturalOrder()));
   }
 
-  private static final class Judge {
-    final Set<Trait> traits = EnumSet.noneOf(Trait.class);
+  private static final class Classifier {
+    final Set<State> states = EnumSet.noneOf(State.class);
     final List<Pod> surplus = new ArrayList<>(0);
     @Nullable Pod old;
-    private final DaemonSetRevision rollout;
+    private final DaemonSetRevision revision;
     private final Instant now;
     private final boolean wanted;
 
-    Judge(DaemonSetRevision rollout, Instant now, boolean wanted) {
-      this.rollout = rollout;
+    Classifier(DaemonSetRevision revision, Instant now, boolean wanted) {
+      this.revision = revision;
       this.now = now;
       this.wanted = wanted;
     }
 
     void count(List<Pod> pods) {
-      mark(Trait.DESIRED, wanted);
-      mark(wanted ? Trait.SCHEDULED : Trait.MISSCHEDULED, !pods.isEmpty());
+      mark(State.DESIRED, wanted);
+      mark(wanted ? State.SCHEDULED : State.MISSCHEDULED, !pods.isEmpty());
       if (wanted && !pods.isEmpty()) {
-        mark(Trait.READY, Pods.ready(pods.get(0)));
-        mark(Trait.AVAILABLE, available(pods.get(0)));
-        mark(Trait.UPDATED, rollout.updated(pods.get(0)));
+        mark(State.READY, Pods.ready(pods.get(0)));
+        mark(State.AVAILABLE, available(pods.get(0)));
+        mark(State.UPDATED, revision.updated(pods.get(0)));
       }
     }
 
     void manage(List<Pod> pods, List<Pod> live) {
       Pod updated = null;
       for (Pod pod : live) {
-        boolean isNew = rollout.updated(pod);
+        boolean isNew = revision.updated(pod);
         boolean placeTaken =
-            rollout.surges() ? (isNew ? updated : old) != null : updated != null || old != null;
+            revision.surges() ? (isNew ? updated : old) != null : updated != null || old != null;
         if (Pods.finished(pod) || placeTaken) {
           surplus.add(pod);
         } else if (isNew) {
@@ -124,7 +124,7 @@ record DaemonNode(
           old = pod;
         }
       }
-      if (rollout.surges()) {
+      if (revision.surges()) {
         surge(updated);
       } else {
         replace(pods, updated);
@@ -133,14 +133,14 @@ record DaemonNode(
 
     /** The old pod goes first, and the new one comes only when it has ended. */
     private void replace(List<Pod> pods, @Nullable Pod updated) {
-      mark(Trait.NEEDS_POD, wanted && pods.isEmpty());
+      mark(State.NEEDS_POD, wanted && pods.isEmpty());
       Pod kept = updated != null ? updated : old;
       mark(
-          Trait.USES_BUDGET,
+          State.USES_BUDGET,
           (wanted || !pods.isEmpty()) && (kept == null || !available(kept) || !surplus.isEmpty()));
-      if (old != null && rollout.rolls() && surplus.isEmpty()) {
+      if (old != null && revision.rolls() && surplus.isEmpty()) {
         if (available(old)) {
-          traits.add(Trait.AWAITS_TURN);
+          states.add(State.UPDATE_CANDIDATE);
         } else {
           surplus.add(old);
         }
@@ -150,23 +150,23 @@ record DaemonNode(
     /** The new pod comes first, and the old one goes when it is no longer needed. */
     private void surge(@Nullable Pod updated) {
       if (old == null) {
-        mark(Trait.NEEDS_POD, wanted && updated == null && surplus.isEmpty());
+        mark(State.NEEDS_POD, wanted && updated == null && surplus.isEmpty());
       } else if (updated == null) {
-        mark(available(old) ? Trait.AWAITS_TURN : Trait.NEEDS_POD, wanted);
+        mark(available(old) ? State.UPDATE_CANDIDATE : State.NEEDS_POD, wanted);
       } else if (available(updated) || !Pods.ready(old)) {
         surplus.add(old);
       } else {
-        traits.add(Trait.USES_BUDGET);
+        states.add(State.USES_BUDGET);
       }
     }
 
     boolean available(Pod pod) {
-      return rollout.availableAt(pod).filter(time -> !time.isAfter(now)).isPresent();
+      return revision.availableAt(pod).filter(time -> !time.isAfter(now)).isPresent();
     }
 
-    void mark(Trait trait, boolean holds) {
+    void mark(State state, boolean holds) {
       if (holds) {
-        traits.add(trait);
+        states.add(state);
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.hollowmark.controllers.daemonset;
 
-import io.hollowmark.controllers.daemonset.DaemonNode.Trait;
+import com.google.common.primitives.Ints;
+import io.hollowmark.controllers.daemonset.DaemonNode.State;
 import io.hollowmark.k8s.apps.v1.DaemonSetStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import java.util.EnumMap;
@@ -11,7 +12,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The slots of one rollout, filed by trait, so that a plan costs what it does and not the size of
+ * The nodes of one DaemonSet, filed by state, so that a plan costs what it does and not the size of
  * the cluster.
  */
 final class DaemonNodes {
@@ -21,70 +22,76 @@ final class DaemonNodes {
   /** What a DaemonSet needs next. Planning does no I/O: the controller carries the plan out. */
   record Plan(List<String> createOn, List<Pod> delete) {}
 
-  private final DaemonSetRevision rollout;
-  private final Map<Trait, Map<String, DaemonNode>> byTrait = new EnumMap<>(Trait.class);
+  private final DaemonSetRevision revision;
+  private final Map<State, Map<String, DaemonNode>> byState = new EnumMap<>(State.class);
 
-  DaemonNodes(DaemonSetRevision rollout) {
-    this.rollout = rollout;
+  DaemonNodes(DaemonSetRevision revision) {
+    this.revision = revision;
   }
 
-  DaemonSetRevision rollout() {
-    return rollout;
+  DaemonSetRevision revision() {
+    return revision;
   }
 
-  void put(String node, DaemonNode slot) {
-    for (Trait trait : Trait.values()) {
-      if (slot.traits().contains(trait)) {
-        with(trait).put(node, slot);
+  void put(String node, DaemonNode daemonNode) {
+    for (State state : State.values()) {
+      if (daemonNode.states().contains(state)) {
+        with(state).put(node, daemonNode);
       } else {
-        with(trait).remove(node);
+        with(state).remove(node);
       }
     }
   }
 
   /**
+   * As upstream, a reconcile first gives nodes their pods and removes the surplus. It takes the
+   * next step of a rolling update only when there is none of that to do.
+   *
    * @param mayDelete false for a failed pod whose node is in back-off
    */
   Plan plan(Predicate<Pod> mayDelete) {
-    int desired = count(Trait.DESIRED);
-    int budget =
-        (rollout.surges()
-                ? rollout.maxSurge(desired)
-                : rollout.rolls() ? rollout.maxUnavailable(desired) : 0)
-            - count(Trait.USES_BUDGET);
-    List<Map.Entry<String, DaemonNode>> next =
-        with(Trait.AWAITS_TURN).entrySet().stream()
-            .limit(Math.max(0, Math.min(BURST, budget)))
+    List<String> create = with(State.NEEDS_POD).keySet().stream().limit(BURST).toList();
+    List<Pod> delete =
+        with(State.HAS_SURPLUS).values().stream()
+            .flatMap(daemonNode -> daemonNode.surplus().stream())
+            .filter(mayDelete)
+            .limit(BURST)
             .toList();
-    Stream<String> create = with(Trait.NEEDS_POD).keySet().stream();
-    Stream<Pod> delete =
-        with(Trait.HAS_SURPLUS).values().stream()
-            .flatMap(slot -> slot.surplus().stream())
-            .filter(mayDelete);
-    if (rollout.surges()) {
-      create = Stream.concat(create, next.stream().map(Map.Entry::getKey));
-    } else {
-      delete = Stream.concat(delete, next.stream().flatMap(slot -> slot.getValue().old().stream()));
-    }
-    return new Plan(create.limit(BURST).toList(), delete.limit(BURST).toList());
+    return create.isEmpty() && delete.isEmpty() && revision.rolls()
+        ? rollingUpdate()
+        : new Plan(create, delete);
+  }
+
+  private Plan rollingUpdate() {
+    int desired = count(State.DESIRED);
+    int budget =
+        (revision.surges() ? revision.maxSurge(desired) : revision.maxUnavailable(desired))
+            - count(State.USES_BUDGET);
+    Stream<Map.Entry<String, DaemonNode>> next =
+        with(State.UPDATE_CANDIDATE).entrySet().stream()
+            .limit(Ints.constrainToRange(budget, 0, BURST));
+    return revision.surges()
+        ? new Plan(next.map(Map.Entry::getKey).toList(), List.of())
+        : new Plan(
+            List.of(), next.flatMap(daemonNode -> daemonNode.getValue().old().stream()).toList());
   }
 
   DaemonSetStatus.Builder status(DaemonSetStatus before) {
     return before.toBuilder()
-        .setDesiredNumberScheduled(count(Trait.DESIRED))
-        .setCurrentNumberScheduled(count(Trait.SCHEDULED))
-        .setNumberMisscheduled(count(Trait.MISSCHEDULED))
-        .setNumberReady(count(Trait.READY))
-        .setNumberAvailable(count(Trait.AVAILABLE))
-        .setNumberUnavailable(count(Trait.DESIRED) - count(Trait.AVAILABLE))
-        .setUpdatedNumberScheduled(count(Trait.UPDATED));
+        .setDesiredNumberScheduled(count(State.DESIRED))
+        .setCurrentNumberScheduled(count(State.SCHEDULED))
+        .setNumberMisscheduled(count(State.MISSCHEDULED))
+        .setNumberReady(count(State.READY))
+        .setNumberAvailable(count(State.AVAILABLE))
+        .setNumberUnavailable(count(State.DESIRED) - count(State.AVAILABLE))
+        .setUpdatedNumberScheduled(count(State.UPDATED));
   }
 
-  private int count(Trait trait) {
-    return with(trait).size();
+  private int count(State state) {
+    return with(state).size();
   }
 
-  private Map<String, DaemonNode> with(Trait trait) {
-    return byTrait.computeIfAbsent(trait, unused -> new LinkedHashMap<>());
+  private Map<String, DaemonNode> with(State state) {
+    return byState.computeIfAbsent(state, unused -> new LinkedHashMap<>());
   }
 }

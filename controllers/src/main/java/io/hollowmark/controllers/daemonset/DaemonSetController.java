@@ -3,15 +3,19 @@ package io.hollowmark.controllers.daemonset;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.TreeMultimap;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.ControllerHistory;
 import io.hollowmark.controllers.ownership.ControllerRefManager;
 import io.hollowmark.controllers.ownership.PodControl;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.apps.v1.DaemonSetStatus;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
@@ -21,27 +25,31 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.runtime.Future;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Keeps each DaemonSet's census current, looking again only at the nodes where something changed,
- * and carries out its plans.
- */
-public final class DaemonSetController {
+/** Carries out DaemonSet plans. A reconcile looks only at the nodes where something has changed. */
+public final class DaemonSetController implements Reconciler<DaemonSet> {
+  private static final QueueOptions QUEUE = QueueOptions.of("daemonset", 2);
+
   /** What is remembered of one DaemonSet between reconciles. */
-  private static final class Tracked {
-    final Set<String> changed = new LinkedHashSet<>();
-    final Map<String, Instant> rechecks = new LinkedHashMap<>();
+  private static final class SyncState {
+    Set<String> changed = new LinkedHashSet<>();
+
+    /** The nodes by the time at which a Ready pod there becomes available. */
+    final TreeMultimap<Instant, String> rechecks = TreeMultimap.create();
+
     final FailedPodBackoff backoff = new FailedPodBackoff();
-    @Nullable DaemonNodes census;
+    @Nullable DaemonNodes daemonNodes;
   }
 
   private final ControllerClient client;
@@ -49,15 +57,15 @@ public final class DaemonSetController {
   private final Informer<DaemonSet> sets;
   private final Informer<Node> nodes;
   private final ControllerRefManager<DaemonSet, Pod> pods;
-  private final Informer.Index<Pod> podsBySlot;
+  private final Informer.Index<Pod> podsByOwnerAndNode;
   private final ControllerHistory<DaemonSet> revisions;
   private final WorkQueue queue;
-  private final Map<String, Tracked> tracked = new LinkedHashMap<>();
+  private final Map<String, SyncState> syncStates = new LinkedHashMap<>();
 
   public DaemonSetController(
       InformerFactory informers, WorkQueues queues, ControllerClient client) {
     this.client = client;
-    podControl = new PodControl(Kinds.DAEMON_SET, client);
+
     sets = informers.of(Kinds.DAEMON_SET);
     nodes = informers.of(Kinds.NODE);
     Function<DaemonSet, Selector> selector = set -> Selector.of(set.getSpec().getSelector());
@@ -65,19 +73,20 @@ public final class DaemonSetController {
     revisions =
         new ControllerHistory<>(
             Kinds.DAEMON_SET, selector, ControllerHistory.HASH_LABEL, informers, client);
-    podsBySlot =
+    podsByOwnerAndNode =
         informers
             .of(Kinds.POD)
             .index(
                 pod ->
                     ownerUid(pod).map(uid -> uid + "/" + DaemonPlacement.nodeOf(pod)).orElse(""));
-    queue = queues.forEach("daemonset", sets, this::reconcile);
-    pods.enqueueOwners(queue);
-    revisions.enqueueOwners(queue);
+    queue = queues.forEach(QUEUE, sets, this);
+    podControl = new PodControl(Kinds.DAEMON_SET, client, queue);
+    pods.onChange(queue::add);
+    revisions.onChange(queue::add);
     sets.listen(
         (before, after) -> {
           if (after == null) {
-            tracked.remove(requireNonNull(before).getMetadata().getUid());
+            syncStates.remove(requireNonNull(before).getMetadata().getUid());
           }
         });
     informers
@@ -99,7 +108,7 @@ public final class DaemonSetController {
   private void podChanged(@Nullable Pod pod) {
     if (pod != null) {
       ownerUid(pod)
-          .map(tracked::get)
+          .map(syncStates::get)
           .ifPresent(state -> state.changed.add(DaemonPlacement.nodeOf(pod)));
     }
   }
@@ -112,53 +121,67 @@ public final class DaemonSetController {
       return;
     }
     String name = requireNonNull(after == null ? before : after).getMetadata().getName();
-    tracked.values().forEach(state -> state.changed.add(name));
+    syncStates.values().forEach(state -> state.changed.add(name));
     sets.all().forEach(set -> queue.add(ObjectMetas.key(set)));
   }
 
-  private Future<?> reconcile(DaemonSet set) {
+  @Override
+  public Future<?> reconcile(DaemonSet set) {
     if (set.getMetadata().hasDeletionTimestamp()) {
       return Future.succeededFuture();
     }
-    Tracked state = tracked.computeIfAbsent(set.getMetadata().getUid(), uid -> new Tracked());
+    SyncState state =
+        syncStates.computeIfAbsent(set.getMetadata().getUid(), uid -> new SyncState());
     return pods.claim(set)
-        .compose(claimed -> census(set, state))
+        .compose(claimed -> nodesOf(set, state))
         .compose(
-            census -> {
-              recount(state, census);
-              DaemonNodes.Plan plan = census.plan(pod -> mayDelete(set, state, pod));
+            daemonNodes -> {
+              recount(state, daemonNodes);
+              DaemonNodes.Plan plan = daemonNodes.plan(pod -> mayDelete(set, state, pod));
               plan.delete().stream()
                   .filter(Pods::finished)
-                  .forEach(pod -> announceEnded(set, state, pod));
-              Future<?> done =
-                  Future.join(
-                      podControl.create(
-                          set.getMetadata(),
-                          Lists.transform(plan.createOn(), census.rollout()::podFor)),
-                      podControl.delete(set.getMetadata(), plan.delete()));
-              return done.transform(
-                      result -> {
-                        recount(state, census);
-                        return client.status(
-                            Kinds.DAEMON_SET,
-                            set,
-                            set.toBuilder()
-                                .setStatus(
-                                    census
-                                        .status(set.getStatus())
-                                        .setObservedGeneration(set.getMetadata().getGeneration()))
-                                .build());
-                      })
+                  .forEach(pod -> recordEnded(set, state, pod));
+              Future<Void> created =
+                  podControl.create(
+                      set.getMetadata(),
+                      Lists.transform(plan.createOn(), daemonNodes.revision()::podFor));
+              Future<Void> done =
+                  created
+                      .transform(result -> podControl.delete(set.getMetadata(), plan.delete()))
+                      .compose(deleted -> created);
+              return done.transform(result -> updateStatus(set, state, daemonNodes))
                   .compose(written -> done)
                   .compose(succeeded -> trimHistory(set));
             });
   }
 
-  /** A new spec starts a new census, in which every node has to be looked at. */
-  private Future<DaemonNodes> census(DaemonSet set, Tracked state) {
-    DaemonNodes known = state.census;
+  /**
+   * Upstream looks again a whole {@code minReadySeconds} later, and not when the next pod becomes
+   * available. It waits a second longer for a surged pod, which the status does not count.
+   */
+  private Future<?> updateStatus(DaemonSet set, SyncState state, DaemonNodes daemonNodes) {
+    recount(state, daemonNodes);
+    DaemonSetStatus status =
+        daemonNodes
+            .status(set.getStatus())
+            .setObservedGeneration(set.getMetadata().getGeneration())
+            .build();
+    if (!state.rechecks.isEmpty()) {
+      queue.addAfter(
+          ObjectMetas.key(set),
+          Duration.ofSeconds(
+              set.getSpec().getMinReadySeconds()
+                  + (status.getNumberReady() == status.getNumberAvailable() ? 1L : 0L)));
+    }
+    return client.statusWithRetry(
+        Kinds.DAEMON_SET, set, latest -> latest.toBuilder().setStatus(status).build());
+  }
+
+  /** After a change of the spec, every node has to be looked at again. */
+  private Future<DaemonNodes> nodesOf(DaemonSet set, SyncState state) {
+    DaemonNodes known = state.daemonNodes;
     if (known != null
-        && known.rollout().set().getMetadata().getGeneration() == set.getMetadata().getGeneration()
+        && known.revision().set().getMetadata().getGeneration() == set.getMetadata().getGeneration()
         && !revisions.of(set).isEmpty()) {
       return Future.succeededFuture(known);
     }
@@ -168,43 +191,40 @@ public final class DaemonSetController {
             revision -> {
               nodes.all().forEach(node -> state.changed.add(node.getMetadata().getName()));
               pods.of(set).forEach(pod -> state.changed.add(DaemonPlacement.nodeOf(pod)));
-              state.census =
+              state.daemonNodes =
                   new DaemonNodes(
                       DaemonSetRevision.of(
                           set,
                           revision
                               .getMetadata()
                               .getLabelsOrDefault(ControllerHistory.HASH_LABEL, "")));
-              return state.census;
+              return state.daemonNodes;
             });
   }
 
-  private void recount(Tracked state, DaemonNodes census) {
-    DaemonSet set = census.rollout().set();
+  private void recount(SyncState state, DaemonNodes daemonNodes) {
+    DaemonSet set = daemonNodes.revision().set();
     Instant now = client.now();
-    state.rechecks.forEach(
-        (node, time) -> {
-          if (!time.isAfter(now)) {
-            state.changed.add(node);
-          }
-        });
+    SortedMap<Instant, Collection<String>> due = state.rechecks.asMap().headMap(now, true);
+    due.values().forEach(state.changed::addAll);
+    due.clear();
     for (String node : state.changed) {
-      DaemonNode slot =
+      DaemonNode daemonNode =
           DaemonNode.of(
-              census.rollout(),
+              daemonNodes.revision(),
               nodes.get(node),
-              podsBySlot.get(set.getMetadata().getUid() + "/" + node),
+              podsByOwnerAndNode.get(set.getMetadata().getUid() + "/" + node),
               now);
-      census.put(node, slot);
-      state.rechecks.compute(node, (name, old) -> slot.recheckAt().orElse(null));
+      daemonNodes.put(node, daemonNode);
+      daemonNode.recheckAt().ifPresent(time -> state.rechecks.put(time, node));
     }
-    state.changed.clear();
-    state.rechecks.values().stream()
-        .min(Comparator.naturalOrder())
-        .ifPresent(time -> queue.addAt(ObjectMetas.key(set), time));
+    // Clearing a set would cost as much as its largest size.
+    if (!state.changed.isEmpty()) {
+      state.changed = new LinkedHashSet<>();
+    }
   }
 
-  private boolean mayDelete(DaemonSet set, Tracked state, Pod pod) {
+  private boolean mayDelete(DaemonSet set, SyncState state, Pod pod) {
     Instant allowed = state.backoff.allowedAt(DaemonPlacement.nodeOf(pod));
     boolean held = pod.getStatus().getPhase().equals("Failed") && allowed.isAfter(client.now());
     if (held) {
@@ -213,7 +233,7 @@ public final class DaemonSetController {
     return !held;
   }
 
-  private void announceEnded(DaemonSet set, Tracked state, Pod pod) {
+  private void recordEnded(DaemonSet set, SyncState state, Pod pod) {
     String node = DaemonPlacement.nodeOf(pod);
     String which = " daemon pod " + ObjectMetas.key(pod) + " on node " + node;
     if (pod.getStatus().getPhase().equals("Failed")) {

@@ -4,6 +4,8 @@ import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.ControllerRefManager;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.apps.v1.Deployment;
@@ -18,7 +20,8 @@ import io.hollowmark.runtime.Future;
 import java.util.List;
 
 /** Makes the ReplicaSet of a Deployment's template, applies the next sizes, and reports. */
-public final class DeploymentController {
+public final class DeploymentController implements Reconciler<Deployment> {
+  private static final QueueOptions QUEUE = QueueOptions.of("deployment", 5);
   private final ControllerClient client;
   private final ControllerRefManager<Deployment, ReplicaSet> replicaSets;
   private final Informer<ReplicaSet> allSets;
@@ -43,8 +46,8 @@ public final class DeploymentController {
             set -> Selector.of(set.getSpec().getSelector()),
             informers,
             client);
-    queue = queues.forEach("deployment", informers.of(Kinds.DEPLOYMENT), this::reconcile);
-    replicaSets.enqueueOwners(queue);
+    queue = queues.forEach(QUEUE, informers.of(Kinds.DEPLOYMENT), this);
+    replicaSets.onChange(queue::add);
     informers
         .of(Kinds.POD)
         .listen(
@@ -58,14 +61,15 @@ public final class DeploymentController {
             });
   }
 
-  private Future<?> reconcile(Deployment deployment) {
+  @Override
+  public Future<?> reconcile(Deployment deployment) {
     return replicaSets
         .claim(deployment)
         .compose(
             claimed -> {
               OwnedReplicaSets sets = replicaSetsOf(deployment);
               if (deployment.getMetadata().hasDeletionTimestamp()) {
-                return syncStatus(deployment, false);
+                return syncStatus(sets, false);
               }
               boolean oldPodsRemain =
                   !sets.rolls()
@@ -80,8 +84,7 @@ public final class DeploymentController {
               return ControllerClient.each(
                       sets.current().stream().toList(),
                       current -> client.patch(Kinds.REPLICA_SET, current, sets.asNewest(current)))
-                  .compose(marked -> scale(replicaSetsOf(deployment), oldPodsRemain))
-                  .compose(scaled -> syncStatus(deployment, false));
+                  .compose(marked -> scaleAndSyncStatus(replicaSetsOf(deployment), oldPodsRemain));
             });
   }
 
@@ -113,11 +116,18 @@ public final class DeploymentController {
                         + fresh.getMetadata().getName()
                         + "\": "
                         + failure.getMessage()))
-        .compose(made -> syncStatus(deployment, true));
+        .compose(made -> syncStatus(replicaSetsOf(deployment), true))
+        // Upstream goes on with the Deployment as it was read. Its second write of the status meets
+        // a conflict, and takes a request from the rate limit all the same.
+        .compose(recorded -> scaleAndSyncStatus(replicaSetsOf(deployment), false));
+  }
+
+  private Future<Void> scaleAndSyncStatus(OwnedReplicaSets sets, boolean oldPodsRemain) {
+    return scale(sets, oldPodsRemain).compose(scaled -> syncStatus(sets, false));
   }
 
   private Future<Void> scale(OwnedReplicaSets sets, boolean oldPodsRemain) {
-    return ControllerClient.each(
+    return ControllerClient.inTurn(
         ScalingPlan.next(sets, oldPodsRemain).entrySet(),
         size ->
             client
@@ -133,8 +143,8 @@ public final class DeploymentController {
    * The revision travels with the status, as that subresource lets a Deployment's annotations
    * through.
    */
-  private Future<Void> syncStatus(Deployment deployment, boolean created) {
-    OwnedReplicaSets sets = replicaSetsOf(deployment);
+  private Future<Void> syncStatus(OwnedReplicaSets sets, boolean created) {
+    Deployment deployment = sets.deployment();
     DeploymentStatus status = DeploymentProgress.status(sets, created, client.now());
     DeploymentProgress.deadline(deployment, status)
         .ifPresentOrElse(

@@ -5,13 +5,14 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.selection.SelectedPods;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
-import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
@@ -22,13 +23,14 @@ import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Future;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 
 /** Keeps each disruption budget's status current. */
-public final class DisruptionController {
+public final class DisruptionController implements Reconciler<PodDisruptionBudget> {
+  private static final QueueOptions QUEUE = QueueOptions.of("disruption", 1);
+
   private record Scale(String uid, int replicas) {}
 
   private final ControllerClient client;
@@ -36,7 +38,7 @@ public final class DisruptionController {
   private final Informer<ReplicaSet> replicaSets;
   private final Informer<StatefulSet> statefulSets;
   private final Informer<ReplicationController> replicationControllers;
-  private final SelectedPods<PodDisruptionBudget> pods;
+  private final SelectedPods<PodDisruptionBudget, BudgetPods> pods;
   private final WorkQueue queue;
 
   public DisruptionController(
@@ -47,7 +49,7 @@ public final class DisruptionController {
     statefulSets = informers.of(Kinds.STATEFUL_SET);
     replicationControllers = informers.of(Kinds.REPLICATION_CONTROLLER);
     Informer<PodDisruptionBudget> budgets = informers.of(Kinds.POD_DISRUPTION_BUDGET);
-    queue = queues.forEach("disruption", budgets, this::reconcile);
+    queue = queues.forEach(QUEUE, budgets, this);
     pods =
         new SelectedPods<>(
             budgets,
@@ -56,15 +58,15 @@ public final class DisruptionController {
                     ? Optional.of(Selector.of(budget.getSpec().getSelector()))
                     : Optional.empty(),
             informers.of(Kinds.POD),
+            BudgetPods::new,
             queue);
   }
 
-  private Future<?> reconcile(PodDisruptionBudget budget) {
-    List<Pod> selected = pods.of(budget);
+  @Override
+  public Future<?> reconcile(PodDisruptionBudget budget) {
+    BudgetPods selected = pods.of(budget);
     Set<Optional<Scale>> scales =
-        selected.stream()
-            .flatMap(pod -> ObjectMetas.controller(pod.getMetadata()).stream())
-            .distinct()
+        selected.controllers().stream()
             .map(owner -> scale(budget.getMetadata().getNamespace(), owner))
             .collect(toImmutableSet());
     OptionalInt total =

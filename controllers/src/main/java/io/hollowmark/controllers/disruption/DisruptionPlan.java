@@ -1,20 +1,14 @@
 package io.hollowmark.controllers.disruption;
 
-import com.google.common.collect.Iterables;
 import io.hollowmark.controllers.queue.Conditions;
-import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetSpec;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetStatus;
 import io.hollowmark.kube.object.IntOrPercent;
-import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
-import java.util.Map;
 import java.util.OptionalInt;
 
 /** Works out a disruption budget's status. */
@@ -29,7 +23,7 @@ final class DisruptionPlan {
    *     unknown
    */
   static PodDisruptionBudgetStatus status(
-      PodDisruptionBudget budget, List<Pod> pods, OptionalInt scale, Instant now) {
+      PodDisruptionBudget budget, BudgetPods pods, OptionalInt scale, Instant now) {
     PodDisruptionBudgetSpec spec = budget.getSpec();
     PodDisruptionBudgetStatus.Builder status =
         budget.getStatus().toBuilder().setObservedGeneration(budget.getMetadata().getGeneration());
@@ -45,17 +39,17 @@ final class DisruptionPlan {
                 expected
                     - IntOrPercent.resolve(spec.getMaxUnavailable(), expected, RoundingMode.UP))
             : IntOrPercent.resolve(spec.getMinAvailable(), expected, RoundingMode.UP);
-    Map<String, Time> evicted = budget.getStatus().getDisruptedPodsMap();
     status.clearDisruptedPods();
-    int healthy = 0;
-    for (Pod pod : Iterables.filter(pods, each -> !Pods.terminating(each))) {
-      Time when = evicted.get(pod.getMetadata().getName());
-      if (when != null && Times.instant(when).plus(EVICTION_TIMEOUT).isAfter(now)) {
-        status.putDisruptedPods(pod.getMetadata().getName(), when);
-      } else if (Pods.ready(pod)) {
-        healthy++;
-      }
-    }
+    budget
+        .getStatus()
+        .getDisruptedPodsMap()
+        .forEach(
+            (name, when) -> {
+              if (pods.isLive(name) && Times.instant(when).plus(EVICTION_TIMEOUT).isAfter(now)) {
+                status.putDisruptedPods(name, when);
+              }
+            });
+    int healthy = pods.healthyWithout(status.getDisruptedPodsMap().keySet());
     int allowed = expected == 0 ? 0 : Math.max(0, healthy - desired);
     return allow(
         status.setExpectedPods(expected).setDesiredHealthy(desired).setCurrentHealthy(healthy),

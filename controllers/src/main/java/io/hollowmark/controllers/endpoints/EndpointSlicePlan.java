@@ -31,7 +31,7 @@ record EndpointSlicePlan(List<EndpointSlice> write, List<EndpointSlice> delete) 
   static final String SERVICE_LABEL = "kubernetes.io/service-name";
   static final String MANAGED_BY = "endpointslice.kubernetes.io/managed-by";
   static final String MANAGER = "endpointslice-controller.k8s.io";
-  private static final int CAPACITY = 100;
+  static final int CAPACITY = 100;
 
   /** What all the endpoints of a slice share. */
   private record Group(String family, List<io.hollowmark.k8s.discovery.v1.EndpointPort> ports) {}
@@ -51,15 +51,16 @@ record EndpointSlicePlan(List<EndpointSlice> write, List<EndpointSlice> delete) 
             : PodEndpoint.families(service)) {
       PodEndpoint.of(service, pods, family)
           .forEach(
-              backend ->
+              podEndpoint ->
                   wanted
                       .computeIfAbsent(
                           new Group(
                               family,
-                              backend.ports().stream().map(EndpointSlicePlan::port).toList()),
+                              podEndpoint.ports().stream().map(EndpointSlicePlan::port).toList()),
                           group -> new LinkedHashMap<>())
                       .put(
-                          backend.pod().getMetadata().getUid(), endpoint(service, backend, zones)));
+                          podEndpoint.pod().getMetadata().getUid(),
+                          endpoint(service, podEndpoint, zones)));
       // A Service without pods keeps one empty slice, which tells readers that it has been seen.
       if (wanted.keySet().stream().noneMatch(group -> group.family().equals(family))) {
         wanted.put(new Group(family, List.of()), new LinkedHashMap<>());
@@ -131,19 +132,19 @@ record EndpointSlicePlan(List<EndpointSlice> write, List<EndpointSlice> delete) 
   }
 
   private static Endpoint endpoint(
-      Service service, PodEndpoint backend, UnaryOperator<String> zones) {
-    Pod pod = backend.pod();
+      Service service, PodEndpoint podEndpoint, UnaryOperator<String> zones) {
+    Pod pod = podEndpoint.pod();
     Endpoint.Builder endpoint =
         Endpoint.newBuilder()
-            .addAddresses(backend.address())
-            .setTargetRef(backend.reference())
+            .addAddresses(podEndpoint.address())
+            .setTargetRef(podEndpoint.reference())
             .setNodeName(pod.getSpec().getNodeName())
             .setConditions(
                 EndpointConditions.newBuilder()
-                    .setReady(backend.ready())
+                    .setReady(podEndpoint.ready())
                     .setServing(Pods.ready(pod))
                     .setTerminating(Pods.terminating(pod)));
-    backend.hostname(service).ifPresent(endpoint::setHostname);
+    podEndpoint.hostname(service).ifPresent(endpoint::setHostname);
     String zone = zones.apply(pod.getSpec().getNodeName());
     return (zone.isEmpty() ? endpoint : endpoint.setZone(zone)).build();
   }

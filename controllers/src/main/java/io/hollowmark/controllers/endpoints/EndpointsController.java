@@ -6,6 +6,8 @@ import com.google.common.collect.Iterables;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.controllers.selection.SelectedPods;
@@ -13,15 +15,13 @@ import io.hollowmark.k8s.core.v1.EndpointAddress;
 import io.hollowmark.k8s.core.v1.EndpointPort;
 import io.hollowmark.k8s.core.v1.EndpointSubset;
 import io.hollowmark.k8s.core.v1.Endpoints;
-import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.runtime.Future;
-import java.util.Comparator;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,7 +30,8 @@ import java.util.Objects;
 import java.util.Set;
 
 /** Keeps each Service's Endpoints object. */
-public final class EndpointsController {
+public final class EndpointsController implements Reconciler<String> {
+  private static final QueueOptions QUEUE = QueueOptions.of("endpoints", 5);
   private static final String MANAGED_BY = "endpoints.kubernetes.io/managed-by";
   private static final String OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
   private static final int CAPACITY = 1000;
@@ -39,7 +40,7 @@ public final class EndpointsController {
   private final boolean mergeEqualAddresses;
   private final Informer<Service> services;
   private final Informer<Endpoints> endpoints;
-  private final SelectedPods<Service> pods;
+  private final SelectedPods<Service, SortedEndpoints> pods;
 
   public EndpointsController(
       boolean mergeEqualAddresses,
@@ -50,8 +51,10 @@ public final class EndpointsController {
     this.mergeEqualAddresses = mergeEqualAddresses;
     services = informers.of(Kinds.SERVICE);
     endpoints = informers.of(Kinds.ENDPOINTS);
-    WorkQueue queue = queues.create("endpoints", this::reconcile);
-    pods = new SelectedPods<>(services, PodEndpoint::selector, informers.of(Kinds.POD), queue);
+    WorkQueue queue = queues.create(QUEUE, this);
+    pods =
+        new SelectedPods<>(
+            services, PodEndpoint::selector, informers.of(Kinds.POD), SortedEndpoints::new, queue);
     services.listen(
         (before, after) ->
             queue.add(ObjectMetas.key(requireNonNull(after == null ? before : after))));
@@ -65,33 +68,32 @@ public final class EndpointsController {
 
   /** The object that a Service should have, made from the one that it has. */
   static Endpoints plan(
-      Service service, List<Pod> pods, Endpoints existing, boolean mergeEqualAddresses) {
+      Service service,
+      Collection<PodEndpoint> sorted,
+      Endpoints existing,
+      boolean mergeEqualAddresses) {
     Set<List<Object>> seen = new LinkedHashSet<>();
-    List<PodEndpoint> backends =
-        PodEndpoint.of(service, pods, PodEndpoint.families(service).get(0))
+    List<PodEndpoint> listed =
+        sorted.stream()
             .filter(
-                backend ->
-                    (backend.ready() || !Pods.terminating(backend.pod()))
-                        && (!backend.ports().isEmpty() || service.getSpec().getPortsCount() == 0))
-            .sorted(
-                Comparator.comparing(PodEndpoint::ready)
-                    .reversed()
-                    .thenComparing(PodEndpoint::address))
-            .filter(
-                backend ->
-                    !mergeEqualAddresses || seen.add(List.of(backend.address(), backend.ports())))
+                podEndpoint ->
+                    !mergeEqualAddresses
+                        || seen.add(List.of(podEndpoint.address(), podEndpoint.ports())))
+            .limit(CAPACITY + 1)
             .toList();
     Map<List<EndpointPort>, EndpointSubset.Builder> subsets = new LinkedHashMap<>();
-    for (PodEndpoint backend : Iterables.limit(backends, CAPACITY)) {
+    for (PodEndpoint podEndpoint : Iterables.limit(listed, CAPACITY)) {
       EndpointSubset.Builder subset =
           subsets.computeIfAbsent(
-              backend.ports(), ports -> EndpointSubset.newBuilder().addAllPorts(ports));
+              podEndpoint.ports(), ports -> EndpointSubset.newBuilder().addAllPorts(ports));
       EndpointAddress.Builder address =
-          (backend.ready() ? subset.addAddressesBuilder() : subset.addNotReadyAddressesBuilder())
-              .setIp(backend.address())
-              .setNodeName(backend.pod().getSpec().getNodeName())
-              .setTargetRef(backend.reference());
-      backend.hostname(service).ifPresent(address::setHostname);
+          (podEndpoint.ready()
+                  ? subset.addAddressesBuilder()
+                  : subset.addNotReadyAddressesBuilder())
+              .setIp(podEndpoint.address())
+              .setNodeName(podEndpoint.pod().getSpec().getNodeName())
+              .setTargetRef(podEndpoint.reference());
+      podEndpoint.hostname(service).ifPresent(address::setHostname);
     }
     Endpoints.Builder out = existing.toBuilder().clearSubsets();
     subsets.values().forEach(out::addSubsets);
@@ -101,13 +103,14 @@ public final class EndpointsController {
             .setNamespace(service.getMetadata().getNamespace())
             .setName(service.getMetadata().getName())
             .removeAnnotations(OVER_CAPACITY);
-    if (backends.size() > CAPACITY) {
+    if (listed.size() > CAPACITY) {
       metadata.putAnnotations(OVER_CAPACITY, "truncated");
     }
     return out.build();
   }
 
-  private Future<?> reconcile(String key) {
+  @Override
+  public Future<?> reconcile(String key) {
     Service service = services.get(key);
     Endpoints existing = endpoints.get(key);
     if (service == null) {
@@ -121,7 +124,7 @@ public final class EndpointsController {
     Endpoints wanted =
         plan(
             service,
-            pods.of(service),
+            pods.of(service).of(service),
             Objects.requireNonNullElse(existing, Endpoints.getDefaultInstance()),
             mergeEqualAddresses);
     return existing == null

@@ -3,12 +3,15 @@ package io.hollowmark.controllers.garbage;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multimap;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
@@ -24,11 +27,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Deletes objects whose owners are all gone, and completes foreground and orphaning deletions. */
-public final class GarbageCollector {
+public final class GarbageCollector implements Reconciler<String> {
+  private static final QueueOptions QUEUE = QueueOptions.of("garbage-collector", 20);
   private static final String ORPHAN = "orphan";
   private static final String FOREGROUND = "foregroundDeletion";
   private static final int REMEMBERED_ABSENT = 10_000;
@@ -48,7 +53,7 @@ public final class GarbageCollector {
   /** The uids of owners that are known to be gone, and not just late in a cache. */
   private final Set<String> absent =
       Collections.newSetFromMap(
-          com.google.common.cache.CacheBuilder.newBuilder()
+          CacheBuilder.newBuilder()
               .maximumSize(REMEMBERED_ABSENT)
               .<String, Boolean>build()
               .asMap());
@@ -57,7 +62,7 @@ public final class GarbageCollector {
       InformerFactory informers, DeletableKinds kinds, WorkQueues queues, ControllerClient client) {
     this.client = client;
     this.kinds = kinds;
-    queue = queues.create("garbage", this::reconcile);
+    queue = queues.create(QUEUE, this);
     kinds.listen(
         kind ->
             informers
@@ -75,7 +80,7 @@ public final class GarbageCollector {
     List<OwnerReference> had = before == null ? List.of() : before.getOwnerReferencesList();
     List<OwnerReference> has = after == null ? List.of() : after.getOwnerReferencesList();
     if (!had.equals(has)) {
-      relinked(uid, had, has);
+      ownersChanged(uid, had, has);
     }
     if (after == null) {
       items.remove(uid);
@@ -93,7 +98,7 @@ public final class GarbageCollector {
     }
   }
 
-  private void relinked(String uid, List<OwnerReference> had, List<OwnerReference> has) {
+  private void ownersChanged(String uid, List<OwnerReference> had, List<OwnerReference> has) {
     for (OwnerReference owner : had) {
       dependents.remove(owner.getUid(), uid);
       if (waiting(owner)) {
@@ -113,7 +118,8 @@ public final class GarbageCollector {
     return owner != null && owner.awaits(FOREGROUND);
   }
 
-  private Future<?> reconcile(String uid) {
+  @Override
+  public Future<?> reconcile(String uid) {
     Item item = items.get(uid);
     if (item == null) {
       return Future.succeededFuture();
@@ -128,17 +134,49 @@ public final class GarbageCollector {
           .compose(released -> finish(item, ORPHAN));
     }
     if (item.awaits(FOREGROUND)) {
-      boolean blocked =
-          dependentsOf(uid)
-              .flatMap(each -> each.metadata().getOwnerReferencesList().stream())
-              .anyMatch(owner -> owner.getUid().equals(uid) && owner.getBlockOwnerDeletion());
-      return blocked ? Future.succeededFuture() : finish(item, FOREGROUND);
+      return withLatest(
+          item, latest -> blocked(uid) ? Future.succeededFuture() : finish(latest, FOREGROUND));
     }
     return item.metadata().hasDeletionTimestamp()
         ? Future.succeededFuture()
         : ControllerClient.each(
                 item.metadata().getOwnerReferencesList(), owner -> confirm(item, owner))
-            .compose(confirmed -> collect(item));
+            .compose(
+                confirmed ->
+                    lostOwners(item).isEmpty()
+                        ? Future.succeededFuture()
+                        : withLatest(item, this::collect));
+  }
+
+  /**
+   * As upstream, it reads an object from the server before it acts on it, which takes a request
+   * too.
+   */
+  private Future<Void> withLatest(Item item, Function<Item, Future<Void>> action) {
+    ObjectMeta cached = item.metadata();
+    return client
+        .api()
+        .get(item.kind(), cached.getNamespace(), cached.getName())
+        .map(ObjectMetas::of)
+        .compose(
+            latest ->
+                latest.getUid().equals(cached.getUid())
+                    ? action.apply(new Item(item.kind(), latest))
+                    : Future.<Void>succeededFuture())
+        .recover(ApiException.ignoring(404));
+  }
+
+  private boolean blocked(String uid) {
+    return dependentsOf(uid)
+        .flatMap(each -> each.metadata().getOwnerReferencesList().stream())
+        .anyMatch(owner -> owner.getUid().equals(uid) && owner.getBlockOwnerDeletion());
+  }
+
+  private Set<String> lostOwners(Item item) {
+    return item.metadata().getOwnerReferencesList().stream()
+        .filter(owner -> absent.contains(owner.getUid()) || waiting(owner))
+        .map(OwnerReference::getUid)
+        .collect(toImmutableSet());
   }
 
   /**
@@ -170,11 +208,7 @@ public final class GarbageCollector {
   private Future<Void> collect(Item item) {
     ObjectMeta metadata = item.metadata();
     List<OwnerReference> owners = metadata.getOwnerReferencesList();
-    Set<String> lost =
-        owners.stream()
-            .filter(owner -> absent.contains(owner.getUid()) || waiting(owner))
-            .map(OwnerReference::getUid)
-            .collect(toImmutableSet());
+    Set<String> lost = lostOwners(item);
     if (lost.isEmpty()) {
       return Future.succeededFuture();
     }
@@ -192,9 +226,9 @@ public final class GarbageCollector {
                 foreground
                     ? "Foreground"
                     : metadata.getFinalizersList().contains(ORPHAN) ? "Orphan" : "Background");
-    // The version guards against an adoption or orphaning that the cache has not shown yet.
+    // The version guards against an adoption or orphaning since the read.
     options.getPreconditionsBuilder().setResourceVersion(metadata.getResourceVersion());
-    return client.api().delete(item.kind(), metadata, options).recover(ApiException.ignoring(404));
+    return client.api().delete(item.kind(), metadata, options);
   }
 
   private Future<Void> finish(Item item, String finalizer) {

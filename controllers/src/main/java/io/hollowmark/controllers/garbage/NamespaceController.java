@@ -1,109 +1,171 @@
 package io.hollowmark.controllers.garbage;
 
-import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Call;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.client.Query;
+import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.wire.ListPage;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.Pods;
 import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Empties a deleted namespace, pods first, and then lets it go. */
-public final class NamespaceController {
+/**
+ * Empties a deleted namespace, pods first, and then removes its finalizer. It reads from the server
+ * and not from informers, which may be late.
+ */
+public final class NamespaceController implements Reconciler<Namespace> {
+  private static final QueueOptions QUEUE =
+      QueueOptions.of("namespace", 10).withBackoff(Duration.ofMillis(5), Duration.ofMinutes(1));
   private static final String FINALIZER = "kubernetes";
-  private static final Duration RECHECK = Duration.ofSeconds(1);
+
+  /** Upstream waits this long after each change, so that every API server has seen the deletion. */
+  private static final Duration DELAY = Duration.ofSeconds(5);
+
+  /** Upstream's guess at how long a finalizer takes. */
+  private static final long FINALIZER_SECONDS = 15;
 
   private final DeletableKinds kinds;
-  private final ApiClient api;
+  private final ControllerClient client;
   private final WorkQueue queue;
 
   public NamespaceController(
       InformerFactory informers, DeletableKinds kinds, WorkQueues queues, ControllerClient client) {
     this.kinds = kinds;
-    this.api = client.api();
-    queue = queues.forEach("namespace", informers.of(Kinds.NAMESPACE), this::reconcile);
+    this.client = client;
+    Informer<Namespace> namespaces = informers.of(Kinds.NAMESPACE);
+    queue = queues.create(QUEUE, namespaces, this);
+    namespaces.listen(
+        (before, after) -> {
+          if (after != null && after.getMetadata().hasDeletionTimestamp()) {
+            queue.addAfter(ObjectMetas.key(after), DELAY);
+          }
+        });
   }
 
-  private Future<?> reconcile(Namespace namespace) {
-    if (!namespace.getMetadata().hasDeletionTimestamp()
-        || !namespace.getSpec().getFinalizersList().contains(FINALIZER)) {
-      return Future.succeededFuture();
-    }
+  @Override
+  public Future<?> reconcile(Namespace cached) {
+    return client
+        .api()
+        .get(Kinds.NAMESPACE, "", cached.getMetadata().getName())
+        .compose(
+            namespace ->
+                namespace.getMetadata().hasDeletionTimestamp()
+                        && namespace.getSpec().getFinalizersList().contains(FINALIZER)
+                    ? empty(namespace)
+                    : Future.<Void>succeededFuture())
+        .recover(ApiException.ignoring(404));
+  }
+
+  private Future<Void> empty(Namespace namespace) {
     String name = namespace.getMetadata().getName();
-    List<Kind<?>> rest =
+    List<Kind<?>> others =
         Stream.concat(
                 kinds.all().stream().filter(kind -> kind.namespaced() && !kind.equals(Kinds.POD)),
                 Stream.of(Kinds.EVENT))
             .toList();
-    return empty(List.of(Kinds.POD), name)
-        .compose(noPods -> noPods ? empty(rest, name) : Future.succeededFuture(false))
+    RemainingContent remaining = RemainingContent.none();
+    return gracePeriod(namespace)
         .compose(
-            empty -> {
-              if (!empty) {
-                queue.addAfter(name, RECHECK);
-                return Future.succeededFuture();
-              }
-              Namespace.Builder done = namespace.toBuilder();
-              done.getSpecBuilder()
-                  .clearFinalizers()
-                  .addAllFinalizers(
-                      namespace.getSpec().getFinalizersList().stream()
-                          .filter(each -> !each.equals(FINALIZER))
-                          .toList());
-              return api.send(
-                      Call.to(Verb.PUT, Kinds.NAMESPACE, namespace.getMetadata())
-                          .subresource("finalize")
-                          .body(Kinds.NAMESPACE, done.build()))
-                  .<Void>mapEmpty()
-                  .recover(ApiException.ignoring(404));
+            grace ->
+                deleteAll(Kinds.POD, name, remaining)
+                    .compose(
+                        pods ->
+                            remaining.resources().isEmpty()
+                                ? ControllerClient.inTurn(
+                                    others, kind -> deleteAll(kind, name, remaining))
+                                : Future.<Void>succeededFuture())
+                    .compose(
+                        deleted ->
+                            client.status(
+                                Kinds.NAMESPACE,
+                                namespace,
+                                remaining.shownOn(namespace, client.now())))
+                    .compose(shown -> finalizeOrRequeue(shown, remaining, grace)));
+  }
+
+  /** Looks again after half the time that the rest may take, or with back-off if it is overdue. */
+  private Future<Void> finalizeOrRequeue(
+      Namespace namespace, RemainingContent remaining, long graceSeconds) {
+    if (remaining.resources().isEmpty()) {
+      Namespace.Builder done = namespace.toBuilder();
+      done.getSpecBuilder()
+          .clearFinalizers()
+          .addAllFinalizers(
+              namespace.getSpec().getFinalizersList().stream()
+                  .filter(each -> !each.equals(FINALIZER))
+                  .toList());
+      return client
+          .api()
+          .send(
+              Call.to(Verb.PUT, Kinds.NAMESPACE, namespace.getMetadata())
+                  .subresource("finalize")
+                  .body(Kinds.NAMESPACE, done.build()))
+          .mapEmpty();
+    }
+    if (graceSeconds == 0 && remaining.finalizers().isEmpty()) {
+      return Future.failedFuture(
+          new ApiException(409, "Conflict", "objects remain: " + remaining.resources()));
+    }
+    queue.addAfter(
+        ObjectMetas.key(namespace),
+        Duration.ofSeconds((graceSeconds > 0 ? graceSeconds : FINALIZER_SECONDS) / 2 + 1));
+    return Future.succeededFuture();
+  }
+
+  /** The longest grace period of the pods that still run, or 0 if that has passed. */
+  private Future<Long> gracePeriod(Namespace namespace) {
+    return client
+        .api()
+        .list(Kinds.POD, Query.in(namespace.getMetadata().getName()))
+        .map(
+            pods -> {
+              long longest =
+                  pods.stream()
+                      .filter(pod -> !Pods.finished(pod))
+                      .mapToLong(pod -> pod.getSpec().getTerminationGracePeriodSeconds())
+                      .max()
+                      .orElse(0);
+              return client.now().getEpochSecond()
+                          - namespace.getMetadata().getDeletionTimestamp().getSeconds()
+                      < longest
+                  ? longest
+                  : 0;
             });
   }
 
-  /**
-   * Deletes what is there, and returns whether nothing is left. It asks the server, since a cache
-   * may be late.
-   */
-  private Future<Boolean> empty(List<Kind<?>> of, String namespace) {
-    List<Future<Boolean>> each =
-        of.stream()
-            .map(
-                kind ->
-                    isEmpty(kind, namespace)
-                        .compose(
-                            empty ->
-                                empty
-                                    ? Future.succeededFuture(true)
-                                    : api.send(
-                                            Query.in(namespace)
-                                                .call(Verb.DELETECOLLECTION, kind)
-                                                .body(
-                                                    Kinds.DELETE_OPTIONS,
-                                                    DeleteOptions.newBuilder()
-                                                        .setPropagationPolicy("Background")
-                                                        .build()))
-                                        .compose(deleted -> isEmpty(kind, namespace))))
-            .toList();
-    return Future.join(each).map(all -> each.stream().allMatch(Future::result));
-  }
-
-  private Future<Boolean> isEmpty(Kind<?> kind, String namespace) {
-    return api.send(Query.in(namespace).call(Verb.LIST, kind).param("limit", "1"))
-        .map(response -> ListPage.decode(kind, response.body()).items().isEmpty())
-        .recover(
-            failure ->
-                ApiException.code(failure) == 404
-                    ? Future.succeededFuture(true)
-                    : Future.failedFuture(failure));
+  /** A kind that is no longer served has nothing left. */
+  private Future<Void> deleteAll(Kind<?> kind, String namespace, RemainingContent remaining) {
+    return client
+        .api()
+        .send(
+            Query.in(namespace)
+                .call(Verb.DELETECOLLECTION, kind)
+                .body(
+                    Kinds.DELETE_OPTIONS,
+                    DeleteOptions.newBuilder().setPropagationPolicy("Background").build()))
+        .compose(
+            deleted ->
+                client
+                    .api()
+                    .list(kind, Query.in(namespace))
+                    .<Void>map(
+                        left -> {
+                          left.forEach(object -> remaining.add(kind, ObjectMetas.of(object)));
+                          return null;
+                        }))
+        .recover(ApiException.ignoring(404));
   }
 }

@@ -2,41 +2,50 @@ package io.hollowmark.controllers.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
-import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.ControllerRefManager;
 import io.hollowmark.controllers.ownership.PodControl;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Pod;
-import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.k8s.meta.v1.OwnerReference;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.Future;
-import java.time.Instant;
-import java.util.Optional;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
-/**
- * Carries out Job plans, lets go of pods whose Job is over, and deletes Jobs whose time to live has
- * run out.
- */
-public final class JobController {
+/** Carries out Job plans. The pod changes of one second share one reconcile, as upstream's do. */
+public final class JobController implements Reconciler<Job> {
+  static final QueueOptions QUEUE =
+      QueueOptions.of("job", 5)
+          .withBackoff(Duration.ofSeconds(1), Duration.ofMinutes(1))
+          .withoutRetryLimit();
+  private static final Duration BATCH_PERIOD = Duration.ofSeconds(1);
+
   private final ControllerClient client;
   private final PodControl podControl;
   private final ControllerRefManager<Job, Pod> pods;
+
+  /** By the Job's uid, without the pods that have ended and been counted. */
+  private final Informer.Index<Pod> openPods;
+
   private final WorkQueue queue;
+  private final Map<String, PodFailureBackoff> backoffs = new LinkedHashMap<>();
 
   public JobController(InformerFactory informers, WorkQueues queues, ControllerClient client) {
     this.client = client;
-    podControl = new PodControl(Kinds.JOB, client);
-    Informer<Pod> allPods = informers.of(Kinds.POD);
+    Informer<Job> jobs = informers.of(Kinds.JOB);
     pods =
         new ControllerRefManager<>(
             Kinds.JOB,
@@ -44,66 +53,39 @@ public final class JobController {
             job -> Selector.of(job.getSpec().getSelector()),
             informers,
             client);
-    queue = queues.forEach("job", informers.of(Kinds.JOB), this::reconcile);
-    pods.enqueueOwners(queue);
-    WorkQueue toRelease =
-        queues.create(
-            "job pod",
-            key ->
-                Optional.ofNullable(allPods.get(key))
-                    .filter(this::stray)
-                    .map(this::releaseIfJobIsGone)
-                    .orElse(Future.succeededFuture()));
-    allPods.listen(
+    openPods =
+        informers
+            .of(Kinds.POD)
+            .index(pod -> Pods.finished(pod) && !JobPods.tracked(pod) ? "" : JobPods.jobUid(pod));
+    queue = queues.create(QUEUE, jobs, this);
+    podControl = new PodControl(Kinds.JOB, client, queue);
+    pods.onChange(key -> queue.addAfter(key, BATCH_PERIOD));
+    jobs.listen(
         (before, after) -> {
-          if (after != null && stray(after)) {
-            toRelease.add(ObjectMetas.key(after));
+          if (after == null) {
+            backoffs.remove(requireNonNull(before).getMetadata().getUid());
+          } else if (before == null
+              || before.getMetadata().getGeneration() != after.getMetadata().getGeneration()) {
+            queue.add(ObjectMetas.key(after));
+          } else {
+            queue.addAfter(ObjectMetas.key(after), BATCH_PERIOD);
           }
         });
-    informers
-        .of(Kinds.JOB)
-        .listen(
-            (before, after) -> {
-              if (after == null) {
-                pods.of(requireNonNull(before)).forEach(pod -> toRelease.add(ObjectMetas.key(pod)));
-              }
-            });
+    new OrphanPodReconciler(informers, pods, queues, client);
   }
 
-  private boolean stray(Pod pod) {
-    return JobPods.tracked(pod) && pods.ownerOf(pod).isEmpty();
-  }
-
-  /** Asks the server, because the cache of Jobs may be behind that of pods. */
-  private Future<Void> releaseIfJobIsGone(Pod pod) {
-    Optional<OwnerReference> owner =
-        ObjectMetas.controller(pod.getMetadata())
-            .filter(reference -> reference.getKind().equals("Job"));
-    return owner.isEmpty()
-        ? release(pod)
-        : client
-            .api()
-            .get(Kinds.JOB, pod.getMetadata().getNamespace(), owner.get().getName())
-            .compose(
-                job ->
-                    job.getMetadata().getUid().equals(owner.get().getUid())
-                        ? Future.succeededFuture()
-                        : release(pod),
-                failure ->
-                    ApiException.code(failure) == 404
-                        ? release(pod)
-                        : Future.failedFuture(failure));
-  }
-
-  private Future<?> reconcile(Job job) {
+  @Override
+  public Future<?> reconcile(Job job) {
     if (job.getSpec().hasManagedBy()
         && !job.getSpec().getManagedBy().equals("kubernetes.io/job-controller")) {
       return Future.succeededFuture();
     }
+    String uid = job.getMetadata().getUid();
     if (job.getMetadata().hasDeletionTimestamp() || JobPlan.outcome(job.getStatus()).isPresent()) {
+      backoffs.remove(uid);
       return ControllerClient.each(
-              pods.of(job).stream().filter(JobPods::tracked).toList(), this::release)
-          .compose(released -> expire(job));
+          openPods.get(uid).stream().filter(JobPods::tracked).toList(),
+          pod -> removeFinalizer(job, pod));
     }
     if (job.getStatus().getSerializedSize() == 0
         && (job.getSpec().hasBackoffLimitPerIndex() || job.getSpec().hasSuccessPolicy())) {
@@ -116,22 +98,66 @@ public final class JobController {
     return pods.claim(job)
         .compose(
             claimed -> {
-              JobPlan plan = JobPlan.of(job, pods.of(job), client.now());
-              plan.requeueAt().ifPresent(time -> queue.addAt(ObjectMetas.key(job), time));
-              return client
-                  .status(Kinds.JOB, job, job.toBuilder().setStatus(plan.status()).build())
-                  .onSuccess(this::recordEvent)
-                  .compose(written -> ControllerClient.each(plan.release(), this::release))
-                  .compose(released -> podControl.delete(job.getMetadata(), plan.delete()))
-                  .compose(
-                      deleted ->
-                          podControl.create(
-                              job.getMetadata(),
-                              Lists.transform(plan.create(), index -> JobPods.create(job, index))));
+              JobPlan plan =
+                  JobPlan.of(
+                      job,
+                      openPods.get(uid),
+                      backoffs.getOrDefault(uid, PodFailureBackoff.NONE),
+                      client.now());
+              plan.requeueAt()
+                  .ifPresent(
+                      time ->
+                          queue.addAt(
+                              ObjectMetas.key(job),
+                              Comparators.max(time, client.now().plus(BATCH_PERIOD))));
+              Future<Void> managed = managePods(job, plan);
+              return managed
+                  .transform(result -> updateStatus(job, plan, result.succeeded()))
+                  .compose(written -> managed);
             });
   }
 
-  private void recordEvent(Job job) {
+  private Future<Void> managePods(Job job, JobPlan plan) {
+    ObjectMeta owner = job.getMetadata();
+    return ControllerClient.each(
+            plan.delete(),
+            pod ->
+                (plan.ending() || !JobPods.tracked(pod)
+                        ? Future.<Void>succeededFuture()
+                        : removeFinalizer(job, pod))
+                    .compose(released -> podControl.delete(owner, pod).mapEmpty()))
+        .compose(
+            deleted ->
+                podControl.create(
+                    owner, Lists.transform(plan.create(), index -> JobPods.create(job, index))));
+  }
+
+  /** Records the pods that have ended, takes their finalizers, and only then counts them. */
+  private Future<?> updateStatus(Job job, JobPlan plan, boolean managed) {
+    return client
+        .status(
+            Kinds.JOB,
+            job,
+            job.toBuilder().setStatus(managed ? plan.statusOnceManaged() : plan.status()).build())
+        .compose(
+            recorded -> {
+              backoffs.put(job.getMetadata().getUid(), plan.backoff());
+              return ControllerClient.each(plan.release(), pod -> removeFinalizer(job, pod))
+                  .compose(
+                      released ->
+                          client.status(
+                              Kinds.JOB,
+                              recorded,
+                              recorded.toBuilder()
+                                  .setStatus(
+                                      JobPlan.statusOnceReleased(
+                                          recorded.getStatus(), plan.complete(), client.now()))
+                                  .build()));
+            })
+        .onSuccess(this::recordOutcome);
+  }
+
+  private void recordOutcome(Job job) {
     JobPlan.outcome(job.getStatus())
         .ifPresent(
             outcome -> {
@@ -144,25 +170,15 @@ public final class JobController {
             });
   }
 
-  private Future<Void> expire(Job job) {
-    if (!job.getSpec().hasTtlSecondsAfterFinished() || job.getMetadata().hasDeletionTimestamp()) {
-      return Future.succeededFuture();
-    }
-    Instant expiry =
-        Times.instant(JobPlan.outcome(job.getStatus()).orElseThrow().getLastTransitionTime())
-            .plusSeconds(job.getSpec().getTtlSecondsAfterFinished());
-    if (expiry.isAfter(client.now())) {
-      queue.addAt(ObjectMetas.key(job), expiry);
-      return Future.succeededFuture();
-    }
-    return client.delete(
-        Kinds.JOB,
-        job.getMetadata(),
-        DeleteOptions.newBuilder().setPropagationPolicy("Foreground"));
-  }
-
-  private Future<Void> release(Pod pod) {
-    return client.patchOwnersAndFinalizers(
-        Kinds.POD, ObjectMetas.withoutFinalizer(pod.getMetadata(), JobPods.FINALIZER));
+  private Future<Void> removeFinalizer(Job job, Pod pod) {
+    return client
+        .removeFinalizer(pod, JobPods.FINALIZER)
+        .andThen(
+            result -> {
+              if (result.succeeded()) {
+                queue.expect(
+                    ObjectMetas.key(job), client.observedWithoutFinalizer(pod, JobPods.FINALIZER));
+              }
+            });
   }
 }

@@ -2,7 +2,7 @@ package io.hollowmark.controllers.job;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
-import io.hollowmark.controllers.ownership.DeletionOrder;
+import io.hollowmark.controllers.ownership.DeletionRank;
 import io.hollowmark.controllers.ownership.ReplicaCounts;
 import io.hollowmark.controllers.queue.Conditions;
 import io.hollowmark.k8s.batch.v1.Job;
@@ -10,12 +10,11 @@ import io.hollowmark.k8s.batch.v1.JobCondition;
 import io.hollowmark.k8s.batch.v1.JobSpec;
 import io.hollowmark.k8s.batch.v1.JobStatus;
 import io.hollowmark.k8s.batch.v1.JobStatusOrBuilder;
+import io.hollowmark.k8s.batch.v1.UncountedTerminatedPods;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.runtime.Backoff;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,21 +25,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * What a Job needs next. The status is written first, since it records the pods that are then let
- * go.
+ * What a Job needs next.
  *
- * @param release pods to take the finalizer from; one that has not ended is then never counted
+ * @param status records the pods to release, and so must be written before they are
+ * @param release the pods that have ended, to take the finalizer from
+ * @param complete whether those are all the pods that the Job still has to count or wait for
  * @param requeueAt when a deadline or a back-off runs out
  */
 record JobPlan(
     JobStatus status,
     List<Pod> release,
+    boolean complete,
     List<Pod> delete,
     List<Integer> create,
+    PodFailureBackoff backoff,
     Optional<Instant> requeueAt) {
   private static final int BURST = 500;
-  private static final Backoff BACKOFF =
-      new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(10), 0);
+
   private static final String FAILING = "FailureTarget";
   private static final String SUCCEEDING = "SuccessCriteriaMet";
 
@@ -54,9 +55,9 @@ record JobPlan(
     return holds(status, "Complete", "Failed");
   }
 
-  static JobPlan of(Job job, Collection<Pod> pods, Instant now) {
+  static JobPlan of(Job job, Collection<Pod> pods, PodFailureBackoff earlier, Instant now) {
     JobStatus.Builder status = job.getStatus().toBuilder();
-    FinishedPods finished = FinishedPods.count(job, pods, status);
+    FinishedPods finished = FinishedPods.count(job, pods, false, status);
     List<Pod> active = pods.stream().filter(ReplicaCounts::active).toList();
     List<Pod> stopping =
         pods.stream().filter(pod -> Pods.terminating(pod) && !Pods.finished(pod)).toList();
@@ -70,39 +71,84 @@ record JobPlan(
     if (holds(status, FAILING, SUCCEEDING).isEmpty()) {
       updateConditions(job, finished, active, status, now);
     }
-    Optional<JobCondition> ending = holds(status, FAILING, SUCCEEDING);
-    if (ending.isPresent()) {
-      if (active.isEmpty() && stopping.isEmpty() && finished.release().isEmpty()) {
-        conclude(ending.get(), status, now);
-      }
-      return new JobPlan(status.build(), finished.release(), active, List.of(), Optional.empty());
+    PodFailureBackoff backoff = earlier.after(finished.fresh());
+    if (holds(status, FAILING, SUCCEEDING).isPresent()) {
+      FinishedPods last =
+          holds(status, FAILING).isPresent()
+              ? FinishedPods.count(job, pods, true, status)
+              : finished;
+      return new JobPlan(
+          status.build(),
+          last.release(),
+          active.isEmpty() && stopping.isEmpty() && !last.more(),
+          active,
+          List.of(),
+          backoff,
+          Optional.empty());
     }
     markSuspension(job, status, now);
     int wanted = wanted(job, finished, active.size());
     List<Pod> surplus =
         active.size() > wanted
-            ? DeletionOrder.podsToDelete(active, Math.min(BURST, active.size() - wanted), List.of())
+            ? active.stream()
+                .map(pod -> DeletionRank.of(pod, 0))
+                .sorted()
+                .limit(Math.min(BURST, active.size() - wanted))
+                .map(DeletionRank::pod)
+                .toList()
             : List.of();
     List<Pod> holding =
         FinishedPods.awaitsEnd(job)
             ? Stream.concat(active.stream(), stopping.stream()).toList()
             : active;
-    Optional<Instant> retry = retryAt(pods).filter(now::isBefore);
+    Optional<Instant> retry = backoff.until().filter(now::isBefore);
     Set<Integer> taken = holding.stream().map(JobPods::index).collect(toImmutableSet());
     List<Integer> create =
-        IntStream.range(0, JobPods.indexed(job) ? job.getSpec().getCompletions() : BURST)
-            .filter(index -> !finished.completed().get(index) && !taken.contains(index))
+        IntStream.iterate(
+                finished.completed().nextClearBit(0),
+                index -> index < (JobPods.indexed(job) ? job.getSpec().getCompletions() : BURST),
+                index -> finished.completed().nextClearBit(index + 1))
+            .filter(index -> !taken.contains(index))
             .limit(retry.isPresent() ? 0 : Math.max(0, Math.min(BURST, wanted - holding.size())))
             .boxed()
             .toList();
     return new JobPlan(
         status.build(),
-        Stream.concat(finished.release().stream(), surplus.stream().filter(JobPods::tracked))
-            .toList(),
+        finished.release(),
+        false,
         surplus,
         create,
+        backoff,
         Stream.concat(retry.stream(), deadline(job, status).stream())
             .min(Comparator.naturalOrder()));
+  }
+
+  /** Whether the Job's outcome is decided. The pods that it then deletes are still counted. */
+  boolean ending() {
+    return holds(status, FAILING, SUCCEEDING).isPresent();
+  }
+
+  /** The status once the pods have been created and deleted. */
+  JobStatus statusOnceManaged() {
+    return status.toBuilder()
+        .setActive(status.getActive() + create.size() - delete.size())
+        .setReady(status.getReady() - (int) delete.stream().filter(Pods::ready).count())
+        .setTerminating(status.getTerminating() + delete.size())
+        .build();
+  }
+
+  /** The status once the pods that it records have lost their finalizers. */
+  static JobStatus statusOnceReleased(JobStatus recorded, boolean complete, Instant now) {
+    UncountedTerminatedPods uncounted = recorded.getUncountedTerminatedPods();
+    JobStatus.Builder status =
+        recorded.toBuilder()
+            .setSucceeded(recorded.getSucceeded() + uncounted.getSucceededCount())
+            .setFailed(recorded.getFailed() + uncounted.getFailedCount())
+            .setUncountedTerminatedPods(UncountedTerminatedPods.getDefaultInstance());
+    if (complete) {
+      conclude(holds(status, FAILING, SUCCEEDING).orElseThrow(), status, now);
+    }
+    return status.build();
   }
 
   private static void updateConditions(
@@ -189,24 +235,5 @@ record JobPlan(
             Times.instant(status.getStartTime())
                 .plusSeconds(Math.min(Integer.MAX_VALUE, job.getSpec().getActiveDeadlineSeconds())))
         : Optional.empty();
-  }
-
-  /** The delay doubles with each failure since the last success, ignored ones too. */
-  private static Optional<Instant> retryAt(Collection<Pod> pods) {
-    Instant lastSuccess =
-        pods.stream()
-            .filter(JobPods::succeeded)
-            .map(JobPods::endedAt)
-            .max(Comparator.naturalOrder())
-            .orElse(Instant.EPOCH);
-    List<Instant> failures =
-        pods.stream()
-            .filter(pod -> Pods.finished(pod) && !JobPods.succeeded(pod))
-            .map(JobPods::endedAt)
-            .filter(lastSuccess::isBefore)
-            .toList();
-    return failures.stream()
-        .max(Comparator.naturalOrder())
-        .map(last -> last.plus(BACKOFF.delay(failures.size() - 1)));
   }
 }

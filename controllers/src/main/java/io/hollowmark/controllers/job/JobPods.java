@@ -9,7 +9,9 @@ import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
@@ -32,6 +34,14 @@ final class JobPods {
 
   static boolean tracked(Pod pod) {
     return pod.getMetadata().getFinalizersList().contains(FINALIZER);
+  }
+
+  /** Empty unless a Job controls the pod. */
+  static String jobUid(Pod pod) {
+    return ObjectMetas.controller(pod.getMetadata())
+        .filter(owner -> owner.getKind().equals("Job"))
+        .map(OwnerReference::getUid)
+        .orElse("");
   }
 
   static boolean succeeded(Pod pod) {

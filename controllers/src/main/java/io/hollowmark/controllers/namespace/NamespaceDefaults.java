@@ -6,6 +6,7 @@ import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.InformerTransforms;
+import io.hollowmark.controllers.queue.QueueOptions;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.kube.object.Kind;
@@ -56,7 +57,7 @@ public final class NamespaceDefaults {
     Informer<T> objects = informers.of(kind);
     WorkQueue queue =
         queues.forEach(
-            kind.plural(),
+            QueueOptions.of(kind.plural(), 1),
             informers.of(Kinds.NAMESPACE),
             namespace -> {
               if (namespace.getMetadata().hasDeletionTimestamp()) {

@@ -3,10 +3,13 @@ package io.hollowmark.controllers.nodes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Longs;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.InformerTransforms;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.core.v1.Node;
@@ -29,7 +32,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Deletes a pod once it has outstayed what it tolerates of its node's NoExecute taints. */
-public final class TaintEvictionController {
+public final class TaintEvictionController implements Reconciler<String> {
+  /** Upstream gives each eviction a goroutine, so only the client's rate limits them. */
+  private static final QueueOptions QUEUE = QueueOptions.of("taint-eviction", Integer.MAX_VALUE);
+
   private final ControllerClient client;
   private final Informer<Node> nodes;
   private final Informer<Pod> pods;
@@ -44,7 +50,7 @@ public final class TaintEvictionController {
     nodes = informers.of(Kinds.NODE);
     pods = informers.of(Kinds.POD);
     Informer.Index<Pod> byNode = pods.index(InformerTransforms.POD_NODE);
-    queue = queues.create("taint eviction", this::reconcile);
+    queue = queues.create(QUEUE, this);
     nodes.listen(
         (before, after) -> {
           if (after != null && !taints(before).equals(taints(after))) {
@@ -89,7 +95,8 @@ public final class TaintEvictionController {
             .toList();
   }
 
-  private Future<?> reconcile(String key) {
+  @Override
+  public Future<?> reconcile(String key) {
     Pod pod = pods.get(key);
     Optional<Duration> stay =
         pod == null || Pods.terminating(pod)
@@ -108,13 +115,21 @@ public final class TaintEvictionController {
     client.normal(
         Kinds.POD, pod.getMetadata(), "TaintManagerEviction", "Marking for deletion Pod " + key);
     return client
-        .setCondition(
-            pod,
-            "DisruptionTarget",
-            "True",
-            "DeletionByTaintManager",
-            "Taint manager: deleting due to NoExecute taint")
-        .compose(marked -> client.delete(Kinds.POD, pod.getMetadata()));
+        .api()
+        .get(Kinds.POD, pod.getMetadata().getNamespace(), pod.getMetadata().getName())
+        .compose(
+            latest ->
+                !latest.getMetadata().getUid().equals(pod.getMetadata().getUid())
+                    ? Future.<Void>succeededFuture()
+                    : client
+                        .setCondition(
+                            latest,
+                            "DisruptionTarget",
+                            "True",
+                            "DeletionByTaintManager",
+                            "Taint manager: deleting due to NoExecute taint")
+                        .compose(marked -> client.delete(Kinds.POD, pod.getMetadata())))
+        .recover(ApiException.ignoring(404));
   }
 
   private void cancelEviction(String key) {

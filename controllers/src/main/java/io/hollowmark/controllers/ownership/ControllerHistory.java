@@ -1,11 +1,13 @@
 package io.hollowmark.controllers.ownership;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
-import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.k8s.apps.v1.ControllerRevision;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
@@ -23,6 +25,7 @@ import io.hollowmark.runtime.Future;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -36,6 +39,12 @@ public final class ControllerHistory<O extends Message> {
   private final ControllerRefManager<O, ControllerRevision> revisions;
   private final Informer<ControllerRevision> cache;
   private final ControllerClient client;
+
+  /** The template of each revision that an informer still holds, since parsing one is costly. */
+  private final LoadingCache<ControllerRevision, PodTemplateSpec> templates =
+      CacheBuilder.newBuilder()
+          .weakKeys()
+          .build(CacheLoader.from(ControllerHistory::parseTemplate));
 
   /**
    * @param hashLabel the label under which this kind of owner files a revision's hash
@@ -55,7 +64,11 @@ public final class ControllerHistory<O extends Message> {
     this.client = client;
   }
 
-  public static PodTemplateSpec template(ControllerRevision revision) {
+  public PodTemplateSpec template(ControllerRevision revision) {
+    return templates.getUnchecked(revision);
+  }
+
+  private static PodTemplateSpec parseTemplate(ControllerRevision revision) {
     return (PodTemplateSpec)
         FromJson.LENIENT.read(
             PodTemplateSpec.newBuilder(),
@@ -63,8 +76,8 @@ public final class ControllerHistory<O extends Message> {
             FieldPath.ROOT);
   }
 
-  public void enqueueOwners(WorkQueue queue) {
-    revisions.enqueueOwners(queue);
+  public void onChange(Consumer<String> enqueue) {
+    revisions.onChange(enqueue);
   }
 
   public Collection<ControllerRevision> of(O owner) {

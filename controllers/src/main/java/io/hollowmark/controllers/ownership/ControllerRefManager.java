@@ -9,7 +9,6 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.queue.ControllerClient;
-import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.kube.object.Kind;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
@@ -29,7 +29,7 @@ import java.util.function.Function;
  * changes, adopts orphans that match the owner's selector, and releases those that no longer do.
  */
 public final class ControllerRefManager<O extends Message, D extends Message> {
-  @SuppressWarnings("UnnecessaryLambda") // A cache knows an index by this one instance.
+  @SuppressWarnings("UnnecessaryLambda") // An informer knows an index by this one instance.
   private static final Function<Message, String> CONTROLLER_UID =
       object ->
           ObjectMetas.controller(ObjectMetas.of(object)).map(OwnerReference::getUid).orElse("");
@@ -39,7 +39,7 @@ public final class ControllerRefManager<O extends Message, D extends Message> {
   private final Function<O, Selector> selector;
   private final ControllerClient client;
   private final Informer<O> owners;
-  private final Informer<D> cache;
+  private final Informer<D> informer;
   private final Informer.Index<O> ownersByNamespace;
   private final Informer.Index<D> byOwner;
   private final Informer.Index<D> orphans;
@@ -60,11 +60,11 @@ public final class ControllerRefManager<O extends Message, D extends Message> {
     this.selector = selector;
     this.client = client;
     owners = informers.of(ownerKind);
-    cache = informers.of(kind);
+    informer = informers.of(kind);
     ownersByNamespace = owners.index(owner -> ObjectMetas.of(owner).getNamespace());
-    byOwner = cache.index(ControllerRefManager.controllerUid());
+    byOwner = informer.index(ControllerRefManager.controllerUid());
     orphans =
-        cache.index(
+        informer.index(
             dependent ->
                 ObjectMetas.controller(ObjectMetas.of(dependent)).isEmpty()
                     ? ObjectMetas.of(dependent).getNamespace()
@@ -100,24 +100,24 @@ public final class ControllerRefManager<O extends Message, D extends Message> {
     return this;
   }
 
-  /** Has every change to a dependent add its owner to the queue. */
-  public void enqueueOwners(WorkQueue queue) {
-    cache.listen(
+  /** Passes on the key of an owner whenever one of its dependents changes. */
+  public void onChange(Consumer<String> enqueue) {
+    informer.listen(
         (before, after) -> {
           if (before != null) {
-            ownerOf(before).ifPresent(owner -> queue.add(ObjectMetas.key(owner)));
+            ownerOf(before).ifPresent(owner -> enqueue.accept(ObjectMetas.key(owner)));
           }
           if (after == null) {
             return;
           }
           ObjectMeta metadata = ObjectMetas.of(after);
-          boolean relinked =
+          boolean claimMayDiffer =
               before == null
                   || !ObjectMetas.of(before).getLabelsMap().equals(metadata.getLabelsMap())
                   || !ObjectMetas.of(before)
                       .getOwnerReferencesList()
                       .equals(metadata.getOwnerReferencesList());
-          if (!relinked) {
+          if (!claimMayDiffer) {
             return;
           }
           boolean orphan = ObjectMetas.controller(metadata).isEmpty();
@@ -130,7 +130,7 @@ public final class ControllerRefManager<O extends Message, D extends Message> {
               needsClaim.add(ObjectMetas.of(owner).getUid());
             }
             if (wrong || !orphan) {
-              queue.add(ObjectMetas.key(owner));
+              enqueue.accept(ObjectMetas.key(owner));
             }
           }
         });

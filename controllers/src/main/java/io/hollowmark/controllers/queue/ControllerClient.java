@@ -21,15 +21,20 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.Promise;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One controller's writes. Each succeeds only once the cache shows it, so the next reconcile never
- * plans on a state from before its own last write, and never creates a thing twice.
+ * One controller's requests and Events, which share its rate limit. A write through it succeeds
+ * only once the informer shows it, so the next reconcile never plans on a state from before the
+ * last.
  */
 public final class ControllerClient {
   private final ApiClient api;
@@ -47,11 +52,38 @@ public final class ControllerClient {
     return Future.join(List.copyOf(items).stream().<Future<?>>map(write).toList()).mapEmpty();
   }
 
+  /** The same, one item after another. */
+  public static <T> Future<Void> inTurn(Collection<T> items, Function<T, Future<?>> write) {
+    Promise<Void> done = Promise.promise();
+    next(List.copyOf(items).iterator(), write, null, done);
+    return done.future();
+  }
+
+  private static <T> void next(
+      Iterator<T> items,
+      Function<T, Future<?>> write,
+      @Nullable Throwable earlier,
+      Promise<Void> done) {
+    Throwable failure = earlier;
+    while (items.hasNext()) {
+      Future<Void> written =
+          Future.succeededFuture(items.next()).compose(item -> write.apply(item).mapEmpty());
+      if (!written.isComplete()) {
+        Throwable soFar = failure;
+        written.onComplete(
+            result -> next(items, write, result.failed() ? result.cause() : soFar, done));
+        return;
+      }
+      failure = written.failed() ? written.cause() : failure;
+    }
+    done.handle(failure == null ? Future.succeededFuture() : Future.failedFuture(failure));
+  }
+
   public Instant now() {
     return api.loop().now();
   }
 
-  /** For reads that must not come from the cache. */
+  /** For reads from the server, and for writes that need not wait for an informer. */
   public ApiClient api() {
     return api;
   }
@@ -69,6 +101,23 @@ public final class ControllerClient {
     return SemanticEquality.deepEqual(object, withNewStatus)
         ? Future.succeededFuture(object)
         : seen(kind, api.updateStatus(kind, withNewStatus));
+  }
+
+  /** Writes the status. If the object has changed, it reads the object and tries once more. */
+  public <T extends Message> Future<T> statusWithRetry(
+      Kind<T> kind, T object, UnaryOperator<T> withStatus) {
+    ObjectMeta metadata = ObjectMetas.of(object);
+    return status(kind, object, withStatus.apply(object))
+        .recover(
+            failure ->
+                ApiException.code(failure) != 409
+                    ? Future.failedFuture(failure)
+                    : api.get(kind, metadata.getNamespace(), metadata.getName())
+                        .compose(
+                            latest ->
+                                ObjectMetas.of(latest).getUid().equals(metadata.getUid())
+                                    ? seen(kind, api.updateStatus(kind, withStatus.apply(latest)))
+                                    : Future.failedFuture(failure)));
   }
 
   /**
@@ -124,6 +173,34 @@ public final class ControllerClient {
             ObjectMeta::hasDeletionTimestamp);
   }
 
+  /** Removes one finalizer, whatever else has changed. It does not wait for the informer. */
+  public Future<Void> removeFinalizer(Pod pod, String finalizer) {
+    ObjectNode patch = Json.object();
+    patch
+        .putObject("metadata")
+        .put("uid", pod.getMetadata().getUid())
+        .putArray("$deleteFromPrimitiveList/finalizers")
+        .add(finalizer);
+    return api.send(
+            Call.to(Verb.PATCH, Kinds.POD, pod.getMetadata()).body(PatchType.STRATEGIC, patch))
+        .<Void>mapEmpty()
+        .recover(ApiException.ignoring(404));
+  }
+
+  /** Succeeds once the informer has seen the write that the server answered with this object. */
+  public <T extends Message> Future<Void> observed(Kind<T> kind, T written) {
+    return informers.of(kind).reaching(ObjectMetas.of(written).getResourceVersion());
+  }
+
+  public Future<Void> observedDeletion(Kind<?> kind, ObjectMeta object) {
+    return goneOr(kind, object, ObjectMeta::hasDeletionTimestamp);
+  }
+
+  public Future<Void> observedWithoutFinalizer(Pod pod, String finalizer) {
+    return goneOr(
+        Kinds.POD, pod.getMetadata(), now -> !now.getFinalizersList().contains(finalizer));
+  }
+
   public void normal(Kind<?> kind, ObjectMeta about, String reason, String message) {
     events.record(EventRecorder.reference(kind, about), EventRecorder.NORMAL, reason, message);
   }
@@ -153,7 +230,7 @@ public final class ControllerClient {
   private <T extends Message> Future<T> seen(Kind<T> kind, Future<T> write) {
     return write.compose(
         written ->
-            informers.of(kind).reaching(ObjectMetas.of(written).getResourceVersion()).map(written));
+            Expectations.observedOrExpired(api.loop(), observed(kind, written)).map(written));
   }
 
   private Future<Void> settled(Kind<?> kind, ObjectMeta object, Future<Void> write) {
@@ -169,14 +246,16 @@ public final class ControllerClient {
       Kind<?> kind, ObjectMeta object, Future<Void> write, Predicate<ObjectMeta> done) {
     return write
         .recover(ApiException.ignoring(404))
-        .compose(
-            written ->
-                informers
-                    .of(kind)
-                    .until(
-                        ObjectMetas.key(object.getNamespace(), object.getName()),
-                        cached ->
-                            !ObjectMetas.of(cached).getUid().equals(object.getUid())
-                                || done.test(ObjectMetas.of(cached))));
+        .compose(written -> Expectations.observedOrExpired(api.loop(), goneOr(kind, object, done)));
+  }
+
+  private Future<Void> goneOr(Kind<?> kind, ObjectMeta object, Predicate<ObjectMeta> done) {
+    return informers
+        .of(kind)
+        .until(
+            ObjectMetas.key(object.getNamespace(), object.getName()),
+            cached ->
+                !ObjectMetas.of(cached).getUid().equals(object.getUid())
+                    || done.test(ObjectMetas.of(cached)));
   }
 }

@@ -34,6 +34,9 @@ public final class InformerTransforms {
   /** The property of the one index of pods by node. */
   public static final Function<Pod, String> POD_NODE = pod -> pod.getSpec().getNodeName();
 
+  /** The property of the one index of pods by namespace. */
+  public static final Function<Pod, String> POD_NAMESPACE = pod -> pod.getMetadata().getNamespace();
+
   private InformerTransforms() {}
 
   public static Pod pod(Pod pod) {

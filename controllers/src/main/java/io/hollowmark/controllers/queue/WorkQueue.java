@@ -1,148 +1,175 @@
 package io.hollowmark.controllers.queue;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.runtime.Backoff;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.TokenBucket;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a reconcile for each key that is added. One key has one reconcile at a time, and changes
- * that arrive during a reconcile or the short rest after it share the next one. A failed reconcile
- * is repeated with back-off. Confined to its loop.
+ * client-go's rate-limiting work queue, with its workers. A key has one reconcile at a time, and
+ * the changes that arrive during one share the next. Confined to its loop.
  */
 public final class WorkQueue {
   private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
-  private static final Backoff BACKOFF =
-      new Backoff(Duration.ofMillis(5), Duration.ofSeconds(1000), 0);
-  private static final Duration REST = Duration.ofMillis(100);
+  private static final int RETRIES_PER_SECOND = 10;
+  private static final int RETRY_BURST = 100;
 
-  private record Alarm(long due, Cancellable timer) {}
+  private record Delayed(long due, Cancellable timer) {}
 
-  private final String name;
+  /** A key from the start of its reconcile until its expectations are satisfied. */
+  private static final class Processing {
+    final List<Future<Void>> expectations = new ArrayList<>(0);
+    boolean addedAgain;
+  }
+
+  private final QueueOptions options;
   private final Loop loop;
-  private final int width;
-  private final Function<String, Future<?>> reconcile;
+  private final Reconciler<String> reconciler;
+  private final TokenBucket retries;
   private final Set<String> ready = new LinkedHashSet<>();
-
-  /** The keys that are running or resting, and whether each was added again. */
-  private final Map<String, Boolean> busy = new LinkedHashMap<>();
-
+  private final Map<String, Processing> processing = new LinkedHashMap<>();
   private final Map<String, Integer> failures = new LinkedHashMap<>();
-  private final Map<String, Alarm> alarms = new LinkedHashMap<>();
-  private int running;
+  private final Map<String, Delayed> delayed = new LinkedHashMap<>();
+  private int busyWorkers;
   private boolean open;
-  private boolean draining;
+  private boolean dispatchPlanned;
 
-  WorkQueue(String name, Loop loop, int width, Function<String, Future<?>> reconcile) {
-    this.name = name;
+  WorkQueue(QueueOptions options, Loop loop, Reconciler<String> reconciler) {
+    this.options = options;
     this.loop = loop;
-    this.width = width;
-    this.reconcile = reconcile;
+    this.reconciler = reconciler;
+    retries = new TokenBucket(RETRIES_PER_SECOND, RETRY_BURST, loop.nanos());
   }
 
   public void add(String key) {
-    if (busy.replace(key, true) == null && ready.add(key)) {
-      drainSoon();
+    Processing current = processing.get(key);
+    if (current != null) {
+      current.addedAgain = true;
+    } else if (ready.add(key)) {
+      dispatchSoon();
     }
   }
 
   /** Adds the key at this time, unless it is due to be added sooner. */
   public void addAt(String key, Instant time) {
-    Duration delay = Duration.between(loop.now(), time);
-    // Far beyond any run, and safe to count in nanoseconds.
-    addAfter(key, delay.toDays() > 365 ? Duration.ofDays(365) : delay);
+    addAfter(key, Duration.between(loop.now(), time));
   }
 
+  /** Adds the key after this delay, unless it is due to be added sooner. */
   public void addAfter(String key, Duration delay) {
-    long due = loop.nanos() + delay.toNanos();
-    Alarm set = alarms.get(key);
+    // A year is far beyond any run, and safe to count in nanoseconds.
+    Duration wait = delay.toDays() > 365 ? Duration.ofDays(365) : delay;
+    long due = loop.nanos() + wait.toNanos();
+    Delayed set = delayed.get(key);
     if (set == null || due - set.due() < 0) {
       cancelDelayed(key);
-      alarms.put(
+      delayed.put(
           key,
-          new Alarm(
+          new Delayed(
               due,
               loop.after(
-                  delay,
+                  wait,
                   () -> {
-                    alarms.remove(key);
+                    delayed.remove(key);
                     add(key);
                   })));
     }
   }
 
-  /** Forgets a later reconcile for an object that is gone. */
+  /** Takes back {@link #addAt} and {@link #addAfter}. */
   public void cancelDelayed(String key) {
-    Alarm set = alarms.remove(key);
+    Delayed set = delayed.remove(key);
     if (set != null) {
       set.timer().cancel();
     }
   }
 
+  /**
+   * Puts off the key's next reconcile until an informer has observed a write of the present one,
+   * for at most five minutes. The worker goes on to other keys meanwhile.
+   */
+  public void expect(String key, Future<Void> observed) {
+    requireNonNull(processing.get(key), "no reconcile is running").expectations.add(observed);
+  }
+
   void open() {
     open = true;
-    drainSoon();
+    dispatchSoon();
   }
 
   void close() {
     open = false;
-    List.copyOf(alarms.keySet()).forEach(this::cancelDelayed);
+    List.copyOf(delayed.keySet()).forEach(this::cancelDelayed);
   }
 
-  private void drainSoon() {
-    if (open && !draining) {
-      draining = true;
-      loop.execute(this::drain);
+  private void dispatchSoon() {
+    if (open && !dispatchPlanned && busyWorkers < options.workers() && !ready.isEmpty()) {
+      dispatchPlanned = true;
+      loop.execute(this::dispatch);
     }
   }
 
-  private void drain() {
-    draining = false;
-    for (int started = running; open && started < width && !ready.isEmpty(); started++) {
+  /** Gives each idle worker one key, so that a long queue does not hold up the loop. */
+  private void dispatch() {
+    dispatchPlanned = false;
+    for (int idle = options.workers() - busyWorkers; open && idle > 0 && !ready.isEmpty(); idle--) {
       String key = ready.iterator().next();
       ready.remove(key);
-      busy.put(key, false);
-      running++;
+      Processing current = new Processing();
+      processing.put(key, current);
+      busyWorkers++;
       Future.succeededFuture()
-          .compose(start -> reconcile.apply(key).mapEmpty())
-          .onComplete(result -> finished(key, result.failed() ? result.cause() : null));
+          .compose(start -> reconciler.reconcile(key).mapEmpty())
+          .onComplete(result -> finished(key, current, result.failed() ? result.cause() : null));
     }
   }
 
-  private void finished(String key, @Nullable Throwable failure) {
-    running--;
+  private void finished(String key, Processing current, @Nullable Throwable failure) {
+    busyWorkers--;
     if (failure == null) {
       failures.remove(key);
     } else if (open) {
       if (failure instanceof ApiException || failure instanceof IOException) {
-        LOG.debug("{} {}: {}", name, key, failure.getMessage());
+        LOG.debug("{} {}: {}", options.name(), key, failure.getMessage());
       } else {
-        LOG.error("{} {}", name, key, failure);
+        LOG.error("{} {}", options.name(), key, failure);
       }
-      addAfter(key, BACKOFF.delay(failures.merge(key, 1, Integer::sum) - 1));
+      addAfter(key, retryDelay(key));
     }
-    loop.after(
-        REST,
-        () -> {
-          if (Boolean.TRUE.equals(busy.remove(key))) {
-            add(key);
-          }
-        });
-    if (!ready.isEmpty()) {
-      drainSoon();
+    if (current.expectations.isEmpty()) {
+      done(key, current);
+    } else {
+      Expectations.observedOrExpired(loop, Future.join(current.expectations))
+          .onSuccess(satisfied -> done(key, current));
     }
+    dispatchSoon();
+  }
+
+  private void done(String key, Processing current) {
+    processing.remove(key);
+    if (current.addedAgain) {
+      add(key);
+    }
+  }
+
+  private Duration retryDelay(String key) {
+    Duration own = options.backoff().delay(failures.merge(key, 1, Integer::sum) - 1);
+    return options.limitsRetries() ? Comparators.max(own, retries.reserve(loop.nanos())) : own;
   }
 }

@@ -1,12 +1,19 @@
 package io.hollowmark.controllers.replicas;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.controllers.ownership.ControllerRefManager;
+import io.hollowmark.controllers.ownership.OwnedPods;
 import io.hollowmark.controllers.ownership.PodControl;
-import io.hollowmark.controllers.ownership.ReplicaCounts;
 import io.hollowmark.controllers.queue.ControllerClient;
+import io.hollowmark.controllers.queue.InformerTransforms;
+import io.hollowmark.controllers.queue.QueueOptions;
+import io.hollowmark.controllers.queue.Reconciler;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.k8s.apps.v1.ReplicaSet;
@@ -17,6 +24,7 @@ import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.core.v1.ReplicationControllerSpec;
 import io.hollowmark.k8s.core.v1.ReplicationControllerStatus;
 import io.hollowmark.k8s.meta.v1.LabelSelector;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
@@ -26,15 +34,22 @@ import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.runtime.Future;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries out replica plans. A ReplicationController is planned as the ReplicaSet that it amounts
  * to.
  */
-public final class ReplicaSetController<T extends Message> {
+public final class ReplicaSetController<T extends Message> implements Reconciler<T> {
+  private static final int WORKERS = 5;
+
   private final Kind<T> kind;
   private final Function<T, ReplicaSet> view;
   private final BiFunction<T, ReplicaSetStatus, T> withStatus;
@@ -43,6 +58,12 @@ public final class ReplicaSetController<T extends Message> {
   private final ControllerRefManager<T, Pod> pods;
   private final Informer.Index<T> byController;
   private final WorkQueue queue;
+  private final Informer<Pod> allPods;
+  private final Informer.Index<Pod> podsByNode;
+  private final OwnedPods<ActivePods> activePods;
+
+  /** By the uid of each set that has begun to shrink. */
+  private final Map<String, DeletionQueue> deletionQueues = new LinkedHashMap<>();
 
   private ReplicaSetController(
       Kind<T> kind,
@@ -55,7 +76,7 @@ public final class ReplicaSetController<T extends Message> {
     this.view = view;
     this.withStatus = withStatus;
     this.client = client;
-    podControl = new PodControl(kind, client);
+
     pods =
         new ControllerRefManager<>(
             kind,
@@ -64,8 +85,26 @@ public final class ReplicaSetController<T extends Message> {
             informers,
             client);
     byController = informers.of(kind).index(ControllerRefManager.controllerUid());
-    queue = queues.forEach(kind.plural(), informers.of(kind), this::reconcile);
-    pods.enqueueOwners(queue);
+    queue = queues.forEach(QueueOptions.of(kind.plural(), WORKERS), informers.of(kind), this);
+    podControl = new PodControl(kind, client, queue);
+    pods.onChange(queue::add);
+    allPods = informers.of(Kinds.POD);
+    podsByNode = allPods.index(InformerTransforms.POD_NODE);
+    activePods = new OwnedPods<>(kind, allPods, name -> new ActivePods());
+    allPods.listen(
+        (before, after) -> {
+          podChanged(before);
+          podChanged(after);
+        });
+    informers
+        .of(kind)
+        .listen(
+            (before, after) -> {
+              if (before != null
+                  && (after == null || !controllerUid(before).equals(controllerUid(after)))) {
+                deletionQueues.remove(ObjectMetas.of(before).getUid());
+              }
+            });
   }
 
   public static void replicaSets(
@@ -95,54 +134,74 @@ public final class ReplicaSetController<T extends Message> {
         client);
   }
 
-  private Future<?> reconcile(T owner) {
+  @Override
+  public Future<?> reconcile(T owner) {
     ReplicaSet set = view.apply(owner);
     return pods.claim(owner)
         .compose(
             claimed -> {
-              ReplicaSetPlan plan =
-                  ReplicaSetPlan.of(
-                      set,
-                      pods.of(owner),
-                      () ->
-                          byController
-                              .get(ControllerRefManager.controllerUid().apply(owner))
-                              .stream()
-                              .flatMap(sibling -> pods.of(sibling).stream())
-                              .toList());
+              ObjectMeta metadata = set.getMetadata();
+              ReplicaSetPlan plan = ReplicaSetPlan.of(set, activePods.of(metadata), client.now());
+              plan.requeueAt().ifPresent(time -> queue.addAt(ObjectMetas.key(owner), time));
+              if (plan.status().getReplicas() == 0) {
+                deletionQueues.remove(metadata.getUid());
+              }
               Future<Void> done =
-                  plan.create() == 0
-                      ? podControl.delete(set.getMetadata(), plan.delete())
-                      : podControl.create(
-                          set.getMetadata(),
+                  plan.create() > 0
+                      ? podControl.create(
+                          metadata,
                           Collections.nCopies(
                               plan.create(),
-                              PodControl.from(kind, set.getMetadata(), set.getSpec().getTemplate())
-                                  .build()));
+                              PodControl.from(kind, metadata, set.getSpec().getTemplate()).build()))
+                      : podControl.delete(metadata, podsToDelete(owner, plan.delete()));
               return done.transform(
                       result -> {
-                        List<Pod> active =
-                            pods.of(owner).stream().filter(ReplicaCounts::active).toList();
-                        ReplicaCounts counts =
-                            ReplicaCounts.of(
-                                active, set.getSpec().getMinReadySeconds(), client.now());
-                        counts
-                            .nextAvailable()
-                            .ifPresent(time -> queue.addAt(ObjectMetas.key(owner), time));
-                        return client.status(
-                            kind,
-                            owner,
-                            withStatus.apply(
-                                owner,
-                                plan.status(
-                                    set,
-                                    active,
-                                    counts,
-                                    result.failed() ? result.cause() : null,
-                                    client.now())));
+                        ReplicaSetStatus status =
+                            plan.statusAfter(result.failed() ? result.cause() : null, client.now());
+                        return client.statusWithRetry(
+                            kind, owner, latest -> withStatus.apply(latest, status));
                       })
                   .compose(written -> done);
             });
+  }
+
+  private List<Pod> podsToDelete(T owner, int count) {
+    if (count == 0) {
+      return List.of();
+    }
+    DeletionQueue order =
+        deletionQueues.computeIfAbsent(
+            ObjectMetas.of(owner).getUid(),
+            uid -> {
+              DeletionQueue fresh = new DeletionQueue(uid, allPods, podsByNode);
+              pods.of(owner).forEach(fresh::changed);
+              return fresh;
+            });
+    return order.first(count, siblingUids(owner));
+  }
+
+  private void podChanged(@Nullable Pod pod) {
+    if (pod != null && !deletionQueues.isEmpty()) {
+      pods.ownerOf(pod)
+          .ifPresent(
+              owner ->
+                  Sets.union(siblingUids(owner), ImmutableSet.of(ObjectMetas.of(owner).getUid()))
+                      .stream()
+                      .map(deletionQueues::get)
+                      .filter(Objects::nonNull)
+                      .forEach(order -> order.changed(pod)));
+    }
+  }
+
+  /** The sets of the same Deployment, this one included. None if it has no Deployment. */
+  private Set<String> siblingUids(T owner) {
+    return byController.get(controllerUid(owner)).stream()
+        .map(sibling -> ObjectMetas.of(sibling).getUid())
+        .collect(toImmutableSet());
+  }
+
+  private static String controllerUid(Message object) {
+    return ControllerRefManager.controllerUid().apply(object);
   }
 
   private static ReplicaSet asReplicaSet(ReplicationController controller) {

@@ -4,41 +4,43 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Informer;
+import io.hollowmark.controllers.ownership.PodAggregate;
+import io.hollowmark.controllers.queue.InformerTransforms;
 import io.hollowmark.controllers.queue.WorkQueue;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Keeps the pods that each object of a kind selects. A pod's change costs a look at the selectors
- * that name one of its labels.
+ * Keeps an aggregate of the pods that each object of a kind selects. A pod's change costs a look at
+ * the selectors that name one of its labels.
  */
-public final class SelectedPods<S extends Message> {
-  private record Watcher(String key, Selector selector, Set<String> pods) {}
+public final class SelectedPods<S extends Message, A extends PodAggregate> {
+  private record Selection<A>(String key, Selector selector, A pods) {}
 
-  private final Informer<Pod> pods;
-  private final Map<String, Watcher> byKey = new LinkedHashMap<>();
-  private final Map<String, Map<String, Watcher>> byAnchor = new LinkedHashMap<>();
+  private final Supplier<A> empty;
+  private final Map<String, Selection<A>> byKey = new LinkedHashMap<>();
+  private final Map<String, Map<String, Selection<A>>> byLabel = new LinkedHashMap<>();
 
   /**
    * @param selector empty for an object that selects nothing
+   * @param queue gets an object's key when one of its pods changes in a way that matters
    */
   public SelectedPods(
       Informer<S> selecting,
       Function<S, Optional<Selector>> selector,
       Informer<Pod> pods,
+      Supplier<A> empty,
       WorkQueue queue) {
-    this.pods = pods;
-    Informer.Index<Pod> byNamespace = pods.index(pod -> pod.getMetadata().getNamespace());
+    this.empty = empty;
+    Informer.Index<Pod> byNamespace = pods.index(InformerTransforms.POD_NAMESPACE);
     selecting.listen(
         (before, after) -> {
           Optional<Selector> wanted = Optional.ofNullable(after).flatMap(selector);
@@ -50,80 +52,89 @@ public final class SelectedPods<S extends Message> {
           forget(ObjectMetas.key(object), namespace);
           wanted.ifPresent(
               labels -> {
-                Watcher watcher =
-                    new Watcher(
-                        ObjectMetas.key(object),
-                        labels,
-                        byNamespace.get(namespace).stream()
-                            .filter(pod -> labels.matches(pod.getMetadata().getLabelsMap()))
-                            .map(ObjectMetas::key)
-                            .collect(Collectors.toCollection(TreeSet::new)));
-                byKey.put(watcher.key(), watcher);
-                byAnchor
-                    .computeIfAbsent(anchor(namespace, labels), anchor -> new LinkedHashMap<>())
-                    .put(watcher.key(), watcher);
+                Selection<A> selection =
+                    new Selection<>(ObjectMetas.key(object), labels, empty.get());
+                byNamespace.get(namespace).stream()
+                    .filter(pod -> labels.matches(pod.getMetadata().getLabelsMap()))
+                    .forEach(selection.pods()::add);
+                byKey.put(selection.key(), selection);
+                byLabel
+                    .computeIfAbsent(
+                        requiredLabel(namespace, labels), label -> new LinkedHashMap<>())
+                    .put(selection.key(), selection);
               });
         });
     pods.listen(
         (before, after) -> {
+          if (byKey.isEmpty() || (before != null && after != null && alike(before, after))) {
+            return;
+          }
           if (before != null) {
-            watchers(before)
+            selections(before)
                 .forEach(
-                    watcher -> {
-                      watcher.pods().remove(ObjectMetas.key(before));
-                      queue.add(watcher.key());
+                    selection -> {
+                      selection.pods().remove(before);
+                      queue.add(selection.key());
                     });
           }
           if (after != null) {
-            watchers(after)
+            selections(after)
                 .forEach(
-                    watcher -> {
-                      watcher.pods().add(ObjectMetas.key(after));
-                      queue.add(watcher.key());
+                    selection -> {
+                      selection.pods().add(after);
+                      queue.add(selection.key());
                     });
           }
         });
   }
 
-  /** In the order of their names. */
-  public List<Pod> of(S object) {
-    Watcher watcher = byKey.get(ObjectMetas.key(object));
-    return watcher == null
-        ? List.of()
-        : watcher.pods().stream().map(key -> requireNonNull(pods.get(key))).toList();
+  public A of(S object) {
+    Selection<A> selection = byKey.get(ObjectMetas.key(object));
+    return selection == null ? empty.get() : selection.pods();
+  }
+
+  /** Whether they agree in all that endpoints and disruption budgets read of a pod. */
+  private static boolean alike(Pod before, Pod after) {
+    return Pods.ready(before) == Pods.ready(after)
+        && Pods.terminating(before) == Pods.terminating(after)
+        && Pods.finished(before) == Pods.finished(after)
+        && before.getSpec().getNodeName().equals(after.getSpec().getNodeName())
+        && before.getStatus().getPodIPsList().equals(after.getStatus().getPodIPsList())
+        && before.getMetadata().getLabelsMap().equals(after.getMetadata().getLabelsMap())
+        && before
+            .getMetadata()
+            .getOwnerReferencesList()
+            .equals(after.getMetadata().getOwnerReferencesList());
   }
 
   private void forget(String key, String namespace) {
-    Watcher old = byKey.remove(key);
+    Selection<A> old = byKey.remove(key);
     if (old != null) {
-      byAnchor.computeIfPresent(
-          anchor(namespace, old.selector()),
-          (anchor, watchers) -> {
-            watchers.remove(key);
-            return watchers.isEmpty() ? null : watchers;
+      byLabel.computeIfPresent(
+          requiredLabel(namespace, old.selector()),
+          (label, selections) -> {
+            selections.remove(key);
+            return selections.isEmpty() ? null : selections;
           });
     }
   }
 
-  private Stream<Watcher> watchers(Pod pod) {
-    if (byKey.isEmpty()) {
-      return Stream.empty();
-    }
+  private Stream<Selection<A>> selections(Pod pod) {
     Map<String, String> labels = pod.getMetadata().getLabelsMap();
     return Stream.concat(
             Stream.of(""),
             labels.entrySet().stream().map(label -> label.getKey() + "=" + label.getValue()))
         .flatMap(
             label ->
-                byAnchor
+                byLabel
                     .getOrDefault(pod.getMetadata().getNamespace() + " " + label, Map.of())
                     .values()
                     .stream())
-        .filter(watcher -> watcher.selector().matches(labels));
+        .filter(selection -> selection.selector().matches(labels));
   }
 
-  /** One label that every selected pod must have, if there is one. */
-  private static String anchor(String namespace, Selector selector) {
+  /** The namespace, and one label that every selected pod must have, if there is one. */
+  private static String requiredLabel(String namespace, Selector selector) {
     return namespace
         + " "
         + selector.requirements().stream()

@@ -3,11 +3,11 @@ package io.hollowmark.controllers.statefulset;
 import io.hollowmark.controllers.ownership.ControllerHistory;
 import io.hollowmark.controllers.ownership.ControllerRefManager;
 import io.hollowmark.controllers.ownership.PodControl;
-import io.hollowmark.k8s.apps.v1.ControllerRevision;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
+import io.hollowmark.k8s.core.v1.PodTemplateSpec;
 import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
@@ -22,15 +22,13 @@ record StatefulReplica(StatefulSet set, int ordinal) {
     return set.getMetadata().getName() + "-" + ordinal;
   }
 
-  Pod pod(ControllerRevision revision) {
-    Pod.Builder pod =
-        PodControl.from(
-            Kinds.STATEFUL_SET, set.getMetadata(), ControllerHistory.template(revision));
+  Pod pod(String revision, PodTemplateSpec template) {
+    Pod.Builder pod = PodControl.from(Kinds.STATEFUL_SET, set.getMetadata(), template);
     pod.getMetadataBuilder()
         .setName(name())
         .putLabels("statefulset.kubernetes.io/pod-name", name())
         .putLabels("apps.kubernetes.io/pod-index", Integer.toString(ordinal))
-        .putLabels(ControllerHistory.HASH_LABEL, revision.getMetadata().getName());
+        .putLabels(ControllerHistory.HASH_LABEL, revision);
     Set<String> claimed =
         set.getSpec().getVolumeClaimTemplatesList().stream()
             .map(claim -> claim.getMetadata().getName())

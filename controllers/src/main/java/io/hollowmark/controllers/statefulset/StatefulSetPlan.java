@@ -1,108 +1,113 @@
 package io.hollowmark.controllers.statefulset;
 
-import com.google.common.collect.Maps;
-import com.google.common.primitives.Ints;
-import io.hollowmark.controllers.ownership.ControllerHistory;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSortedSet;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Range;
+import com.google.common.math.IntMath;
+import io.hollowmark.controllers.ownership.ReplicaCounts;
 import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Pods;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.Objects;
-import java.util.TreeMap;
-import java.util.function.Predicate;
+import java.util.Optional;
+import java.util.Set;
 
 /** What a StatefulSet needs next: the ordinals to create, and the pods to delete. */
 record StatefulSetPlan(List<Integer> create, List<Pod> delete) {
-  private static final int BURST = 500;
+  /** Upstream has no such limit. This one keeps the plan for a huge set small. */
+  private static final int MAX_CREATES = 10_000;
 
-  /** The number that ends a pod's name; -1 if the name is not one of the set's. */
-  static int ordinal(StatefulSet set, Pod pod) {
-    String prefix = set.getMetadata().getName() + "-";
-    String name = pod.getMetadata().getName();
-    return name.startsWith(prefix)
-        ? Objects.requireNonNullElse(Ints.tryParse(name.substring(prefix.length())), -1)
-        : -1;
+  private static final StatefulSetPlan WAIT = new StatefulSetPlan(List.of(), List.of());
+
+  /** The ordinals that should have a pod. */
+  static Range<Integer> wanted(StatefulSet set) {
+    int first = set.getSpec().getOrdinals().getStart();
+    return Range.closedOpen(first, IntMath.saturatedAdd(first, set.getSpec().getReplicas()));
   }
 
-  static boolean wanted(StatefulSet set, int ordinal) {
-    return ordinal >= first(set) && ordinal - first(set) < set.getSpec().getReplicas();
+  /** The lowest ordinal that gets the update revision. */
+  static int partition(StatefulSet set) {
+    return IntMath.saturatedAdd(
+        set.getSpec().getOrdinals().getStart(),
+        set.getSpec().getUpdateStrategy().getRollingUpdate().getPartition());
   }
 
-  /** The lowest ordinal that gets the newest template. */
-  static long partition(StatefulSet set) {
-    return (long) first(set) + set.getSpec().getUpdateStrategy().getRollingUpdate().getPartition();
-  }
-
-  static String revision(Pod pod) {
-    return pod.getMetadata().getLabelsOrDefault(ControllerHistory.HASH_LABEL, "");
-  }
-
-  static StatefulSetPlan of(
-      StatefulSet set, Collection<Pod> pods, String updateRevision, Instant now) {
-    NavigableMap<Integer, Pod> byOrdinal = new TreeMap<>();
-    pods.stream()
-        .filter(pod -> ordinal(set, pod) >= 0)
-        .forEach(pod -> byOrdinal.put(ordinal(set, pod), pod));
-    Predicate<Pod> healthy =
-        pod ->
-            !Pods.terminating(pod)
-                && Pods.availableAt(pod, set.getSpec().getMinReadySeconds())
-                    .filter(time -> !time.isAfter(now))
-                    .isPresent();
-    boolean ordered = !set.getSpec().getPodManagementPolicy().equals("Parallel");
-    StatefulSetPlan plan = new StatefulSetPlan(new ArrayList<>(), new ArrayList<>());
-    for (int ordinal = first(set); wanted(set, ordinal) && plan.create.size() < BURST; ordinal++) {
-      Pod pod = byOrdinal.get(ordinal);
-      if (pod == null) {
-        plan.create.add(ordinal);
-      } else if (Pods.finished(pod)) {
-        plan.remove(pod);
-      }
-      if (ordered && (pod == null || !healthy.test(pod))) {
-        return plan;
+  static StatefulSetPlan of(StatefulSet set, OrdinalPods pods, String updateRevision, Instant now) {
+    Range<Integer> wanted = wanted(set);
+    long readyBy = ReplicaCounts.availableIfReadyBy(set.getSpec().getMinReadySeconds(), now);
+    boolean parallel = set.getSpec().getPodManagementPolicy().equals("Parallel");
+    if (!parallel) {
+      Optional<StatefulSetPlan> scaling =
+          scaleUpInOrder(pods, wanted, readyBy).or(() -> scaleDownInOrder(pods, wanted, readyBy));
+      if (scaling.isPresent()) {
+        return scaling.get();
       }
     }
-    List<Pod> condemned =
-        Maps.filterKeys(byOrdinal, ordinal -> !wanted(set, ordinal))
-            .descendingMap()
-            .values()
-            .stream()
-            .toList();
-    if (ordered && !condemned.isEmpty()) {
-      // The last pod waits while it is unhealthy and not the first that is.
-      if (healthy.test(condemned.get(0)) || condemned.stream().skip(1).allMatch(healthy)) {
-        plan.remove(condemned.get(0));
-      }
-      return plan;
-    }
-    condemned.forEach(plan::remove);
-    for (int ordinal = first(set) + set.getSpec().getReplicas() - 1;
-        ordinal >= partition(set)
-            && !set.getSpec().getUpdateStrategy().getType().equals("OnDelete");
-        ordinal--) {
-      Pod pod = byOrdinal.get(ordinal);
-      boolean outdated = pod != null && !revision(pod).equals(updateRevision);
-      if (pod != null && outdated) {
-        plan.remove(pod);
-      }
-      if (pod == null || outdated || !healthy.test(pod)) {
-        break;
-      }
-    }
-    return plan;
+    Set<Integer> delete = new LinkedHashSet<>(pods.finished());
+    delete.addAll(pods.liveOutside(wanted));
+    nextToUpdate(set, pods, updateRevision, readyBy).ifPresent(delete::add);
+    return new StatefulSetPlan(
+        ImmutableList.copyOf(Iterables.limit(pods.missing(wanted), MAX_CREATES)),
+        podsAt(pods, delete));
   }
 
-  private void remove(Pod pod) {
-    if (!Pods.terminating(pod) && !delete.contains(pod)) {
-      delete.add(pod);
+  /** The first ordinal without an available pod holds up all later ones. */
+  private static Optional<StatefulSetPlan> scaleUpInOrder(
+      OrdinalPods pods, Range<Integer> wanted, long readyBy) {
+    ImmutableSortedSet<Integer> missing = pods.missing(wanted);
+    Optional<Integer> unavailable = pods.firstUnavailable(wanted, readyBy);
+    if (!missing.isEmpty() && missing.first() < unavailable.orElse(Integer.MAX_VALUE)) {
+      return Optional.of(new StatefulSetPlan(List.of(missing.first()), List.of()));
     }
+    return unavailable.map(
+        ordinal -> pods.finished().contains(ordinal) ? deleting(pods, ordinal) : WAIT);
   }
 
-  private static int first(StatefulSet set) {
-    return set.getSpec().getOrdinals().getStart();
+  /** The last pod goes first. It waits while it is unavailable and not the only one that is. */
+  private static Optional<StatefulSetPlan> scaleDownInOrder(
+      OrdinalPods pods, Range<Integer> wanted, long readyBy) {
+    Integer highest = pods.byOrdinal().floorKey(Integer.MAX_VALUE);
+    Integer last =
+        highest != null && highest >= wanted.upperEndpoint()
+            ? highest
+            : pods.byOrdinal().lowerKey(wanted.lowerEndpoint());
+    if (last == null) {
+      return Optional.empty();
+    }
+    boolean waits =
+        Pods.terminating(requireNonNull(pods.byOrdinal().get(last)))
+            || (pods.firstUnavailable(Range.closedOpen(last, last + 1), readyBy).isPresent()
+                && pods.firstUnavailable(Range.closedOpen(0, last), readyBy).isPresent());
+    return Optional.of(waits ? WAIT : deleting(pods, last));
+  }
+
+  /** The highest outdated pod, once every ordinal above it has an available one. */
+  private static Optional<Integer> nextToUpdate(
+      StatefulSet set, OrdinalPods pods, String updateRevision, long readyBy) {
+    int end = wanted(set).upperEndpoint();
+    if (set.getSpec().getUpdateStrategy().getType().equals("OnDelete") || partition(set) >= end) {
+      return Optional.empty();
+    }
+    return pods.lastOutdated(Range.closedOpen(partition(set), end), updateRevision)
+        .filter(
+            ordinal -> {
+              Range<Integer> above = Range.closedOpen(ordinal + 1, end);
+              return pods.missing(above).isEmpty()
+                  && pods.firstUnavailable(above, readyBy).isEmpty();
+            });
+  }
+
+  private static StatefulSetPlan deleting(OrdinalPods pods, int ordinal) {
+    return new StatefulSetPlan(List.of(), podsAt(pods, List.of(ordinal)));
+  }
+
+  private static List<Pod> podsAt(OrdinalPods pods, Collection<Integer> ordinals) {
+    return ordinals.stream().map(ordinal -> requireNonNull(pods.byOrdinal().get(ordinal))).toList();
   }
 }

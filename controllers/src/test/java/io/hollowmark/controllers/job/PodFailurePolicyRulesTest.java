@@ -66,6 +66,7 @@ class PodFailurePolicyRulesTest {
                 "{apiVersion: batch/v1, kind: Job, spec: {parallelism: 1, completions: 1, backoffLimit: 6, podFailurePolicy: {rules: [%s]}}}"
                     .formatted(rules))
             .object(Kinds.JOB);
-    return JobPlan.of(job, List.of(FAILED), FAILED_AT.plusSeconds(secondsLater));
+    return JobPlan.of(
+        job, List.of(FAILED), PodFailureBackoff.NONE, FAILED_AT.plusSeconds(secondsLater));
   }
 }

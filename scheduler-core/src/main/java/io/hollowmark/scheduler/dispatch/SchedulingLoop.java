@@ -61,7 +61,7 @@ public final class SchedulingLoop {
   private static final Logger LOG = LoggerFactory.getLogger(SchedulingLoop.class);
 
   /** How many pods are tried before the loop gets to its other work. */
-  private static final int ATTEMPTS_PER_TURN = 8;
+  private static final int ATTEMPTS_PER_TURN = 16;
 
   /** More would only queue at the server, and the nodes' requests for those pods behind them. */
   private static final int MAX_BINDINGS = 128;

@@ -1,4 +1,4 @@
-package io.hollowmark.conformance.scheduler;
+package io.hollowmark.scheduler;
 
 import com.google.protobuf.ByteString;
 import io.hollowmark.client.Call;

@@ -12,14 +12,16 @@ import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** What a node's conditions mean for its status and taints. */
-final class NodeHealth {
+final class NodeTaints {
   private static final String PREFIX = "node.kubernetes.io/";
   private static final Map<String, String> PRESSURES =
       ImmutableMap.of(
@@ -33,7 +35,7 @@ final class NodeHealth {
           PREFIX + "network-unavailable");
   private static final Set<String> HEALTH = ImmutableSet.of(Taints.NOT_READY, Taints.UNREACHABLE);
 
-  private NodeHealth() {}
+  private NodeTaints() {}
 
   /** The node, with every condition that its kubelet reports Unknown. */
   static Node silent(Node node, Instant now) {
@@ -76,40 +78,54 @@ final class NodeHealth {
                 taint.getEffect().equals(Taints.NO_EXECUTE) && HEALTH.contains(taint.getKey()));
   }
 
-  /**
-   * @param evict whether an unhealthy node is to drive its pods away too
-   */
-  static Node tainted(Node node, boolean evict, Instant now) {
-    Set<Taint> wanted = new LinkedHashSet<>();
-    unhealthy(node)
-        .ifPresent(
-            key -> {
-              wanted.add(taint(key, Taints.NO_SCHEDULE));
-              if (evict) {
-                wanted.add(taint(key, Taints.NO_EXECUTE));
-              }
-            });
+  /** The node, with the NoSchedule taints that its conditions and its spec call for. */
+  static Node withNoSchedule(Node node, Instant now) {
+    Set<String> wanted = new LinkedHashSet<>();
+    unhealthy(node).ifPresent(wanted::add);
     PRESSURES.forEach(
         (type, key) ->
             Nodes.condition(node, type)
                 .filter(condition -> condition.getStatus().equals("True"))
-                .ifPresent(condition -> wanted.add(taint(key, Taints.NO_SCHEDULE))));
+                .ifPresent(condition -> wanted.add(key)));
     if (node.getSpec().getUnschedulable()) {
-      wanted.add(taint(Taints.UNSCHEDULABLE, Taints.NO_SCHEDULE));
+      wanted.add(Taints.UNSCHEDULABLE);
     }
-    NodeSpec.Builder spec = node.getSpec().toBuilder().clearTaints();
-    node.getSpec().getTaintsList().stream()
-        .filter(old -> wanted.remove(taint(old.getKey(), old.getEffect())) || !ours(old))
-        .forEach(spec::addTaints);
-    wanted.forEach(added -> spec.addTaints(added.toBuilder().setTimeAdded(Times.of(now))));
-    return node.toBuilder().setSpec(spec).build();
+    return replace(
+        node,
+        Taints.NO_SCHEDULE,
+        key ->
+            HEALTH.contains(key)
+                || PRESSURES.containsValue(key)
+                || key.equals(Taints.UNSCHEDULABLE),
+        wanted,
+        now);
   }
 
-  private static boolean ours(Taint taint) {
-    return HEALTH.contains(taint.getKey())
-        || (taint.getEffect().equals(Taints.NO_SCHEDULE)
-            && (PRESSURES.containsValue(taint.getKey())
-                || taint.getKey().equals(Taints.UNSCHEDULABLE)));
+  /** The node, with the NoExecute taint that its Ready condition calls for if it is to evict. */
+  static Node withNoExecute(Node node, boolean evict, Instant now) {
+    return replace(
+        node,
+        Taints.NO_EXECUTE,
+        HEALTH::contains,
+        unhealthy(node).filter(key -> evict).stream().toList(),
+        now);
+  }
+
+  /** Of the taints with this effect, the managed ones become the wanted ones. */
+  private static Node replace(
+      Node node, String effect, Predicate<String> managed, Collection<String> wanted, Instant now) {
+    Set<String> missing = new LinkedHashSet<>(wanted);
+    NodeSpec.Builder spec = node.getSpec().toBuilder().clearTaints();
+    for (Taint old : node.getSpec().getTaintsList()) {
+      if (!old.getEffect().equals(effect)
+          || !managed.test(old.getKey())
+          || missing.remove(old.getKey())) {
+        spec.addTaints(old);
+      }
+    }
+    missing.forEach(
+        key -> spec.addTaints(taint(key, effect).toBuilder().setTimeAdded(Times.of(now))));
+    return node.toBuilder().setSpec(spec).build();
   }
 
   private static Taint taint(String key, String effect) {

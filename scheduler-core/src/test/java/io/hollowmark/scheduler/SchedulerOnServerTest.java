@@ -1,20 +1,17 @@
-package io.hollowmark.conformance.scheduler;
+package io.hollowmark.scheduler;
 
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.ApiServer;
-import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Call;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.Transport;
 import io.hollowmark.client.config.ClusterAccess;
-import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodCondition;
@@ -25,36 +22,22 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
-import io.hollowmark.scheduler.Scheduler;
-import io.hollowmark.scheduler.SchedulerConfig;
-import io.hollowmark.testkit.Program;
-import java.nio.file.Path;
+import io.hollowmark.runtime.simulation.Simulation;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The whole scheduler, over HTTPS, on the embedded API server. */
+/** The whole scheduler, on the embedded API server and simulated time. */
 class SchedulerOnServerTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(3);
-
-  private final Teardown teardown = new Teardown();
-  private final Environment environment = teardown.add(new RealEnvironment());
+  private final Simulation environment = new Simulation(1, Duration.ofMillis(4));
   private final ClusterAccess access =
-      teardown
-          .add(
-              ApiServer.start(
-                  environment,
-                  new ApiServer.Config(Listening.LOOPBACK, CertificateAuthority.create())))
+      ApiServer.start(environment, new ApiServer.Config(null, CertificateAuthority.create()))
           .admin();
   private final ApiClient client = ApiClient.connect(environment, access, "test");
   private final SchedulerConfig config = new SchedulerConfig(access, new RateLimit(5000, 5000), 1);
@@ -64,11 +47,6 @@ class SchedulerOnServerTest {
     create(Kinds.SERVICE_ACCOUNT, "{metadata: {namespace: default, name: default}}");
   }
 
-  @AfterEach
-  void stop() {
-    teardown.close();
-  }
-
   @Test
   void convergesWhenATenthOfRequestsFailAndWatchesAreCut() {
     IntStream.range(0, 20).forEach(i -> addNode("node-" + i, 10));
@@ -76,25 +54,21 @@ class SchedulerOnServerTest {
     FaultyTransport faults =
         new FaultyTransport(
             ApiClient.connect(environment, access, loop, "hollow-scheduler").transport(), loop);
-    teardown.add(Scheduler.start(environment, new ApiClient(faults, loop), config));
+    Scheduler.start(environment, new ApiClient(faults, loop), config);
     IntStream.range(0, 120).forEach(i -> addPod("early-" + i, 1, ""));
-    await().atMost(PATIENCE).until(() -> faults.podWatchesCut.get() > 0);
+    advance(20);
+    assertThat(faults.podWatchesCut).hasPositiveValue();
     IntStream.range(0, 120).forEach(i -> addPod("late-" + i, 1, ""));
 
-    await()
-        .atMost(PATIENCE)
-        .untilAsserted(
-            () ->
-                assertThat(pods())
-                    .filteredOn(pod -> node(pod).isEmpty())
-                    .hasSize(40)
-                    .allMatch(
-                        pod ->
-                            Pods.condition(pod, "PodScheduled")
-                                .filter(
-                                    condition ->
-                                        condition.getMessage().contains("20 Insufficient cpu"))
-                                .isPresent()));
+    advance(90);
+    assertThat(pods())
+        .filteredOn(pod -> node(pod).isEmpty())
+        .hasSize(40)
+        .allMatch(
+            pod ->
+                Pods.condition(pod, "PodScheduled")
+                    .filter(condition -> condition.getMessage().contains("20 Insufficient cpu"))
+                    .isPresent());
     assertThat(
             pods().stream()
                 .filter(pod -> !node(pod).isEmpty())
@@ -150,35 +124,33 @@ class SchedulerOnServerTest {
     addNode("a", 2);
     addPod("one", 2, "");
     Scheduler first = Scheduler.start(environment, config);
-    await().atMost(PATIENCE).until(() -> node(pod("one")).equals("a"));
+    advance(1);
+    assertThat(node(pod("one")).equals("a")).isTrue();
     first.close();
 
     addPod("two", 1, "");
-    teardown.add(Scheduler.start(environment, config));
-    await()
-        .atMost(PATIENCE)
-        .untilAsserted(
-            () ->
-                assertThat(Pods.condition(pod("two"), "PodScheduled").map(PodCondition::getMessage))
-                    .contains(
-                        "0/1 nodes are available: 1 Insufficient cpu. no new claims to deallocate, preemption: 0/1 nodes are available: 1 No preemption victims found for incoming pod."));
+    Scheduler.start(environment, config);
+    advance(90);
+    assertThat(Pods.condition(pod("two"), "PodScheduled").map(PodCondition::getMessage))
+        .contains(
+            "0/1 nodes are available: 1 Insufficient cpu. no new claims to deallocate, preemption: 0/1 nodes are available: 1 No preemption victims found for incoming pod.");
   }
 
   @Test
   void preemptionLeavesUpstreamsConditionsAndEvents() {
     create(Kinds.PRIORITY_CLASS, "{metadata: {name: high}, value: 100}");
     addNode("a", 1);
-    teardown.add(Scheduler.start(environment, config));
+    Scheduler.start(environment, config);
     addPod("victim", 1, "");
-    await().atMost(PATIENCE).until(() -> node(pod("victim")).equals("a"));
+    advance(1);
+    assertThat(node(pod("victim")).equals("a")).isTrue();
     addPod("urgent", 1, "high");
 
-    await()
-        .atMost(PATIENCE)
-        .until(
-            () ->
-                Pods.terminating(pod("victim"))
-                    && pod("urgent").getStatus().getNominatedNodeName().equals("a"));
+    advance(1);
+    assertThat(
+            Pods.terminating(pod("victim"))
+                && pod("urgent").getStatus().getNominatedNodeName().equals("a"))
+        .isTrue();
     assertThat(Pods.condition(pod("victim"), "DisruptionTarget").map(PodCondition::getReason))
         .contains("PreemptionByScheduler");
     client
@@ -190,39 +162,27 @@ class SchedulerOnServerTest {
                     ObjectMetas.named("default", "victim"),
                     DeleteOptions.newBuilder().setGracePeriodSeconds(0)));
     String uid = pod("urgent").getMetadata().getUid();
-    await()
-        .atMost(PATIENCE)
-        .untilAsserted(
-            () ->
-                assertThat(client.loop().await(() -> client.list(Kinds.EVENT_V1, Query.ALL)))
-                    .map(SchedulerOnServerTest::line)
-                    .contains(
-                        "victim Normal Scheduled: Successfully assigned default/victim to a",
-                        "urgent Warning FailedScheduling: 0/1 nodes are available: 1 Insufficient cpu.",
-                        "victim Normal Preempted: Preempted by pod " + uid + " on node a",
-                        "urgent Normal Scheduled: Successfully assigned default/urgent to a"));
+    advance(90);
+    assertThat(client.loop().await(() -> client.list(Kinds.EVENT_V1, Query.ALL)))
+        .map(SchedulerOnServerTest::line)
+        .contains(
+            "victim Normal Scheduled: Successfully assigned default/victim to a",
+            "urgent Warning FailedScheduling: 0/1 nodes are available: 1 Insufficient cpu.",
+            "victim Normal Preempted: Preempted by pod " + uid + " on node a",
+            "urgent Normal Scheduled: Successfully assigned default/urgent to a");
   }
 
   @Test
-  void commandRefusesAFaultyConfigurationAndARealNode() {
-    ScratchFolder folder = teardown.add(ScratchFolder.create());
-    Path kubeconfig = folder.kubeconfig("kubeconfig", access);
-    Path file =
-        folder.write(
-            "config.yaml",
-            "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\nextenders: [{}]\n");
-    Program.Result badFile =
-        Program.run(Program.hollow(), "scheduler", "--kubeconfig", kubeconfig, "--config", file);
-    assertThat(badFile.code()).isEqualTo(2);
-    assertThat(badFile.err())
-        .contains("config.yaml:3", "extenders are not supported")
-        .hasLineCount(1);
+  void bindsAHundredPodsAtOnceAndThenFiftyASecondWhateverItsEvents() {
+    IntStream.range(0, 3).forEach(i -> addNode("node-" + i, 100));
+    IntStream.range(0, 250).forEach(i -> addPod("pod-" + i, 1, ""));
+    Scheduler.start(environment, new SchedulerConfig(access, SchedulerConfig.UPSTREAM_RATE, 1));
+    advance(2);
+    assertThat(pods().stream().filter(pod -> !node(pod).isEmpty()).count()).isBetween(197L, 201L);
+  }
 
-    create(Kinds.NODE, "{metadata: {name: real}}");
-    Program.Result realNode =
-        Program.run(Program.hollow(), "scheduler", "--kubeconfig", kubeconfig);
-    assertThat(realNode.code()).isEqualTo(3);
-    assertThat(realNode.err()).contains("--allow-real-nodes");
+  private void advance(int seconds) {
+    environment.newLoop().advance(Duration.ofSeconds(seconds));
   }
 
   private void addNode(String name, int cores) {

@@ -1,0 +1,31 @@
+formatVersion: 1
+description: A scheduler whose client may send five requests a second sets the pace.
+scheduler:
+  apiVersion: kubescheduler.config.k8s.io/v1
+  kind: KubeSchedulerConfiguration
+  clientConnection: {qps: 5, burst: 10}
+pools:
+  - count: 10
+steps:
+  - name: create
+    apply:
+      namespaces: fidelity
+      copies: 3
+      manifest:
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          replicas: 40
+          selector:
+            matchLabels: {app: web}
+          template:
+            metadata:
+              labels: {app: web}
+            spec:
+              containers:
+                - {name: main, image: "pause:3.10"}
+    wait: {for: ready}
+  - name: delete
+    delete: {kind: Deployment}
+    wait: {for: gone}
