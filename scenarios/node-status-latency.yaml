@@ -9,8 +9,13 @@ params:
   sharedIp: {default: false, description: "Give all pods one address, and merge equal addresses in Endpoints"}
   poll: {default: false, description: Wait by listing each controller's pods every second}
 
+# Its subject is the latency of requests, which only the real clock measures.
+clock: real
+
 sharedPodIp: ${sharedIp}
 controllers:
+  qps: 200
+  burst: 200
   mergeEqualAddresses: ${sharedIp}
 
 pools:

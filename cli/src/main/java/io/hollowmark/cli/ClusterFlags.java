@@ -71,12 +71,7 @@ final class ClusterFlags {
           "Its requests in a burst. Default: under run, the scenario's or upstream's 30; under up, a second's worth.")
   private @Nullable Integer controllerBurst;
 
-  @Option(
-      names = "--seed",
-      paramLabel = "N",
-      description =
-          "Seeds jitter, ties and drawn durations; it does not reproduce a run. Default: ${DEFAULT-VALUE}.")
-  private long seed = 1;
+  @Mixin private SeedFlag seed;
 
   @Option(
       names = "--nodes-from",
@@ -144,6 +139,6 @@ final class ClusterFlags {
         new RateOverride(controllerQps, controllerBurst),
         nodes.options(),
         outsideClients,
-        seed);
+        seed.value());
   }
 }

@@ -24,11 +24,7 @@ final class NodesCommand extends EnvironmentCommand {
       description = "How many nodes, in all shards together.")
   private @Nullable Integer count;
 
-  @Option(
-      names = "--seed",
-      paramLabel = "N",
-      description = "Decides jitter and drawn durations. Default: ${DEFAULT-VALUE}.")
-  private long seed = 1;
+  @Mixin private SeedFlag seed;
 
   @Mixin private KubeconfigFlags kubeconfig;
   @Mixin private NodeFlags nodes;
@@ -50,7 +46,7 @@ final class NodesCommand extends EnvironmentCommand {
           teardown.add(
               Fleet.start(
                   environment,
-                  new FleetConfig(kubeconfig.required(), null, pools, options, seed)
+                  new FleetConfig(kubeconfig.required(), null, pools, options, seed.value())
                       .withPodAccess(nodes.podAccess())));
     } catch (Interrupted stop) {
       return leave(Hollow.PASSED);

@@ -54,11 +54,7 @@ final class ProxyCommand extends EnvironmentCommand {
 
   @Mixin private AuthorityFlag authority;
 
-  @Option(
-      names = "--seed",
-      paramLabel = "N",
-      description = "Decides which requests the faults strike. Default: ${DEFAULT-VALUE}.")
-  private long seed = 1;
+  @Mixin private SeedFlag seed;
 
   @Mixin private ListenFlags listen;
   @Mixin private KubeconfigOutput output;
@@ -86,7 +82,7 @@ final class ProxyCommand extends EnvironmentCommand {
                     listen.listening(),
                     authority.open(),
                     clients,
-                    seed,
+                    seed.value(),
                     environment.telemetry().meters())));
     for (String user : config.users()) {
       KubeconfigWriter.merge(Path.of(output.place(teardown) + "." + user), proxy.access(user));

@@ -32,12 +32,7 @@ final class SchedulerCommand extends EnvironmentCommand {
           "A jar or folder of classes with plugins; repeatable. Without --config, all its plugins are enabled.")
   private List<Path> pluginPath = new ArrayList<>();
 
-  @Option(
-      names = "--seed",
-      paramLabel = "N",
-      defaultValue = "1",
-      description = "Breaks ties between nodes. Default: ${DEFAULT-VALUE}.")
-  private long seed;
+  @Mixin private SeedFlag seed;
 
   @Override
   int run(Environment environment, Teardown teardown) {
@@ -51,7 +46,7 @@ final class SchedulerCommand extends EnvironmentCommand {
         teardown.add(
             Scheduler.start(
                 environment,
-                new SchedulerConfig(flags.cluster(environment), rate, seed, settings)));
+                new SchedulerConfig(flags.cluster(environment), rate, seed.value(), settings)));
     err().println("The scheduler is running. Ctrl-C stops it.");
     return untilStopped(environment, scheduler.failed());
   }
