@@ -102,12 +102,8 @@ final class ClusterFlags {
 
   /** For {@code up}, whose components are as fast as the machine unless the flags say otherwise. */
   ClusterPlan planToServe() {
-    ClusterPlan plan = plan(null, true);
+    ClusterPlan plan = plan(null);
     return plan.withRates(unthrottled(plan.schedulerRate()), unthrottled(plan.controllerRate()));
-  }
-
-  ClusterPlan planToRun(@Nullable ClusterAccess given) {
-    return plan(given, false);
   }
 
   private static RateOverride unthrottled(RateOverride flags) {
@@ -115,7 +111,7 @@ final class ClusterFlags {
     return new RateOverride(qps, requireNonNullElse(flags.burst(), (int) Math.ceil(qps)));
   }
 
-  private ClusterPlan plan(@Nullable ClusterAccess given, boolean outsideClients) {
+  ClusterPlan plan(@Nullable ClusterAccess given) {
     if (given != null && controlPlane != null) {
       throw new BadInput("give --kubeconfig or --control-plane, not both");
     }
@@ -138,7 +134,7 @@ final class ClusterFlags {
         new RateOverride(schedulerQps, schedulerBurst),
         new RateOverride(controllerQps, controllerBurst),
         nodes.options(),
-        outsideClients,
+        true,
         seed.value());
   }
 }

@@ -77,7 +77,7 @@ final class RunCommand extends EnvironmentCommand {
     if (repeat != null && repeat < 1) {
       throw new BadInput("--repeat must be at least 1");
     }
-    ClusterPlan plan = flags.planToRun(kubeconfig.optional().orElse(null));
+    ClusterPlan plan = flags.plan(kubeconfig.optional().orElse(null));
     Scenario chosen = read(ScenarioFile.open(scenario), plan.nodes().template());
     ReportFolder folder = reportDir == null ? null : ReportFolder.create(reportDir);
     int earlier = repeat == null || folder == null ? 0 : folder.lastRun();

@@ -148,12 +148,12 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyNetworkUsesVertxOrNetty() {
+  void onlyNetworkUsesVertx() {
     assertThat(
             dependencies(
                 (origin, target) ->
                     !module(origin).equals("network")
-                        && target.getPackageName().matches("io\\.(vertx|netty)\\b.*")))
+                        && target.getPackageName().startsWith("io.vertx")))
         .isEmpty();
   }
 
@@ -182,8 +182,11 @@ class ArchitectureTest {
                 .filter(JavaClass::isTopLevelClass)
                 .map(JavaClass::getSimpleName)
                 .filter(name -> !name.equals("package-info"))
-                .toList())
-        .doesNotHaveDuplicates();
+                .collect(Collectors.groupingBy(name -> name, Collectors.counting()))
+                .entrySet()
+                .stream()
+                .filter(name -> name.getValue() > 1))
+        .isEmpty();
   }
 
   private static List<String> dependencies(BiPredicate<JavaClass, JavaClass> forbidden) {

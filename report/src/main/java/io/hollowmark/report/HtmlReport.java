@@ -108,12 +108,12 @@ final class HtmlReport {
   }
 
   /** Every one that is over its limit, and those that came closest. */
-  private static List<Map<String, Object>> objectives(List<Objective> all) {
+  private static List<ImmutableMap<String, Object>> objectives(List<Objective> all) {
     return all.stream()
         .limit(Math.max(OBJECTIVES_SHOWN, all.stream().filter(Objective::overLimit).count()))
         .map(
             objective ->
-                Map.<String, Object>of(
+                ImmutableMap.<String, Object>of(
                     "name",
                     objective.metric().replace(".p99Millis", ""),
                     "detail",
@@ -135,13 +135,14 @@ final class HtmlReport {
    * What the servers counted beyond our own clients' requests came from others, such as upstream's
    * components.
    */
-  private static List<Map<String, Object>> callers(Report report) {
+  private static List<ImmutableMap<String, Object>> callers(Report report) {
     Map<String, Long> counts =
-        new TreeMap<>(
-            report.clientRequests().stream()
-                .collect(
-                    groupingBy(
-                        RequestStats::by, Collectors.summingLong(row -> row.latency().count()))));
+        report.clientRequests().stream()
+            .collect(
+                groupingBy(
+                    RequestStats::by,
+                    TreeMap::new,
+                    Collectors.summingLong(row -> row.latency().count())));
     long ours = counts.values().stream().mapToLong(Long::longValue).sum();
     long served =
         report.serverRequests().stream()
@@ -158,7 +159,7 @@ final class HtmlReport {
         .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
         .map(
             caller ->
-                Map.<String, Object>of(
+                ImmutableMap.<String, Object>of(
                     "name",
                     caller.getKey(),
                     "value",

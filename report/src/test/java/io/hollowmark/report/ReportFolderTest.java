@@ -31,6 +31,7 @@ class ReportFolderTest {
         TestRuns.run(
             """
         params: {words: ""}
+        clock: real
         pools: [{count: 2}]
         steps:
           - {name: "${words}", apply: {manifest: %s}, wait: {}}

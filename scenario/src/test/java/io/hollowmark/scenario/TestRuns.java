@@ -26,8 +26,7 @@ import java.util.stream.Stream;
 
 /** Runs scenarios for tests, each on an environment of its own. */
 public final class TestRuns {
-  public static final ClusterPlan EMBEDDED =
-      ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED).withoutOutsideClients();
+  public static final ClusterPlan EMBEDDED = ClusterPlan.of(ClusterPlan.ControlPlane.EMBEDDED);
 
   private TestRuns() {}
 

@@ -1,8 +1,7 @@
 package io.hollowmark.explain.snapshot;
 
-import static java.util.stream.Collectors.toUnmodifiableSet;
-
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import io.hollowmark.explain.workload.Humanize;
@@ -22,7 +21,7 @@ import java.util.Set;
 final class MisspeltKinds {
   private static final List<String> READ = Snapshot.KINDS.stream().map(Kind::name).toList();
   private static final Set<String> BUILT_IN =
-      Kinds.stored().stream().map(Kind::name).collect(toUnmodifiableSet());
+      Kinds.stored().stream().map(Kind::name).collect(ImmutableSet.toImmutableSet());
 
   private final Multiset<String> mistakes = LinkedHashMultiset.create();
   private final Map<String, String> firstNames = new LinkedHashMap<>();

@@ -14,6 +14,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** The servers of one environment, by address. Safe for any thread. */
 public final class DirectServers {
+  /** RFC 6761 keeps this domain free of hosts. */
+  private static final String UNLISTED = ".invalid";
+
   private final Map<URI, DirectServer> servers = new ConcurrentHashMap<>();
   private final AtomicInteger unlisted = new AtomicInteger();
   private final Duration oneWay;
@@ -28,7 +31,7 @@ public final class DirectServers {
   /** Gives the handler an address that no socket has. */
   public Server add(RequestHandler handler, Loop loop, Trust clients) {
     return add(
-        URI.create("https://embedded-" + unlisted.incrementAndGet() + ".invalid"),
+        URI.create("https://embedded-" + unlisted.incrementAndGet() + UNLISTED),
         handler,
         loop,
         clients);
@@ -41,8 +44,9 @@ public final class DirectServers {
     return server;
   }
 
+  /** Whether a server here has the address, or no socket can have it. */
   public boolean has(URI address) {
-    return servers.containsKey(address);
+    return servers.containsKey(address) || String.valueOf(address.getHost()).endsWith(UNLISTED);
   }
 
   /** Each request goes to the server that has the address at that time. */

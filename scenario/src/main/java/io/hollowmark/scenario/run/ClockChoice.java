@@ -7,6 +7,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.identity.NodeIdentity;
 import io.hollowmark.scenario.file.Action;
 import io.hollowmark.scenario.file.Scenario;
+import io.hollowmark.scenario.file.Step;
 import io.hollowmark.scenario.file.Timing.Clock;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,10 @@ final class ClockChoice {
     if (plan.nodes().identity() instanceof NodeIdentity.Bootstrapped) {
       return Optional.of("the nodes request their certificates from another server");
     }
+    if (scenario.objectivesDecide() && scenario.allSteps().anyMatch(ClockChoice::delaysRequests)) {
+      return Optional.of(
+          "the scenario holds delayed requests against the objectives for API latency, which a simulation does not measure");
+    }
     return scenario
         .allSteps()
         .filter(
@@ -48,6 +53,11 @@ final class ClockChoice {
                 "the step at "
                     + step.location()
                     + " asserts on the latency of API requests, which a simulation does not measure");
+  }
+
+  private static boolean delaysRequests(Step step) {
+    return step.action() instanceof Action.SetFaults set
+        && set.faults().stream().anyMatch(fault -> !fault.delay().isZero());
   }
 
   private static boolean isApiLatency(String metric) {

@@ -82,7 +82,7 @@ public final class Run {
     }
     id = ObjectMetas.randomSuffix(8, environment.random("run id"));
     this.scenario = scenario;
-    this.plan = plan;
+    this.plan = plan.withoutOutsideClients();
     this.options = options;
     this.progress = progress;
     loop = environment.newLoop();

@@ -2,8 +2,8 @@ package io.hollowmark.scheduler.state;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
-import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Table;
+import com.google.common.collect.Tables;
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.kube.object.Kind;
@@ -15,6 +15,7 @@ import io.hollowmark.scheduler.plugin.Watched;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -37,7 +38,8 @@ public final class WatchedKind<T extends Message> implements Reflector.Sink<T> {
 
   private final class Digests<V> implements Watched<V> {
     private final Function<T, V> digest;
-    private final Table<String, String, V> kept = HashBasedTable.create();
+    private final Table<String, String, V> kept =
+        Tables.newCustomTable(new LinkedHashMap<>(), LinkedHashMap::new);
 
     Digests(Function<T, V> digest) {
       this.digest = digest;
