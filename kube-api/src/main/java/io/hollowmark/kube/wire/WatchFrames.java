@@ -1,6 +1,7 @@
 package io.hollowmark.kube.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
@@ -47,6 +48,15 @@ public final class WatchFrames {
     return UnsafeByteOperations.unsafeWrap(out.array());
   }
 
+  /** Whether these next bytes of the stream are exactly one protobuf event. */
+  public boolean isOneFrame(ByteString chunk) {
+    return protobuf && pending.isEmpty() && chunk.size() >= 4 && length(chunk) == chunk.size() - 4;
+  }
+
+  private static int length(ByteString frame) {
+    return Ints.fromBytes(frame.byteAt(0), frame.byteAt(1), frame.byteAt(2), frame.byteAt(3));
+  }
+
   /** Takes the stream's next bytes and passes on each event that they complete. */
   public void feed(ByteString chunk, Consumer<Frame> events) {
     if (protobuf) {
@@ -59,7 +69,7 @@ public final class WatchFrames {
   private void feedProtobuf(ByteString chunk, Consumer<Frame> events) {
     pending = pending.concat(chunk);
     while (pending.size() >= 4) {
-      int length = pending.substring(0, 4).asReadOnlyByteBuffer().getInt();
+      int length = length(pending);
       checkSize(Integer.toUnsignedLong(length));
       if (pending.size() < 4 + length) {
         return;

@@ -193,8 +193,14 @@ public final class Reflector<T extends Message> {
 
     @Override
     public void received(ByteString chunk) {
+      boolean whole = requireNonNull(frames).isOneFrame(chunk);
+      DecodedEvents.Decoded known = whole ? DecodedEvents.find(chunk, kind) : null;
+      if (known != null) {
+        deliver(known.type(), kind.cast(known.object()));
+        return;
+      }
       try {
-        requireNonNull(frames).feed(chunk, this::handle);
+        frames.feed(chunk, frame -> decode(frame, whole ? chunk : null));
       } catch (BadInput unreadable) {
         abandon(unreadable);
       }
@@ -219,19 +225,26 @@ public final class Reflector<T extends Message> {
       }
     }
 
-    private void handle(WatchFrames.Frame frame) {
-      if (stopped || abandoned) {
-        return;
-      }
+    private void decode(WatchFrames.Frame frame, @Nullable ByteString sharable) {
       if (frame.type().equals("ERROR")) {
         abandon(new ApiException(Envelope.decode(Kinds.STATUS, frame.object())));
         return;
       }
       T object = Envelope.decode(kind, frame.object());
+      if (sharable != null) {
+        DecodedEvents.add(new DecodedEvents.Decoded(sharable, kind, frame.type(), object));
+      }
+      deliver(frame.type(), object);
+    }
+
+    private void deliver(String type, T object) {
+      if (stopped || abandoned) {
+        return;
+      }
       version = ObjectMetas.of(object).getResourceVersion();
       eventful = true;
       try {
-        switch (frame.type()) {
+        switch (type) {
           case "ADDED", "MODIFIED" -> sink.put(trim.apply(object));
           case "DELETED" -> sink.remove(trim.apply(object));
           default -> {} // A bookmark only moves the version.

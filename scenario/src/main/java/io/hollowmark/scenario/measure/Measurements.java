@@ -1,7 +1,5 @@
 package io.hollowmark.scenario.measure;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.base.Ascii;
 import com.google.common.base.CaseFormat;
 import io.hollowmark.client.ApiClient;
@@ -193,11 +191,7 @@ public final class Measurements {
               return new Figures(
                   pods.totals(),
                   metrics,
-                  Objective.all(
-                      requireNonNull(phases.get("pod_startup")),
-                      server.rows(),
-                      sent,
-                      this::ownDelay),
+                  Objective.all(startups.judged(), server.rows(), sent, this::ownDelay),
                   phases,
                   throughput.orElse(null),
                   server.rows(),

@@ -3,10 +3,13 @@ package io.hollowmark.scenario.measure;
 import com.google.common.collect.Maps;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.node.behaviour.PodBehaviour;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +61,9 @@ public final class StartupTimes {
       }
       record(Phase.SCHEDULE_TO_WATCH, now - bound);
       record(Phase.POD_STARTUP, now - created);
+      if (!exempt.test(pod)) {
+        Latency.record(judged, now - created);
+      }
       abandon();
       return true;
     }
@@ -70,6 +76,27 @@ public final class StartupTimes {
   private final Map<Phase, Histogram> phases = new EnumMap<>(Phase.class);
   private final Map<String, Watch> starting = new LinkedHashMap<>();
   private final BindingRate bindings = new BindingRate();
+  private final Histogram judged = Latency.histogram();
+  private Predicate<Pod> exempt = pod -> false;
+
+  /**
+   * Upstream's objective leaves out the time for pulls and init containers, so pods that have those
+   * do not count toward it.
+   */
+  public void exemptFromObjective(Function<Pod, PodBehaviour> behaviours) {
+    exempt =
+        pod ->
+            pod.getSpec().getInitContainersCount() > 0
+                || behaviours.apply(pod).containers().stream()
+                    .anyMatch(
+                        container ->
+                            container.imagePull() != null && !container.imagePull().isZero());
+  }
+
+  /** The start-up of the pods that count toward the objective. */
+  Latency judged() {
+    return Latency.of(judged);
+  }
 
   Watch created(Pod pod, long now) {
     Watch watch = new Watch(pod.getMetadata().getUid(), now);

@@ -88,6 +88,7 @@ public final class RunInformers {
         });
     work = new BusyPods(nodeServer.loop(), scripts);
     measurements.pods().observe(work);
+    measurements.startups().exemptFromObjective(scripts);
     measurements.pods().onChange(this::changed);
   }
 

@@ -176,6 +176,7 @@ class SimulatedRunTest {
         .extracting(StepResult::verdict, StepResult::limitedBy)
         .containsExactly("failed", "maxUnavailable");
     assertThat(report.findings()).extracting(Finding::cause).containsExactly("slow");
+    assertThat(report.objectives()).as("pods that pull count toward no objective").isEmpty();
     TestRuns.passed(
         TestRuns.run(STOCK, TestRuns.scenario("daemonset-timeout", "nodes=60", "fixed=true")));
   }
