@@ -33,6 +33,13 @@
     </dependency>
     <dependency>
       <groupId>io.hollowmark</groupId>
+      <artifactId>hollow-node</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.hollowmark</groupId>
       <artifactId>scenario</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>

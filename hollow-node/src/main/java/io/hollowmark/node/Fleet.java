@@ -1,5 +1,6 @@
 package io.hollowmark.node;
 
+import java.util.stream.Stream;
 import static com.google.common.base.Preconditions.checkState;
 import static io.hollowmark.runtime.Future.failedFuture;
 import static io.hollowmark.runtime.Future.succeededFuture;
@@ -27,7 +28,6 @@ import io.hollowmark.node.address.NodeAddressAllocator;
 import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.node.kubelet.LeaseMetrics;
 import io.hollowmark.node.kubelet.NodeOwnership;
-import io.hollowmark.node.network.Network;
 import io.hollowmark.node.numa.NumaZones;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
@@ -59,7 +59,7 @@ public final class Fleet implements AutoCloseable {
 
   private static final int DELETING_AT_ONCE = 50;
 
-  private final Network network;
+  private final Environment environment;
   private final FleetConfig config;
   private final Loop loop;
   private final ApiClient operator;
@@ -82,9 +82,8 @@ public final class Fleet implements AutoCloseable {
   private final Multiset<String> numbered = LinkedHashMultiset.create();
   private boolean closed;
 
-  private Fleet(Network network, FleetConfig config, ApiClient operator, List<Node> existing) {
-    this.network = network;
-    tenure = new NodeOwnership(network.newHolder());
+  private Fleet(Environment environment, List<Loop> loops, FleetConfig config, ApiClient operator, List<Node> existing) { this.environment = environment;
+    tenure = new NodeOwnership(environment.newHolder());
     this.config = config;
     this.operator = operator;
     loop = operator.loop();
@@ -107,8 +106,7 @@ public final class Fleet implements AutoCloseable {
             .mapToObj(names::get)
             .collect(toSet());
     launcher =
-        new KubeletFactory(
-            network,
+        new KubeletFactory(environment, loops,
             config,
             vitals,
             tenure,
@@ -126,10 +124,9 @@ public final class Fleet implements AutoCloseable {
 
   /** Blocks until every node is registered and Ready. */
   public static Fleet start(Environment environment, FleetConfig config) {
-    Network network = Network.of(environment);
-    StartChecks.checkPlan(config, network.dials(config.access()));
-    Loop loop = network.loops().get(0);
-    Fleet fleet = loop.await(() -> plan(network, config));
+    
+    StartChecks.checkPlan(config, environment.dials(config.access().server()));
+    List<Loop> loops = newLoops(environment); Loop loop = loops.get(0); Fleet fleet = loop.await(() -> plan(environment, loops, config));
     try {
       loop.await(fleet::startAll);
     } catch (RuntimeException e) {
@@ -152,18 +149,21 @@ public final class Fleet implements AutoCloseable {
     StartChecks.checkPlan(config, true);
   }
 
-  /** Succeeds once every node is registered and Ready. Call it on the network's first loop. */
-  public static Future<Fleet> launch(Network network, FleetConfig config) {
-    return plan(network, config)
-        .compose(fleet -> fleet.startAll().map(fleet).onFailure(refused -> fleet.stopAll()));
-  }
+  /** Like {@link #start} for a caller that must not block. */
+public static Future<Fleet> launch(Environment environment, FleetConfig config) {
+List<Loop> loops = newLoops(environment);
+return onCallersLoop(environment, startOn(loops.get(0), () -> plan(environment, loops, config)
+.compose(fleet -> fleet.startAll().map(fleet).onFailure(refused -> fleet.stopAll()))));
+}
+
+private static List<Loop> newLoops(Environment environment) {
+return Stream.generate(environment::newLoop).limit(environment.parallelism()).toList();
+}
 
   /** Looks at the cluster and decides each node's addresses. Call it on the first loop. */
-  private static Future<Fleet> plan(Network network, FleetConfig config) {
-    Loop loop = network.loops().get(0);
-    ApiClient operator = new ApiClient(network.connect(config.access(), loop, USER_AGENT), loop);
+  private static Future<Fleet> plan(Environment environment, List<Loop> loops, FleetConfig config) { Loop loop = loops.get(0); ApiClient operator = ApiClient.connect(environment, config.access(), loop, USER_AGENT);
     return Retries.patiently(loop, () -> operator.list(Kinds.NODE, Query.ALL))
-        .map(existing -> new Fleet(network, config, operator, existing))
+        .map(existing -> new Fleet(environment, loops, config, operator, existing))
         .onFailure(refused -> operator.transport().close());
   }
 
@@ -240,7 +240,7 @@ public final class Fleet implements AutoCloseable {
                                       pool, Lists.transform(config.pools(), NodePool::prefix))));
           checkState(config.options().shard().count() == 1, "a shard cannot add nodes by itself");
           NodeAddressAllocator.checkRoom(config.options().addresses(), (long) size() + count);
-          if (network.dials(config.access())) {
+          if (environment.dials(config.access().server())) {
             StartChecks.checkOpenFiles(config, size() + count);
           }
           List<String> names = nextNames(shape, count);
@@ -389,11 +389,9 @@ public final class Fleet implements AutoCloseable {
   }
 
   private <T> Future<T> command(Supplier<Future<T>> work) {
-    Future<T> result =
-        startOn(
-            loop,
-            () -> closed ? failedFuture(new CannotRun("the nodes have been stopped")) : work.get());
-    Loop caller = network.currentLoop();
+    return onCallersLoop(environment, startOn(loop, () -> closed ? failedFuture(new CannotRun("the nodes have been stopped")) : work.get())); }
+
+private static <T> Future<T> onCallersLoop(Environment environment, Future<T> result) { Loop caller = environment.currentLoop();
     return caller == null ? result : caller.adopt(result);
   }
 

@@ -1,5 +1,6 @@
 package io.hollowmark.node;
 
+import io.hollowmark.runtime.Environment;
 import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,7 +12,6 @@ import io.hollowmark.node.kubelet.Kubelet;
 import io.hollowmark.node.kubelet.KubeletClients;
 import io.hollowmark.node.kubelet.LeaseMetrics;
 import io.hollowmark.node.kubelet.NodeOwnership;
-import io.hollowmark.node.network.Network;
 import io.hollowmark.node.traffic.ApiServers;
 import io.hollowmark.node.traffic.DedicatedClients;
 import io.hollowmark.node.traffic.KubeProxy;
@@ -48,7 +48,7 @@ final class KubeletFactory {
    * @param onEndpoints hears that a Service selects a host-network pod with a loopback address
    */
   KubeletFactory(
-      Network network,
+      Environment environment, List<Loop> loops,
       FleetConfig config,
       LeaseMetrics vitals,
       NodeOwnership tenure,
@@ -58,23 +58,21 @@ final class KubeletFactory {
     this.config = config;
     this.vitals = vitals;
     servers =
-        new ApiServers(
-            network, config.access(), config.podAccess(), config.options().kubeletVersion());
+        new ApiServers(environment, config.access(), config.podAccess(), config.options().kubeletVersion());
     credentials =
         new NodeCredentials(
             config.options().identity(),
             config.authority(),
-            network,
-            network.dials(config.access()),
+            environment, environment.dials(config.access().server()),
             servers.userAgent("kubelet"));
     random = RandomStreams.of(config.seed() + config.options().shard().index());
-    Loop first = network.loops().get(0);
+    Loop first = loops.get(0);
     lean =
         config.options().traffic() == TrafficMode.LEAN
             ? new SharedClients(servers, first, ours, random.split())
             : null;
-    for (Loop loop : lean == null ? network.loops() : List.of(first)) {
-      operators.add(new ApiClient(network.connect(config.access(), loop, Fleet.USER_AGENT), loop));
+    for (Loop loop : lean == null ? loops : List.of(first)) {
+      operators.add(ApiClient.connect(environment, config.access(), loop, Fleet.USER_AGENT));
     }
     loopbackEndpoints = new LoopbackEndpoints(servers, first, random.split(), onEndpoints);
   }

@@ -81,7 +81,7 @@ final class LoopbackEndpoints {
   }
 
   private void watch(ClusterAccess access) {
-    Transport transport = servers.network().connect(access, loop, Fleet.USER_AGENT);
+    Transport transport = servers.connect(access, loop, Fleet.USER_AGENT).transport();
     InformerFactory caches = new InformerFactory(new ApiClient(transport, loop), random);
     services.add(caches.of(Kinds.SERVICE));
     caches

@@ -1,7 +1,7 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.node.Rig.node;
-import static io.hollowmark.node.Rig.pod;
+import static io.hollowmark.node.FleetFixture.node;
+import static io.hollowmark.node.FleetFixture.pod;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,30 +26,30 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class AddressingTest {
-  private final Rig rig = new Rig();
+  private final FleetFixture fixture = new FleetFixture();
 
   @Test
   void podCidrThatIsAllocatedLaterWins() {
-    rig.start(1);
-    assertThat(rig.nodeObject(0).getSpec().getPodCIDR()).isEmpty();
-    rig.patch(Kinds.NODE, node(0), "spec: {podCIDR: 10.9.3.0/24}");
-    rig.create(pod("a", 0));
-    rig.create(pod("b", 0));
-    rig.pass(5);
+    fixture.start(1);
+    assertThat(fixture.nodeObject(0).getSpec().getPodCIDR()).isEmpty();
+    fixture.patch(Kinds.NODE, node(0), "spec: {podCIDR: 10.9.3.0/24}");
+    fixture.create(pod("a", 0));
+    fixture.create(pod("b", 0));
+    fixture.pass(5);
 
-    assertThat(rig.podIps()).containsExactlyInAnyOrder("10.9.3.1", "10.9.3.2");
+    assertThat(fixture.podIps()).containsExactlyInAnyOrder("10.9.3.1", "10.9.3.2");
   }
 
   @Test
   void podCidrOfAnExistingNodeWinsOverTheFlag() {
-    rig.create(
+    fixture.create(
         Kinds.NODE,
         "{metadata: {name: hollow-node-0, labels: {hollowmark.io/node: 'true'}}, spec: {podCIDR: 10.9.3.0/24}}");
-    rig.start(rig.config(1, Rig.ranges("10.0.0.0/16", 24)));
-    rig.create(pod("a", 0));
-    rig.pass(5);
+    fixture.start(fixture.config(1, FleetFixture.ranges("10.0.0.0/16", 24)));
+    fixture.create(pod("a", 0));
+    fixture.pass(5);
 
-    assertThat(rig.podIps()).containsExactly("10.9.3.1");
+    assertThat(fixture.podIps()).containsExactly("10.9.3.1");
   }
 
   @Test
@@ -89,7 +89,7 @@ class AddressingTest {
       long first =
           Integer.toUnsignedLong((10 << 24 | random.nextInt(1 << 24)) & -1 << (32 - prefix));
       AddressPlan plan =
-          Rig.ranges(InetAddresses.fromInteger((int) first).getHostAddress() + "/" + prefix, mask)
+          FleetFixture.ranges(InetAddresses.fromInteger((int) first).getHostAddress() + "/" + prefix, mask)
               .addresses();
 
       assertThat(plan.slots()).isEqualTo(1 << (mask - prefix));
@@ -107,53 +107,53 @@ class AddressingTest {
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void podsBeyondTheRangeWaitSayWhyAndGetAFreedAddress(TrafficMode traffic) {
-    rig.start(rig.config(1, Rig.ranges("10.0.0.0/24", 29).withTraffic(traffic)));
-    IntStream.range(0, 10).forEach(i -> rig.create(pod("p-" + i, 0)));
-    rig.pass(30);
+    fixture.start(fixture.config(1, FleetFixture.ranges("10.0.0.0/24", 29).withTraffic(traffic)));
+    IntStream.range(0, 10).forEach(i -> fixture.create(pod("p-" + i, 0)));
+    fixture.pass(30);
 
     String[] usable =
         IntStream.rangeClosed(1, 6).mapToObj(i -> "10.0.0." + i).toArray(String[]::new);
-    assertThat(rig.podIps()).containsExactlyInAnyOrder(usable);
-    assertThat(rig.pods())
+    assertThat(fixture.podIps()).containsExactlyInAnyOrder(usable);
+    assertThat(fixture.pods())
         .filteredOn(pod -> !Pods.ready(pod))
         .hasSize(4)
         .allSatisfy(
             pod -> {
               assertThat(pod.getStatus().getPhase()).isEqualTo("Pending");
-              assertThat(rig.events(pod.getMetadata().getName()))
+              assertThat(fixture.events(pod.getMetadata().getName()))
                   .extracting(Event::getMessage)
                   .containsExactly(
                       "Failed to create pod sandbox: no IP addresses available in range set: 10.0.0.0/29");
             });
 
-    rig.delete(
+    fixture.delete(
         Kinds.POD,
-        rig.pods().stream().filter(Pods::ready).findFirst().orElseThrow().getMetadata().getName());
-    rig.pass(20);
+        fixture.pods().stream().filter(Pods::ready).findFirst().orElseThrow().getMetadata().getName());
+    fixture.pass(20);
 
-    assertThat(rig.pods()).hasSize(9);
-    assertThat(rig.podIps()).containsExactlyInAnyOrder(usable);
+    assertThat(fixture.pods()).hasSize(9);
+    assertThat(fixture.podIps()).containsExactlyInAnyOrder(usable);
   }
 
   @Test
   void addressIsNotReusedWhileItsPodIsStillStopping() {
-    rig.start(rig.config(1, Rig.ranges("10.0.0.0/24", 30)));
-    rig.create(pod("slow", 0, "stop-delay=25s"));
-    rig.create(pod("other", 0));
-    rig.pass(5);
-    rig.delete(Kinds.POD, "slow");
-    rig.create(pod("next", 0));
-    rig.pass(24);
-    assertThat(rig.status("next").getPodIP()).isEmpty();
+    fixture.start(fixture.config(1, FleetFixture.ranges("10.0.0.0/24", 30)));
+    fixture.create(pod("slow", 0, "stop-delay=25s"));
+    fixture.create(pod("other", 0));
+    fixture.pass(5);
+    fixture.delete(Kinds.POD, "slow");
+    fixture.create(pod("next", 0));
+    fixture.pass(24);
+    assertThat(fixture.status("next").getPodIP()).isEmpty();
 
-    rig.pass(20);
+    fixture.pass(20);
 
-    assertThat(rig.status("next").getPodIP()).isEqualTo("10.0.0.1");
+    assertThat(fixture.status("next").getPodIP()).isEqualTo("10.0.0.1");
   }
 
   @Test
   void hollowNodesKeepClearOfARealNodesAddressAndRange() {
-    rig.create(
+    fixture.create(
         Kinds.NODE,
         """
         metadata: {name: real}
@@ -161,9 +161,9 @@ class AddressingTest {
         status: {addresses: [{type: InternalIP, address: 127.64.0.1}, {type: Hostname, address: real}]}
         """);
 
-    rig.start(rig.config(3, Rig.ranges("10.0.0.0/16", 24)));
+    fixture.start(fixture.config(3, FleetFixture.ranges("10.0.0.0/16", 24)));
 
-    assertThat(IntStream.range(0, 3).mapToObj(rig::nodeObject))
+    assertThat(IntStream.range(0, 3).mapToObj(fixture::nodeObject))
         .extracting(
             node -> node.getSpec().getPodCIDR(),
             node -> node.getStatus().getAddresses(0).getAddress())
@@ -177,14 +177,14 @@ class AddressingTest {
   void shardsThatStartAtDifferentTimesShareNoAddress() {
     for (int shard : List.of(2, 0, 1)) {
       assertThat(
-              rig.start(rig.config(9, FleetOptions.DEFAULT.withShard(new Shard(shard, 3))))
+              fixture.start(fixture.config(9, FleetOptions.DEFAULT.withShard(new Shard(shard, 3))))
                   .names("hollow-node"))
           .containsExactly(node(shard), node(shard + 3), node(shard + 6));
     }
-    IntStream.range(0, 9).forEach(i -> rig.create(pod("p-" + i, i)));
-    rig.pass(5);
+    IntStream.range(0, 9).forEach(i -> fixture.create(pod("p-" + i, i)));
+    fixture.pass(5);
 
-    assertThat(rig.podIps())
+    assertThat(fixture.podIps())
         .isEqualTo(IntStream.range(0, 9).mapToObj(i -> "240.0." + i + ".1").toList());
   }
 
@@ -198,34 +198,34 @@ class AddressingTest {
       fd00::/48,10.0.0.0/16 | 24 | fd00:0:0:1::1,10.0.1.1
       """)
   void podGetsAnAddressOfEachFamily(String ranges, int mask, String addresses) {
-    rig.start(rig.config(2, Rig.ranges(ranges, mask)));
-    rig.create(pod("p", 1));
-    rig.pass(5);
+    fixture.start(fixture.config(2, FleetFixture.ranges(ranges, mask)));
+    fixture.create(pod("p", 1));
+    fixture.pass(5);
 
-    assertThat(rig.status("p").getPodIPsList().stream().map(PodIP::getIp).collect(joining(",")))
+    assertThat(fixture.status("p").getPodIPsList().stream().map(PodIP::getIp).collect(joining(",")))
         .isEqualTo(addresses);
   }
 
   @Test
   void sharedPodIpGivesAllPodsOneAddress() {
     AddressPlan usual = AddressPlan.DEFAULT;
-    rig.start(
-        rig.config(
+    fixture.start(
+        fixture.config(
             2,
             FleetOptions.DEFAULT.withAddresses(
                 new AddressPlan(
                     usual.podRanges(), usual.maskSize(), false, usual.nodeRange(), true))));
-    IntStream.range(0, 4).forEach(i -> rig.create(pod("p-" + i, i % 2)));
-    rig.pass(5);
+    IntStream.range(0, 4).forEach(i -> fixture.create(pod("p-" + i, i % 2)));
+    fixture.pass(5);
 
-    assertThat(rig.podIps()).hasSize(4).containsOnly("240.0.0.1");
+    assertThat(fixture.podIps()).hasSize(4).containsOnly("240.0.0.1");
   }
 
   @Test
   void tooManyNodesForTheRangeAreRefusedWithTheRemedy() {
-    Fleet.check(rig.config(4, Rig.ranges("10.0.0.0/22", 24)));
+    Fleet.check(fixture.config(4, FleetFixture.ranges("10.0.0.0/22", 24)));
 
-    assertThatThrownBy(() -> Fleet.check(rig.config(5, Rig.ranges("10.0.0.0/22", 24))))
+    assertThatThrownBy(() -> Fleet.check(fixture.config(5, FleetFixture.ranges("10.0.0.0/22", 24))))
         .isInstanceOf(BadInput.class)
         .hasMessage(
             "5 nodes need addresses, but --cluster-cidr 10.0.0.0/22 has room for 4: widen it, or raise --node-cidr-mask-size");
@@ -233,22 +233,22 @@ class AddressingTest {
 
   @Test
   void hostNetworkPodsLeaveTheLoopbackAddressOnceAServiceSelectsOne() {
-    Fleet fleet = rig.start(2);
-    Pod.Builder early = Rig.with(Rig.pod("early", 0), "hostNetwork: true");
+    Fleet fleet = fixture.start(2);
+    Pod.Builder early = FleetFixture.with(FleetFixture.pod("early", 0), "hostNetwork: true");
     early.getMetadataBuilder().putLabels("app", "exporter");
-    rig.create(early);
-    rig.create(Rig.pod("plain", 0));
-    rig.pass(5);
-    assertThat(rig.status("early").getPodIP()).isEqualTo("127.64.0.1");
+    fixture.create(early);
+    fixture.create(FleetFixture.pod("plain", 0));
+    fixture.pass(5);
+    assertThat(fixture.status("early").getPodIP()).isEqualTo("127.64.0.1");
 
-    rig.create(
+    fixture.create(
         Kinds.SERVICE,
-        "{metadata: {name: s, namespace: default}, spec: {selector: {app: exporter}}}");
-    rig.pass(5);
-    rig.finish(fleet.restart(List.of(Rig.node(1))));
-    rig.create(Rig.with(Rig.pod("late", 1), "hostNetwork: true"));
-    rig.pass(5);
+        "{metadata: {name: s, namespace: default}, spec: {selector: {app: exporter}, ports: [{port: 80}]}}");
+    fixture.pass(5);
+    fixture.finish(fleet.restart(List.of(FleetFixture.node(1))));
+    fixture.create(FleetFixture.with(FleetFixture.pod("late", 1), "hostNetwork: true"));
+    fixture.pass(5);
 
-    assertThat(rig.podIps()).containsExactlyInAnyOrder("240.0.0.0", "240.0.0.1", "240.0.1.0");
+    assertThat(fixture.podIps()).containsExactlyInAnyOrder("240.0.0.0", "240.0.0.1", "240.0.1.0");
   }
 }

@@ -1,7 +1,7 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.node.Rig.node;
-import static io.hollowmark.node.Rig.pod;
+import static io.hollowmark.node.FleetFixture.node;
+import static io.hollowmark.node.FleetFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -19,8 +19,8 @@ import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.node.identity.NodeIdentity;
-import io.hollowmark.node.scripted.ScriptedServer;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditedServer;
+import io.hollowmark.node.audit.AuditEvent;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.pki.CertificateAuthority;
@@ -40,25 +40,28 @@ import org.junit.jupiter.params.provider.MethodSource;
 class FleetTest {
   private static final String POOL = "hollow-node";
 
-  private final Rig rig = new Rig();
+/** The server gives it to every new Node, and no controller runs here to remove it. */
+private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-ready:NoSchedule").toBuilder().clearValue().build();
+
+  private final FleetFixture fixture = new FleetFixture();
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void addedNodesRunPodsAndRemovedOnesLeaveNothing(TrafficMode traffic) {
-    Fleet fleet = rig.start(2, traffic);
-    rig.pass(15);
+    Fleet fleet = fixture.start(2, traffic);
+    fixture.pass(15);
 
-    rig.finish(fleet.remove(List.of(node(1))));
-    assertThat(rig.finish(fleet.add(POOL, 2))).containsExactly(node(2), node(3));
-    rig.create(pod("p", 3));
-    rig.pass(15);
+    fixture.finish(fleet.remove(List.of(node(1))));
+    assertThat(fixture.finish(fleet.add(POOL, 2))).containsExactly(node(2), node(3));
+    fixture.create(pod("p", 3));
+    fixture.pass(15);
 
-    assertThat(rig.get("p")).matches(Pods::ready);
-    assertThat(rig.names(Kinds.NODE))
+    assertThat(fixture.get("p")).matches(Pods::ready);
+    assertThat(fixture.names(Kinds.NODE))
         .containsExactly(node(0), node(2), node(3))
-        .isEqualTo(rig.names(Kinds.LEASE))
+        .isEqualTo(fixture.names(Kinds.LEASE))
         .isEqualTo(fleet.names(POOL));
-    assertThat(rig.names(Kinds.CSI_NODE)).doesNotContain(node(1));
+    assertThat(fixture.names(Kinds.CSI_NODE)).doesNotContain(node(1));
   }
 
   @ParameterizedTest
@@ -67,65 +70,65 @@ class FleetTest {
     Taint lasting = NodeSyntax.taint("pool=a:NoSchedule");
     Taint starting = NodeSyntax.taint("starting:NoSchedule");
     Fleet fleet =
-        rig.start(
-            rig.config(
+        fixture.start(
+            fixture.config(
                 List.of(
                     NodePool.of(0)
                         .shaped(POOL, NodePool.of(0).capacity(), Map.of(), List.of(lasting))),
                 FleetOptions.DEFAULT.withTraffic(traffic)));
-    List<String> added = rig.finish(fleet.add(POOL, 1, List.of(starting)));
-    assertThat(rig.nodeObject(0).getSpec().getTaintsList()).containsExactly(lasting, starting);
-    rig.server.delay(call -> call.verb() == Call.Verb.PATCH, Duration.ofSeconds(2));
+    List<String> added = fixture.finish(fleet.add(POOL, 1, List.of(starting)));
+    assertThat(fixture.nodeObject(0).getSpec().getTaintsList()).containsExactly(lasting, starting, NOT_READY);
+    fixture.server.faults().delay(what -> what.startsWith("patch "), Duration.ofSeconds(2));
 
     Future<Void> lifted = fleet.lift(added);
-    rig.pass(1);
-    rig.patch(
+    fixture.pass(1);
+    fixture.patch(
         Kinds.NODE,
         node(0),
         "spec: {taints: [{key: pool, value: a, effect: NoSchedule}, {key: starting, effect: NoSchedule}, {key: meanwhile, effect: NoExecute}]}");
-    rig.finish(lifted);
+    fixture.finish(lifted);
 
-    assertThat(rig.nodeObject(0).getSpec().getTaintsList())
+    assertThat(fixture.nodeObject(0).getSpec().getTaintsList())
         .extracting(Taint::getKey)
         .containsExactly("pool", "meanwhile");
-    assertThat(rig.sent("patch nodes"))
-        .extracting(Sent::user, Sent::code)
+    assertThat(fixture.sent("patch nodes"))
+        .extracting(AuditEvent::user, AuditEvent::code)
         .containsExactly(tuple("admin", 409), tuple("admin", 200));
-    rig.delete(Kinds.NODE, node(0));
-    rig.finish(fleet.restart(added));
-    assertThat(rig.nodeObject(0).getSpec().getTaintsList()).containsExactly(lasting);
+    fixture.delete(Kinds.NODE, node(0));
+    fixture.finish(fleet.restart(added));
+    assertThat(fixture.nodeObject(0).getSpec().getTaintsList()).containsExactly(lasting, NOT_READY);
   }
 
   @Test
   @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void nodePatchThatKeepsConflictingIsRepeatedWithBackOff() {
-    Fleet fleet = rig.start(0);
+    Fleet fleet = fixture.start(0);
     List<String> added =
-        rig.finish(
+        fixture.finish(
             fleet.add(
                 "hollow-node",
                 1,
                 List.of(Taint.newBuilder().setKey("starting").setEffect("NoSchedule").build())));
-    rig.server.refuse(
-        call -> call.verb() == Call.Verb.PATCH && call.resource().equals("nodes") ? 409 : 0);
+    fixture.server.faults().refuse(
+        what -> what.equals("patch nodes") ? 409 : 0);
 
     Future<Void> lifted = fleet.lift(added);
-    rig.pass(30);
-    assertThat(rig.sent("patch nodes")).hasSizeBetween(2, 20);
+    fixture.pass(30);
+    assertThat(fixture.sent("patch nodes")).hasSizeBetween(2, 20);
 
-    rig.server.refuse(call -> 0);
-    rig.finish(lifted);
-    assertThat(rig.nodeObject(0).getSpec().getTaintsList()).isEmpty();
+    fixture.server.faults().refuse(what -> 0);
+    fixture.finish(lifted);
+    assertThat(fixture.nodeObject(0).getSpec().getTaintsList()).containsExactly(NOT_READY);
   }
 
   @Test
   void unknownPoolOrNodeIsRefusedAndNothingChanges() {
-    Fleet fleet = rig.start(1);
+    Fleet fleet = fixture.start(1);
 
-    assertThatThrownBy(() -> rig.finish(fleet.add("hollow-nod", 1)))
+    assertThatThrownBy(() -> fixture.finish(fleet.add("hollow-nod", 1)))
         .isInstanceOf(BadInput.class)
         .hasMessageContaining("\"hollow-node\"");
-    assertThatThrownBy(() -> rig.finish(fleet.remove(List.of(node(0), "other"))))
+    assertThatThrownBy(() -> fixture.finish(fleet.remove(List.of(node(0), "other"))))
         .isInstanceOf(BadInput.class)
         .hasMessageContaining("\"other\"");
     assertThat(fleet.names(POOL)).containsExactly(node(0));
@@ -133,20 +136,17 @@ class FleetTest {
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
-  void closedFleetHoldsNoConnectionWatchOrTimerAndLeavesItsNodes(TrafficMode traffic) {
+  void closedFleetHoldsNoConnectionWatchOrTimerAndLeavesItsNodes(TrafficMode traffic) { int serversTimers = fixture.loop.pendingTasks();
     Fleet fleet =
-        rig.start(rig.config(3, FleetOptions.DEFAULT.withTraffic(traffic).withKubeProxy()));
-    rig.create(Rig.with(pod("p", 0, "run-for=5s"), "hostNetwork: true"));
-    rig.pass(30);
+        fixture.start(fixture.config(3, FleetOptions.DEFAULT.withTraffic(traffic).withKubeProxy()));
+    fixture.create(FleetFixture.with(pod("p", 0, "run-for=5s"), "hostNetwork: true"));
+    fixture.pass(30);
 
     fleet.close();
-    rig.pass(1);
+    fixture.pass(1);
 
-    assertThat(
-            List.of(
-                rig.server.openConnections(), rig.server.openWatches(), rig.loop.pendingTasks()))
-        .containsOnly(0);
-    assertThat(rig.names(Kinds.NODE)).hasSize(3);
+    assertThat(fixture.openConnections()).isZero(); assertThat(fixture.server.faults().openWatches()).isZero(); assertThat(fixture.loop.pendingTasks()).isEqualTo(serversTimers);
+    assertThat(fixture.names(Kinds.NODE)).hasSize(3);
   }
 
   @ParameterizedTest
@@ -159,107 +159,107 @@ class FleetTest {
   void eachNodeAddsTheConnectionsAndWatchesOfItsTraffic(
       TrafficMode traffic, boolean kubeProxy, int connections, int watches) {
     FleetOptions options = FleetOptions.DEFAULT.withTraffic(traffic);
-    Fleet fleet = rig.start(rig.config(1, kubeProxy ? options.withKubeProxy() : options));
-    rig.pass(1);
-    int connectionsBefore = rig.server.openConnections();
-    int watchesBefore = rig.server.openWatches();
+    Fleet fleet = fixture.start(fixture.config(1, kubeProxy ? options.withKubeProxy() : options));
+    fixture.pass(1);
+    int connectionsBefore = fixture.openConnections();
+    int watchesBefore = fixture.server.faults().openWatches();
 
-    rig.finish(fleet.add(POOL, 10));
-    rig.pass(1);
+    fixture.finish(fleet.add(POOL, 10));
+    fixture.pass(1);
 
-    assertThat(rig.server.openConnections() - connectionsBefore).isEqualTo(10 * connections);
-    assertThat(rig.server.openWatches() - watchesBefore).isEqualTo(10 * watches);
+    assertThat(fixture.openConnections() - connectionsBefore).isEqualTo(10 * connections);
+    assertThat(fixture.server.faults().openWatches() - watchesBefore).isEqualTo(10 * watches);
   }
 
   @Test
   void leanTrafficIsLeasesAndStatusWritesOnly() {
-    rig.start(2, TrafficMode.LEAN);
-    rig.pass(1);
-    rig.server.log().clear();
-    rig.create(pod("p", 0));
-    rig.pass(5);
-    rig.delete(Kinds.POD, "p");
-    rig.pass(460);
+    fixture.start(2, TrafficMode.LEAN);
+    fixture.pass(1);
+    fixture.server.log().clear();
+    fixture.create(pod("p", 0));
+    fixture.pass(5);
+    fixture.delete(Kinds.POD, "p");
+    fixture.pass(460);
 
-    assertThat(rig.server.log())
+    assertThat(fixture.server.log())
         .filteredOn(sent -> !sent.verb().equals("watch"))
-        .extracting(Sent::what)
+        .extracting(AuditEvent::what)
         .containsOnly("update leases", "patch nodes/status", "patch pods/status", "delete pods");
   }
 
   @ParameterizedTest
   @CsvSource({"5m, 11, 12", "1m, 58, 60", "10s, 350, 355"})
   void reportFrequencySetsHowOftenAnIdleNodeReports(String frequency, int least, int most) {
-    rig.start(
-        rig.config(
+    fixture.start(
+        fixture.config(
             List.of(NodePool.of(1).reportingEvery(NodeSyntax.reportFrequency(frequency))),
             FleetOptions.DEFAULT));
-    rig.pass(600);
-    rig.server.log().clear();
-    rig.pass(3600);
+    fixture.pass(600);
+    fixture.server.log().clear();
+    fixture.pass(3600);
 
-    assertThat(rig.sent("patch nodes/status")).hasSizeBetween(least, most);
+    assertThat(fixture.sent("patch nodes/status")).hasSizeBetween(least, most);
   }
 
   static Stream<Arguments> identities() {
     return Stream.of(
         Arguments.of(NodeIdentity.Plain.USUAL, "system:node:" + node(0)),
         Arguments.of(
-            new NodeIdentity.Signed(CertificateAuthority.create()), "system:node:" + node(0)),
+            new NodeIdentity.Signed(FleetFixture.AUTHORITY), "system:node:" + node(0)),
         Arguments.of(NodeIdentity.Plain.SHARED, "admin"));
   }
 
   @ParameterizedTest
   @MethodSource("identities")
   void nodeActsAsItsIdentity(NodeIdentity identity, String user) {
-    rig.start(rig.config(1, FleetOptions.DEFAULT.withIdentity(identity)));
-    rig.create(pod("p", 0));
-    rig.pass(30);
+    fixture.start(fixture.config(1, FleetOptions.DEFAULT.withIdentity(identity)));
+    fixture.create(pod("p", 0));
+    fixture.pass(30);
 
-    assertThat(rig.server.log())
-        .filteredOn(Sent::byKubelet)
-        .extracting(Sent::user)
+    assertThat(fixture.server.log())
+        .filteredOn(AuditEvent::byKubelet)
+        .extracting(AuditEvent::user)
         .containsOnly(user);
   }
 
   @Test
   void refusedIdentityEndsTheStartWithTheRemedy() {
-    rig.server.refuse(
-        call -> call.verb() == Call.Verb.LIST && call.resource().equals("nodes") ? 0 : 403);
+    fixture.server.faults().refuse(
+        what -> what.equals("list nodes") ? 0 : 403);
 
-    assertThatThrownBy(() -> rig.start(1))
+    assertThatThrownBy(() -> fixture.start(1))
         .isInstanceOf(CannotRun.class)
         .hasMessageEndingWith("try another --node-identity");
-    assertThat(rig.server.openConnections()).isZero();
+    assertThat(fixture.openConnections()).isZero();
   }
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void podsOfSeveralServersShareOneNodesAddresses(TrafficMode traffic) {
-    List<ScriptedServer> tenants = List.of(rig.anotherServer("a"), rig.anotherServer("b"));
-    rig.start(
-        rig.config(1, FleetOptions.DEFAULT.withTraffic(traffic))
-            .withPodAccess(Lists.transform(tenants, ScriptedServer::access)));
+    List<AuditedServer> tenants = List.of(fixture.anotherServer(), fixture.anotherServer());
+    fixture.start(
+        fixture.config(1, FleetOptions.DEFAULT.withTraffic(traffic))
+            .withPodAccess(Lists.transform(tenants, AuditedServer::access)));
     tenants.forEach(tenant -> tenant.perform(Call.create(Kinds.POD, pod("p", 0).build())));
-    rig.pass(30);
+    fixture.pass(30);
 
     assertThat(tenants)
-        .extracting(tenant -> tenant.get(Kinds.POD, Rig.NAMESPACE, "p").getStatus().getPodIP())
+        .extracting(tenant -> tenant.get(Kinds.POD, FleetFixture.NAMESPACE, "p").getStatus().getPodIP())
         .containsExactlyInAnyOrder("240.0.0.1", "240.0.0.2");
-    assertThat(rig.server.log())
-        .extracting(sent -> sent.target().plural())
+    assertThat(fixture.server.log())
+        .extracting(sent -> sent.info().resource())
         .contains("leases")
         .doesNotContain("pods", "services", "configmaps", "serviceaccounts");
     assertThat(tenants.get(0).log())
-        .extracting(sent -> sent.target().plural())
+        .extracting(sent -> sent.info().resource())
         .contains("pods")
         .doesNotContain("nodes", "leases", "csinodes");
   }
 
   @Test
   void numaNodeRejectsWhatFitsNoSingleZoneAndPublishesWhatIsLeft() {
-    rig.start(
-        rig.config(
+    fixture.start(
+        fixture.config(
             List.of(
                 NodePool.read(
                     YamlFile.parse("pool", "{count: 1, capacity: {cpu: 8}, numa: {zones: 2}}"),
@@ -275,12 +275,12 @@ class FleetTest {
           .getResourcesBuilder()
           .putAllRequests(amounts)
           .putAllLimits(amounts);
-      rig.create(pod);
+      fixture.create(pod);
     }
-    rig.pass(5);
+    fixture.pass(5);
 
-    assertThat(rig.status("cpus-5").getReason()).isEqualTo("TopologyAffinityError");
-    assertThat(NumaTopology.read(rig.server.get(NumaTopology.KIND, "", node(0))).zones())
+    assertThat(fixture.status("cpus-5").getReason()).isEqualTo("TopologyAffinityError");
+    assertThat(NumaTopology.read(fixture.server.get(NumaTopology.KIND, "", node(0))).zones())
         .extracting(zone -> zone.available().get("cpu"))
         .containsExactly(1000L, 4000L);
   }
@@ -288,40 +288,40 @@ class FleetTest {
   @Test
   void tooManyNodesForTheOpenFileLimitAreRefusedWithTheRemedy() {
     StartChecks.checkOpenFiles(
-        rig.config(5000, FleetOptions.DEFAULT.withTraffic(TrafficMode.LEAN)), 5000, 1024);
-    StartChecks.checkOpenFiles(rig.config(5000, FleetOptions.DEFAULT), 5000, 5200);
+        fixture.config(5000, FleetOptions.DEFAULT.withTraffic(TrafficMode.LEAN)), 5000, 1024);
+    StartChecks.checkOpenFiles(fixture.config(5000, FleetOptions.DEFAULT), 5000, 5200);
 
     assertThatThrownBy(
             () ->
                 StartChecks.checkOpenFiles(
-                    rig.config(5000, FleetOptions.DEFAULT.withKubeProxy()), 5000, 5200))
+                    fixture.config(5000, FleetOptions.DEFAULT.withKubeProxy()), 5000, 5200))
         .isInstanceOf(CannotRun.class)
         .hasMessageContaining("ulimit -n 10200");
   }
 
   @Test
   void realNodeThatTakesAHollowOnesNameIsNeverTouched() {
-    Fleet fleet = rig.start(1);
-    rig.pass(15);
-    rig.delete(Kinds.NODE, node(0));
-    rig.create(Kinds.NODE, "metadata: {name: hollow-node-0}");
-    Node real = rig.nodeObject(0);
-    rig.pass(1);
-    rig.server.log().clear();
-    rig.create(pod("p", 0));
-    rig.pass(600);
+    Fleet fleet = fixture.start(1);
+    fixture.pass(15);
+    fixture.delete(Kinds.NODE, node(0));
+    fixture.create(Kinds.NODE, "metadata: {name: hollow-node-0}");
+    Node real = fixture.nodeObject(0);
+    fixture.pass(1);
+    fixture.server.log().clear();
+    fixture.create(pod("p", 0));
+    fixture.pass(600);
 
-    assertThat(rig.server.log())
+    assertThat(fixture.server.log())
         .filteredOn(sent -> !Set.of("get", "list", "watch").contains(sent.verb()))
         .isEmpty();
-    assertThatThrownBy(() -> rig.finish(fleet.restart(List.of(node(0)))))
+    assertThatThrownBy(() -> fixture.finish(fleet.restart(List.of(node(0)))))
         .hasMessageContaining("is not a hollow node");
-    rig.pass(60);
-    rig.finish(fleet.remove(List.of(node(0))));
-    assertThat(rig.server.log())
+    fixture.pass(60);
+    fixture.finish(fleet.remove(List.of(node(0))));
+    assertThat(fixture.server.log())
         .filteredOn(sent -> sent.what().equals("update leases") || sent.verb().startsWith("delete"))
         .isEmpty();
-    assertThat(rig.nodeObject(0)).isEqualTo(real);
-    assertThat(rig.status("p").getPhase()).isEqualTo("Pending");
+    assertThat(fixture.nodeObject(0)).isEqualTo(real);
+    assertThat(fixture.status("p").getPhase()).isEqualTo("Pending");
   }
 }

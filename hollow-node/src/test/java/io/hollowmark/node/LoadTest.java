@@ -1,11 +1,11 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.node.Rig.pod;
+import static io.hollowmark.node.FleetFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditEvent;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
 import java.time.Duration;
@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class LoadTest {
   private static final Duration LONGEST_PERIOD = Duration.ofMillis(10_410);
 
-  private final Rig rig = new Rig();
+  private final FleetFixture fixture = new FleetFixture();
 
   /**
    * On one node the pods use up the kubelet's rate limit; with lean traffic they fill the shared
@@ -44,63 +44,63 @@ class LoadTest {
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void hundredRoundsOfPodsLeaveNothingBehind(TrafficMode traffic) {
-    Fleet fleet = rig.start(200, traffic);
-    rig.pass(30);
+    Fleet fleet = fixture.start(200, traffic);
+    fixture.pass(30);
     int timers = quietTimers();
-    int watches = rig.server.openWatches();
-    // These give every node a pod, and fill the server's history.
+    int watches = fixture.server.faults().openWatches();
+    // These give every node a pod.
     IntStream.range(0, 20).forEach(round -> churn(fleet, round));
-    long heap = liveHeap();
+    long heap = liveHeap(); fixture.pass(30);
 
     IntStream.range(20, 100).forEach(round -> churn(fleet, round));
 
     assertThat(quietTimers()).isEqualTo(timers);
-    assertThat(rig.server.openWatches()).isEqualTo(watches);
+    assertThat(fixture.server.faults().openWatches()).isEqualTo(watches);
 
     assertThat(liveHeap() - heap).as("bytes kept after 2,000 more pods").isLessThan(2000 * 100);
     assertThat(fleet.heldAddresses()).isZero();
   }
 
   private void burst(TrafficMode traffic, int nodes, int pods, int podMillis) {
-    rig.start(nodes, traffic);
-    rig.pass(25);
+    fixture.start(nodes, traffic);
+    fixture.pass(25);
     Map<String, Instant> renewed = new HashMap<>();
     checkRenewals(renewed);
     assertThat(renewed).hasSize(nodes);
-    rig.server.delay(call -> call.resource().startsWith("pods"), Duration.ofMillis(podMillis));
+    fixture.server.faults().delay(what -> what.contains(" pods"), Duration.ofMillis(podMillis));
 
-    IntStream.range(0, pods).forEach(i -> rig.create(pod("p-" + i, i % nodes)));
-    rig.until(
+    IntStream.range(0, pods).forEach(i -> fixture.create(pod("p-" + i, i % nodes)));
+    fixture.until(
         () -> {
-          rig.pass(11);
+          fixture.pass(11);
           checkRenewals(renewed);
-          return rig.pods().stream().allMatch(Pods::ready);
+          return fixture.pods().stream().allMatch(Pods::ready);
         });
 
     assertThat(renewed.values())
-        .allMatch(time -> time.isAfter(rig.loop.now().minus(LONGEST_PERIOD)));
+        .allMatch(time -> time.isAfter(fixture.loop.now().minus(LONGEST_PERIOD)));
   }
 
   private void checkRenewals(Map<String, Instant> renewed) {
-    for (Sent renewal : rig.sent("update leases")) {
+    for (AuditEvent renewal : fixture.sent("update leases")) {
       assertThat(
               Duration.between(
-                  renewed.getOrDefault(renewal.target().name(), renewal.time()), renewal.time()))
+                  renewed.getOrDefault(renewal.info().name(), renewal.time()), renewal.time()))
           .isLessThan(LONGEST_PERIOD);
-      renewed.put(renewal.target().name(), renewal.time());
+      renewed.put(renewal.info().name(), renewal.time());
     }
-    rig.server.log().clear();
+    fixture.server.log().clear();
   }
 
   private void churn(Fleet fleet, int round) {
-    IntStream.range(25 * round, 25 * (round + 1)).forEach(i -> rig.create(pod("p-" + i, i % 200)));
-    rig.pass(2);
+    IntStream.range(25 * round, 25 * (round + 1)).forEach(i -> fixture.create(pod("p-" + i, i % 200)));
+    fixture.pass(2);
     assertThat(fleet.heldAddresses()).isEqualTo(25);
-    rig.names(Kinds.POD).forEach(name -> rig.delete(Kinds.POD, name));
-    rig.pass(2);
-    assertThat(rig.pods()).isEmpty();
-    rig.names(Kinds.EVENT).forEach(name -> rig.delete(Kinds.EVENT, name));
-    rig.server.log().clear();
+    fixture.names(Kinds.POD).forEach(name -> fixture.delete(Kinds.POD, name));
+    fixture.pass(2);
+    assertThat(fixture.pods()).isEmpty();
+    fixture.names(Kinds.EVENT).forEach(name -> fixture.delete(Kinds.EVENT, name));
+    fixture.server.log().clear();
   }
 
   /** The fewest within a second, since a request that is under way has timers of its own. */
@@ -108,15 +108,14 @@ class LoadTest {
     return IntStream.range(0, 100)
         .map(
             step -> {
-              rig.loop.advance(Duration.ofMillis(10));
-              return rig.loop.pendingTasks();
+              fixture.loop.advance(Duration.ofMillis(10));
+              return fixture.loop.pendingTasks();
             })
         .min()
         .orElseThrow();
   }
 
-  /** The serial collector compacts fully only every fourth time. */
-  private static long liveHeap() {
+  /** Without the server's history of changes. The serial collector compacts fully only every fourth time. */ private long liveHeap() { fixture.server.forgetHistory();
     MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
     return IntStream.range(0, 4)
         .mapToLong(

@@ -1,7 +1,7 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.node.Rig.pod;
-import static io.hollowmark.node.Rig.with;
+import static io.hollowmark.node.FleetFixture.pod;
+import static io.hollowmark.node.FleetFixture.with;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,7 +16,7 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.node.behaviour.BehaviourRule;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditEvent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -34,23 +34,23 @@ class PodLifeTest {
   private static final String OWNED_BY_JOB =
       "{apiVersion: batch/v1, kind: Job, name: j, uid: j, controller: true}";
 
-  private final Rig rig = new Rig();
+  private final FleetFixture fixture = new FleetFixture();
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void initContainersFinishInOrderAndThenThePodIsReady(TrafficMode traffic) {
-    rig.start(1, traffic);
-    rig.create(
+    fixture.start(1, traffic);
+    fixture.create(
         with(
             pod("p", 0),
             "initContainers: [{name: c, image: nowhere.invalid/x}, {name: a, image: nowhere.invalid/x}, {name: b, image: nowhere.invalid/x}]"));
     List<String> stages = new ArrayList<>();
-    rig.pass(1);
+    fixture.pass(1);
 
-    rig.until(
+    fixture.until(
         () -> {
           stages.add(
-              rig.status("p").getInitContainerStatusesList().stream()
+              fixture.status("p").getInitContainerStatusesList().stream()
                       .map(
                           init ->
                               init.getState().hasRunning()
@@ -58,10 +58,10 @@ class PodLifeTest {
                                   : init.getState().hasTerminated() ? "T" : "-")
                       .collect(joining())
                   + " "
-                  + rig.condition("p", "Initialized")
+                  + fixture.condition("p", "Initialized")
                   + " "
-                  + rig.condition("p", "Ready"));
-          return Pods.ready(rig.get("p"));
+                  + fixture.condition("p", "Ready"));
+          return Pods.ready(fixture.get("p"));
         });
 
     assertThat(stages.stream().distinct())
@@ -79,14 +79,14 @@ class PodLifeTest {
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void crashingContainerIsRestartedWithGrowingBackOff(TrafficMode traffic) {
-    rig.start(1, traffic);
-    rig.create(pod("p", 0, "run-for=2s", "exit-code=1"));
-    rig.pass(2);
+    fixture.start(1, traffic);
+    fixture.create(pod("p", 0, "run-for=2s", "exit-code=1"));
+    fixture.pass(2);
 
     for (int backOff : List.of(0, 10, 20, 40, 80, 160, 300, 300)) {
-      int restarts = rig.container("p").getRestartCount();
-      rig.until(() -> rig.container("p").getRestartCount() > restarts);
-      ContainerStatus restarted = rig.container("p");
+      int restarts = fixture.container("p").getRestartCount();
+      fixture.until(() -> fixture.container("p").getRestartCount() > restarts);
+      ContainerStatus restarted = fixture.container("p");
       assertThat(restarted.getRestartCount()).isEqualTo(restarts + 1);
       assertThat(restarted.getLastState().getTerminated().getExitCode()).isEqualTo(1);
       // A kubelet looks again every 10 to 15 seconds.
@@ -94,10 +94,10 @@ class PodLifeTest {
               restarted.getState().getRunning().getStartedAt().getSeconds()
                   - restarted.getLastState().getTerminated().getFinishedAt().getSeconds())
           .isBetween((long) backOff, backOff + 17L);
-      assertThat(rig.status("p").getPhase()).isEqualTo("Running");
+      assertThat(fixture.status("p").getPhase()).isEqualTo("Running");
     }
-    rig.pass(30);
-    assertThat(rig.container("p").getState().getWaiting().getReason())
+    fixture.pass(30);
+    assertThat(fixture.container("p").getState().getWaiting().getReason())
         .isEqualTo("CrashLoopBackOff");
   }
 
@@ -111,30 +111,30 @@ class PodLifeTest {
   })
   void restartPolicyDecidesWhatFollowsAnExit(
       String policy, int code, String phase, boolean restarted) {
-    rig.start(1);
-    rig.create(with(pod("p", 0, "run-for=2s", "exit-code=" + code), "restartPolicy: " + policy));
-    rig.pass(60);
+    fixture.start(1);
+    fixture.create(with(pod("p", 0, "run-for=2s", "exit-code=" + code), "restartPolicy: " + policy));
+    fixture.pass(60);
 
-    assertThat(rig.status("p").getPhase()).isEqualTo(phase);
-    assertThat(rig.container("p").getRestartCount() > 0).isEqualTo(restarted);
+    assertThat(fixture.status("p").getPhase()).isEqualTo(phase);
+    assertThat(fixture.container("p").getRestartCount() > 0).isEqualTo(restarted);
   }
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void jobPodRunsForItsTimeAndItsTimestampsAgree(TrafficMode traffic) {
-    rig.start(1, traffic);
-    rig.create(ofJob(pod("p", 0, "run-for=10s")));
-    rig.until(() -> rig.status("p").getPhase().equals("Running"));
-    Instant running = rig.loop.now();
-    Time started = rig.container("p").getState().getRunning().getStartedAt();
+    fixture.start(1, traffic);
+    fixture.create(ofJob(pod("p", 0, "run-for=10s")));
+    fixture.until(() -> fixture.status("p").getPhase().equals("Running"));
+    Instant running = fixture.loop.now();
+    Time started = fixture.container("p").getState().getRunning().getStartedAt();
 
-    rig.until(() -> rig.container("p").getState().hasTerminated());
-    assertThat(Duration.between(running, rig.loop.now()))
+    fixture.until(() -> fixture.container("p").getState().hasTerminated());
+    assertThat(Duration.between(running, fixture.loop.now()))
         .isCloseTo(Duration.ofSeconds(10), Duration.ofMillis(100));
-    rig.pass(2);
+    fixture.pass(2);
 
-    ContainerStateTerminated end = rig.container("p").getState().getTerminated();
-    assertThat(rig.status("p").getPhase()).isEqualTo("Succeeded");
+    ContainerStateTerminated end = fixture.container("p").getState().getTerminated();
+    assertThat(fixture.status("p").getPhase()).isEqualTo("Succeeded");
     assertThat(end.getStartedAt()).isEqualTo(started);
     assertThat(Times.instant(started)).isBetween(running.minusMillis(1100), running);
     assertThat(end.getFinishedAt().getSeconds()).isEqualTo(started.getSeconds() + 10);
@@ -148,31 +148,31 @@ class PodLifeTest {
     "example.test/pause/app, Succeeded"
   })
   void jobPodExitsByItselfUnlessItsImageIsPause(String image, String phase) {
-    rig.start(1);
+    fixture.start(1);
     Pod.Builder pod = ofJob(pod("p", 0));
     pod.getSpecBuilder().getContainersBuilder(0).setImage(image);
-    rig.create(pod);
-    rig.pass(60);
+    fixture.create(pod);
+    fixture.pass(60);
 
-    assertThat(rig.status("p").getPhase()).isEqualTo(phase);
+    assertThat(fixture.status("p").getPhase()).isEqualTo(phase);
   }
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void readinessGateHoldsReadyBackUntilItsOwnerSetsIt(TrafficMode traffic) {
-    rig.start(1, traffic);
-    rig.create(with(pod("p", 0), "readinessGates: [{conditionType: example.test/gate}]"));
-    rig.pass(300);
-    assertThat(rig.condition("p", "ContainersReady")).isEqualTo("True");
-    assertThat(rig.condition("p", "Ready")).isEqualTo("False");
+    fixture.start(1, traffic);
+    fixture.create(with(pod("p", 0), "readinessGates: [{conditionType: example.test/gate}]"));
+    fixture.pass(300);
+    assertThat(fixture.condition("p", "ContainersReady")).isEqualTo("True");
+    assertThat(fixture.condition("p", "Ready")).isEqualTo("False");
 
     for (String state : List.of("True", "False")) {
-      rig.patch(
+      fixture.patchStatus(
           Kinds.POD,
           "p",
           "status: {conditions: [{type: example.test/gate, status: '" + state + "'}]}");
-      rig.pass(1);
-      assertThat(rig.condition("p", "Ready")).isEqualTo(state);
+      fixture.pass(1);
+      assertThat(fixture.condition("p", "Ready")).isEqualTo(state);
     }
   }
 
@@ -195,7 +195,7 @@ class PodLifeTest {
       """)
   void malformedAnnotationGivesOneWarningAndTheDefaultBehaviour(String setting, String cause) {
     for (TrafficMode traffic : TrafficMode.values()) {
-      Rig own = new Rig();
+      FleetFixture own = new FleetFixture();
       own.start(1, traffic);
       own.create(pod("p", 0, setting));
       own.pass(2);
@@ -222,20 +222,20 @@ class PodLifeTest {
         NodePool.read(
             YamlFile.parse("pool", "{count: 1, pods: [{set: {start-delay: 10s}}]}"),
             NodePool.of(0));
-    rig.start(
-        rig.config(List.of(pool), FleetOptions.DEFAULT)
+    fixture.start(
+        fixture.config(List.of(pool), FleetOptions.DEFAULT)
             .withBehaviours(
                 List.of(
                     BehaviourRule.read(
                         YamlFile.parse(
                             "rule", "{selector: {app: slow}, set: {start-delay: 20s}}")))));
-    rig.create(pod("by-pool", 0));
+    fixture.create(pod("by-pool", 0));
     for (Pod.Builder pod :
         List.of(pod("by-rule", 0), pod("by-itself", 0, "start-delay=40s", "start-delay.app=30s"))) {
       pod.getMetadataBuilder().putLabels("app", "slow");
-      rig.create(pod);
+      fixture.create(pod);
     }
-    rig.pass(60);
+    fixture.pass(60);
 
     assertThat(Stream.of("by-pool", "by-rule", "by-itself").map(this::secondsToStart))
         .containsExactly(10L, 20L, 30L);
@@ -243,31 +243,31 @@ class PodLifeTest {
 
   @Test
   void rangeOfDurationsIsSpreadOverPods() {
-    rig.start(1);
-    IntStream.range(0, 20).forEach(i -> rig.create(pod("p-" + i, 0, "start-delay= 10s .. 50s ")));
-    rig.pass(60);
+    fixture.start(1);
+    IntStream.range(0, 20).forEach(i -> fixture.create(pod("p-" + i, 0, "start-delay= 10s .. 50s ")));
+    fixture.pass(60);
 
-    assertThat(rig.names(Kinds.POD).stream().map(this::secondsToStart).distinct())
+    assertThat(fixture.names(Kinds.POD).stream().map(this::secondsToStart).distinct())
         .hasSizeGreaterThan(10)
         .allMatch(seconds -> seconds >= 10 && seconds <= 51);
   }
 
   @Test
   void annotationThatIsSetLaterChangesARunningPod() {
-    rig.start(1);
-    rig.create(pod("p", 0, "ready-delay=never"));
-    rig.pass(600);
-    assertThat(rig.condition("p", "Ready")).isEqualTo("False");
+    fixture.start(1);
+    fixture.create(pod("p", 0, "ready-delay=never"));
+    fixture.pass(600);
+    assertThat(fixture.condition("p", "Ready")).isEqualTo("False");
 
-    rig.patch(Kinds.POD, "p", "metadata: {annotations: {hollowmark.io/ready-delay: 0s}}");
-    rig.pass(1);
+    fixture.patch(Kinds.POD, "p", "metadata: {annotations: {hollowmark.io/ready-delay: 0s}}");
+    fixture.pass(1);
 
-    assertThat(rig.condition("p", "Ready")).isEqualTo("True");
+    assertThat(fixture.condition("p", "Ready")).isEqualTo("True");
   }
 
   @Test
   void hostPortIsRefusedWhileAnotherPodHoldsIt() {
-    rig.start(1);
+    fixture.start(1);
     for (String name : List.of("first", "second", "third")) {
       Pod.Builder pod = pod(name, 0);
       pod.getSpecBuilder()
@@ -276,53 +276,53 @@ class PodLifeTest {
           .setContainerPort(80)
           .setHostPort(80)
           .setProtocol("TCP");
-      rig.create(pod);
-      rig.pass(5);
+      fixture.create(pod);
+      fixture.pass(5);
       if (name.equals("second")) {
-        rig.delete(Kinds.POD, "first");
-        rig.pass(5);
+        fixture.delete(Kinds.POD, "first");
+        fixture.pass(5);
       }
     }
 
-    assertThat(rig.status("second"))
+    assertThat(fixture.status("second"))
         .extracting(PodStatus::getPhase, PodStatus::getReason)
         .containsExactly("Failed", "NodePorts");
-    assertThat(rig.get("third")).matches(Pods::ready);
+    assertThat(fixture.get("third")).matches(Pods::ready);
   }
 
   @Test
   void podsOfANodeShareAWatchUntilTheLastIsGone() {
-    rig.start(1);
-    rig.pass(1);
-    int idle = rig.server.openWatches();
-    rig.create(pod("a", 0));
-    rig.create(pod("b", 0));
-    rig.pass(5);
-    rig.delete(Kinds.POD, "a");
-    rig.pass(5);
-    assertThat(rig.sent("watch configmaps")).hasSize(1);
-    assertThat(rig.server.openWatches()).isEqualTo(idle + 1);
+    fixture.start(1);
+    fixture.pass(1);
+    int idle = fixture.server.faults().openWatches();
+    fixture.create(pod("a", 0));
+    fixture.create(pod("b", 0));
+    fixture.pass(5);
+    fixture.delete(Kinds.POD, "a");
+    fixture.pass(5);
+    assertThat(fixture.sent("watch configmaps")).hasSize(1);
+    assertThat(fixture.server.faults().openWatches()).isEqualTo(idle + 1);
 
-    rig.delete(Kinds.POD, "b");
-    rig.pass(5);
+    fixture.delete(Kinds.POD, "b");
+    fixture.pass(5);
 
-    assertThat(rig.server.openWatches()).isEqualTo(idle);
+    assertThat(fixture.server.faults().openWatches()).isEqualTo(idle);
   }
 
   @Test
   void runningPodIsSilentButForItsTokenRenewal() {
-    rig.start(1);
-    rig.create(pod("p", 0));
-    rig.pass(15);
-    rig.server.log().clear();
-    rig.pass(3600);
+    fixture.start(1);
+    fixture.create(pod("p", 0));
+    fixture.pass(15);
+    fixture.server.log().clear();
+    fixture.pass(3600);
 
-    assertThat(rig.server.log())
+    assertThat(fixture.server.log())
         .filteredOn(
             sent ->
                 !sent.verb().equals("watch")
-                    && !Set.of("leases", "nodes").contains(sent.target().plural()))
-        .extracting(Sent::what)
+                    && !Set.of("leases", "nodes").contains(sent.info().resource()))
+        .extracting(AuditEvent::what)
         .containsExactly("create serviceaccounts/token");
   }
 
@@ -334,30 +334,30 @@ class PodLifeTest {
         "{name: %s, image: %1$s, imagePullPolicy: Always, env: [{name: K, valueFrom: {secretKeyRef: {name: late, key: k}}}]}";
     Pod.Builder pod = pod("p", 0, "image-pull.a=" + first, "image-pull.b=" + second);
     pod.getSpecBuilder().clearContainers();
-    rig.start(1);
-    rig.create(
+    fixture.start(1);
+    fixture.create(
         with(
             pod,
             "containers: [%s, %s]".formatted(container.formatted("a"), container.formatted("b"))));
-    rig.pass(60);
+    fixture.pass(60);
 
-    assertThat(rig.container("p").getState().getWaiting().getReason())
+    assertThat(fixture.container("p").getState().getWaiting().getReason())
         .isEqualTo("CreateContainerConfigError");
-    assertThat(rig.events("p"))
+    assertThat(fixture.events("p"))
         .filteredOn(event -> event.getReason().equals("Pulling"))
         .hasSize(2)
         .allSatisfy(event -> assertThat(event.getCount()).isBetween(3, 6));
 
-    rig.create(
+    fixture.create(
         Kinds.SECRET,
         "{apiVersion: v1, kind: Secret, metadata: {name: late, namespace: default}, data: {k: dg==}}");
-    rig.pass(30);
-    assertThat(Pods.ready(rig.get("p"))).isTrue();
+    fixture.pass(30);
+    assertThat(Pods.ready(fixture.get("p"))).isTrue();
   }
 
   private long secondsToStart(String pod) {
-    return rig.container(pod).getState().getRunning().getStartedAt().getSeconds()
-        - rig.status(pod).getStartTime().getSeconds();
+    return fixture.container(pod).getState().getRunning().getStartedAt().getSeconds()
+        - fixture.status(pod).getStartTime().getSeconds();
   }
 
   private static Pod.Builder ofJob(Pod.Builder pod) {

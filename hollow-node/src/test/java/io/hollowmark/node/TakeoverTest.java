@@ -1,7 +1,8 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.node.Rig.node;
-import static io.hollowmark.node.Rig.pod;
+import io.hollowmark.client.ApiClient;
+import static io.hollowmark.node.FleetFixture.node;
+import static io.hollowmark.node.FleetFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.condition.OS.LINUX;
@@ -13,7 +14,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.node.scripted.ScriptedServer;
+import io.hollowmark.node.audit.AuditedServer;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
@@ -33,20 +34,20 @@ class TakeoverTest {
   private static final HolderIdentity ENDED =
       new HolderIdentity(HolderIdentity.create().id().replaceFirst("\\d+-\\d+$", "0-1"));
 
-  private final Rig rig = new Rig();
+  private final FleetFixture fixture = new FleetFixture();
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
   void nodesOfALiveFleetAreRefusedEvenOneThatItHasStopped(TrafficMode traffic) {
-    Fleet first = rig.start(2, traffic);
-    rig.pass(15);
-    rig.finish(first.stop(List.of(node(0))));
-    List<Node> before = rig.server.all(Kinds.NODE);
+    Fleet first = fixture.start(2, traffic);
+    fixture.pass(15);
+    fixture.finish(first.stop(List.of(node(0))));
+    List<Node> before = fixture.server.all(Kinds.NODE);
 
-    assertThatThrownBy(() -> rig.start(3, traffic))
+    assertThatThrownBy(() -> fixture.start(3, traffic))
         .isInstanceOf(CannotRun.class)
         .hasMessageContaining("is run by another process");
-    assertThat(rig.server.all(Kinds.NODE))
+    assertThat(fixture.server.all(Kinds.NODE))
         .extracting(LeaseHolders::holderOf)
         .isEqualTo(before.stream().map(LeaseHolders::holderOf).toList());
   }
@@ -56,82 +57,83 @@ class TakeoverTest {
   void leaseThatAnyoneRenewsKeepsItsNodeThoughTheirClockIsWrongOrItsHolderHasEnded(boolean named) {
     leftBy(named ? ENDED : new HolderIdentity(""));
     UnaryOperator<Instant> slowClock = now -> now.minus(Duration.ofDays(1));
-    renew(slowClock.apply(rig.loop.now()));
-    rig.loop.every(Duration.ofSeconds(10), () -> renew(slowClock.apply(rig.loop.now())));
+    renew(slowClock.apply(fixture.loop.now()));
+    fixture.loop.every(Duration.ofSeconds(10), () -> renew(slowClock.apply(fixture.loop.now())));
 
-    assertThatThrownBy(() -> rig.start(1)).hasMessageContaining("renews its Lease");
+    assertThatThrownBy(() -> fixture.start(1)).hasMessageContaining("renews its Lease");
   }
 
   @Test
   @EnabledOnOs(LINUX)
   void nodeOfAProcessThatEndedOnThisMachineIsTakenAtOnce() {
     leftBy(ENDED);
-    Instant begun = rig.loop.now();
+    Instant begun = fixture.loop.now();
 
-    rig.start(1);
+    fixture.start(1);
 
-    assertThat(rig.loop.now()).isBefore(begun.plusSeconds(2));
-    assertThat(LeaseHolders.holderOf(rig.nodeObject(0)).inThisProcess()).isTrue();
+    assertThat(fixture.loop.now()).isBefore(begun.plusSeconds(2));
+    assertThat(LeaseHolders.holderOf(fixture.nodeObject(0)).inThisProcess()).isTrue();
   }
 
   @Test
   void nodeOfAnotherMachineIsTakenOnceItsLeaseHasBeenSilent() {
     leftBy(new HolderIdentity("elsewhere"));
-    Instant begun = rig.loop.now();
+    Instant begun = fixture.loop.now();
 
-    rig.start(1);
+    fixture.start(1);
 
-    assertThat(rig.loop.now()).isBetween(begun.plusSeconds(25), begun.plusSeconds(28));
+    assertThat(fixture.loop.now()).isBetween(begun.plusSeconds(25), begun.plusSeconds(28));
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void ofTwoFleetsThatStartTogetherOneGetsEveryNode(boolean nodesExist) {
     if (nodesExist) {
-      rig.start(3).close();
+      fixture.start(3).close();
     }
-    rig.server.delay(call -> call.verb() != Call.Verb.GET, Duration.ofMillis(300));
+    fixture.server.faults().delay(what -> !what.startsWith("get "), Duration.ofMillis(300));
     List<Future<Fleet>> starts = List.of(launch(), launch());
-    rig.until(() -> starts.stream().allMatch(Future::isComplete));
-    rig.create(pod("p", 2));
-    rig.pass(30);
+    fixture.until(() -> starts.stream().allMatch(Future::isComplete));
+    fixture.create(pod("p", 2));
+    fixture.pass(30);
 
     assertThat(starts).filteredOn(Future::succeeded).hasSize(1);
-    assertThat(rig.server.all(Kinds.NODE).stream().map(LeaseHolders::holderOf).distinct())
+    assertThat(fixture.server.all(Kinds.NODE).stream().map(LeaseHolders::holderOf).distinct())
         .hasSize(1);
-    assertThat(rig.get("p")).matches(Pods::ready);
+    assertThat(fixture.get("p")).matches(Pods::ready);
   }
 
   @Test
   void nodeStopsWhenAnotherProcessHasTakenItsNode() {
-    rig.start(1);
-    rig.pass(15);
-    rig.patch(Kinds.NODE, node(0), "metadata: {labels: {hollowmark.io/holder: elsewhere}}");
-    rig.pass(1);
-    rig.server.log().clear();
-    rig.pass(60);
+    fixture.start(1);
+    fixture.pass(15);
+    fixture.patch(Kinds.NODE, node(0), "metadata: {labels: {hollowmark.io/holder: elsewhere}}");
+    fixture.pass(1);
+    fixture.server.log().clear();
+    fixture.pass(60);
 
-    assertThat(rig.sent("update leases")).isEmpty();
+    assertThat(fixture.sent("update leases")).isEmpty();
   }
 
   private Future<Fleet> launch() {
-    return Fleet.launch(
-        ScriptedServer.network(rig.loop, List.of(rig.server)), rig.config(3, FleetOptions.DEFAULT));
+    return fixture.launch( fixture.config(3, FleetOptions.DEFAULT));
   }
 
   private void leftBy(HolderIdentity holder) {
-    rig.create(
+    fixture.create(
         Kinds.NODE,
         "metadata: {name: hollow-node-0, labels: {hollowmark.io/node: 'true', hollowmark.io/holder: '%s'}}"
             .formatted(holder.id()));
-    rig.create(Kinds.LEASE, "metadata: {name: hollow-node-0, namespace: kube-node-lease}");
-    renew(holder.renewTime(rig.loop.now()));
+    fixture.create(Kinds.LEASE, "metadata: {name: hollow-node-0, namespace: kube-node-lease}");
+    renew(holder.renewTime(fixture.loop.now())); fixture.pass(0);
   }
 
   private void renew(Instant time) {
-    Lease.Builder lease = rig.server.get(Kinds.LEASE, "kube-node-lease", node(0)).toBuilder();
-    lease.getSpecBuilder().setRenewTime(Times.micro(time));
-    rig.server.perform(
-        Call.to(Call.Verb.PUT, Kinds.LEASE, lease.getMetadata()).body(Kinds.LEASE, lease.build()));
+    ApiClient admin = fixture.server.admin();
+admin.get(Kinds.LEASE, "kube-node-lease", node(0)).onSuccess(old -> {
+Lease.Builder lease = old.toBuilder();
+lease.getSpecBuilder().setRenewTime(Times.micro(time));
+admin.update(Kinds.LEASE, lease.build());
+});
   }
 }

@@ -1,12 +1,12 @@
 package io.hollowmark.node.identity;
 
+import io.hollowmark.runtime.Environment;
 import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.google.common.base.Suppliers;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
-import io.hollowmark.node.network.Network;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
@@ -23,7 +23,7 @@ public final class NodeCredentials {
   static final List<String> GROUPS = List.of("system:nodes");
 
   private final NodeIdentity identity;
-  private final Network network;
+  private final Environment environment;
   private final boolean dialled;
   private final String userAgent;
 
@@ -37,13 +37,13 @@ public final class NodeCredentials {
   public NodeCredentials(
       NodeIdentity chosen,
       @Nullable CertificateAuthority own,
-      Network network,
+      Environment environment,
       boolean dialled,
       String userAgent) {
     this.dialled = dialled;
     this.identity =
         chosen == NodeIdentity.Plain.USUAL && own != null ? new NodeIdentity.Signed(own) : chosen;
-    this.network = network;
+    this.environment = environment;
     this.userAgent = userAgent;
   }
 
@@ -61,7 +61,7 @@ public final class NodeCredentials {
           .compose(
               request -> {
                 ApiClient client =
-                    new ApiClient(network.connect(bootstrapped.requester(), loop, userAgent), loop);
+                    ApiClient.connect(environment, bootstrapped.requester(), loop, userAgent);
                 return SigningRequest.submit(request, client, random)
                     .onComplete(done -> client.transport().close());
               })

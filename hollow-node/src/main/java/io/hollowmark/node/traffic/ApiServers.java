@@ -1,8 +1,8 @@
 package io.hollowmark.node.traffic;
 
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.config.ClusterAccess;
-import io.hollowmark.node.network.Network;
 import io.hollowmark.runtime.Loop;
 import java.util.List;
 
@@ -12,7 +12,7 @@ import java.util.List;
  * @param partitions those that hold pods; empty if that is the main one
  */
 public record ApiServers(
-    Network network, ClusterAccess main, List<ClusterAccess> partitions, String version) {
+    Environment environment, ClusterAccess main, List<ClusterAccess> partitions, String version) {
   public List<ClusterAccess> holdingPods() {
     return partitions.isEmpty() ? List.of(main) : partitions;
   }
@@ -21,7 +21,7 @@ public record ApiServers(
     return program + "/" + version + " (linux/amd64) kubernetes/df11db1";
   }
 
-  ApiClient connect(ClusterAccess access, Loop loop, String userAgent) {
-    return new ApiClient(network.connect(access, loop, userAgent), loop);
+  public ApiClient connect(ClusterAccess access, Loop loop, String userAgent) {
+    return ApiClient.connect(environment, access, loop, userAgent);
   }
 }

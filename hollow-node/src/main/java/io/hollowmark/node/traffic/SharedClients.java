@@ -95,7 +95,7 @@ public final class SharedClients {
     private final ConcurrencyLimiter window = new ConcurrencyLimiter(IN_FLIGHT);
 
     Line(ClusterAccess access) {
-      transport = servers.network().connect(access, loop, servers.userAgent("kubelet"));
+      transport = servers.connect(access, loop, servers.userAgent("kubelet")).transport();
       lines.add(this);
     }
 

@@ -1,5 +1,7 @@
 package io.hollowmark.node.fidelity;
 
+import io.hollowmark.runtime.Environment;
+import static io.hollowmark.node.fidelity.ApiSteps.json;
 import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -39,8 +41,7 @@ import io.hollowmark.node.FleetConfig;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
 import io.hollowmark.node.identity.NodeIdentity;
-import io.hollowmark.node.network.Network;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditEvent;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
@@ -65,48 +66,39 @@ import org.bouncycastle.pkcs.PKCS10CertificationRequest;
  * Does to one hollow node what was done to the kubelet of a recording. It stands in for the
  * scheduler and the controllers, and works in a namespace that is named after the recording.
  */
-final class Replay {
+public final class Replay {
   /** For the node to have its Lease, and for the steps that come before second 0. */
   private static final Duration LEAD = Duration.ofSeconds(16);
 
   private static final List<String> RESIDENTS = List.of("a", "b", "c");
 
   private final Recording recording;
-  private final Network network;
+  private final Environment environment;
   private final ClusterAccess access;
   private final CertificateAuthority authority;
   private final Loop loop;
   private final ApiClient admin;
   private final String namespace;
   private final ObjectMeta node;
-  private final ObjectMeta pod;
+  private final ApiSteps steps;
   private final Map<String, Runnable> serverSteps;
   private Fleet fleet;
   private Instant origin;
 
   /**
-   * @param serverSteps those that only the server's owner can take, by their words
-   */
-  Replay(
-      Recording recording,
-      Network network,
-      ClusterAccess access,
-      CertificateAuthority authority,
-      Map<String, Runnable> serverSteps) {
-    this.recording = recording;
-    this.network = network;
-    this.access = access;
-    this.authority = authority;
-    this.serverSteps = serverSteps;
-    loop = network.loops().get(0);
-    admin = new ApiClient(network.connect(access, loop, "test"), loop);
+ * @param admin takes the recording's steps
+ * @param access where the node finds the server
+ * @param serverSteps the steps that only the server's owner can take, by their words
+ */
+public Replay(Recording recording, Environment environment, ApiClient admin, ClusterAccess access, CertificateAuthority authority, Map<String, Runnable> serverSteps) {
+this.recording = recording; this.environment = environment; this.admin = admin; this.access = access; this.authority = authority; this.serverSteps = serverSteps;
+loop = admin.loop();
     namespace = recording.name();
     node = ObjectMetas.named("", namespace + "-0");
-    pod = ObjectMetas.named(namespace, "p");
+    steps = new ApiSteps(admin, namespace, node.getName());
   }
 
-  /** Call it on the network's first loop. */
-  Future<?> play(long seed) {
+  /** Call it on the administrator's loop. */ public Future<?> play(long seed) {
     return furnish(namespace)
         .compose(
             furnished -> {
@@ -114,7 +106,7 @@ final class Replay {
               if (recording.name().equals("node-tls-bootstrap")) {
                 loop.after(Duration.ofSeconds(3), this::signRequests);
               }
-              return Fleet.launch(network, config(seed));
+              return Fleet.launch(environment, config(seed));
             })
         .compose(
             started -> {
@@ -128,45 +120,24 @@ final class Replay {
   }
 
   /** Of a server's log, the requests that this recording would have held. */
-  List<Sent> requestsIn(List<Sent> log) {
+  public List<AuditEvent> requestsIn(List<AuditEvent> log) {
     return log.stream()
-        .filter(this::recordable)
-        .filter(
+        .filter(this::byThisNode).map(
             sent ->
-                !sent.time().isBefore(origin.plus(recording.from()))
-                    && sent.time().isBefore(origin.plus(recording.until())))
-        .map(
-            sent ->
-                new Sent(
+                new AuditEvent(
                     Instant.EPOCH.plus(Duration.between(origin, sent.time())),
                     sent.user(),
                     sent.agent(),
                     sent.verb(),
                     sent.uri().replace(node.getName(), Recording.NODE),
                     sent.code(),
-                    sent.body()))
-        .toList();
+                    sent.body())).filter(recording::covers).toList();
   }
 
-  private boolean recordable(Sent sent) {
-    if (recording.name().equals("kube-proxy")) {
-      return sent.agent().startsWith("kube-proxy/");
-    }
-    if (recording.name().equals("node-tls-bootstrap")) {
-      return sent.byKubelet() && sent.target().plural().equals("certificatesigningrequests");
-    }
-    if (recording.name().equals("node-edited")
-        && sent.what().equals("update leases")
-        && sent.time().isBefore(origin.plusSeconds(88))) {
-      return false;
-    }
-    boolean routine =
-        Set.of("leases", "nodes", "services", "csidrivers", "runtimeclasses")
-                .contains(sent.target().plural())
-            || sent.what().equals("watch pods");
-    return sent.user().equals("system:node:" + node.getName())
-        && !(routine && recording.name().startsWith("pod-"));
-  }
+  /** A certificate request and kube-proxy do not use the node's identity. */
+private boolean byThisNode(AuditEvent sent) {
+return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || sent.user().equals("system:node:" + node.getName());
+}
 
   private FleetConfig config(long seed) {
     NodePool usual = NodePool.of(1);
@@ -212,20 +183,17 @@ final class Replay {
     origin = loop.now().plus(LEAD);
     List<Future<?>> pods = new ArrayList<>();
     if (Set.of("node-restart", "node-deleted", "api-outage").contains(recording.name())) {
-      RESIDENTS.forEach(name -> pods.add(schedule(Workloads.plain(namespace, name))));
+      RESIDENTS.forEach(name -> pods.add(schedule(RecordedPods.plain(namespace, name))));
     }
     if (recording.name().equals("node-deleted")) {
       // How many Events get past the spam limit depends on how many the kubelet has written since
       // its start.
       pods.add(
           at(Duration.ofSeconds(-5))
-              .compose(due -> residentsReady())
-              .compose(ready -> fleet.restart(List.of(node.getName())))
-              // On a busy machine second 0 waits, so that nothing of the restart falls after it.
-              .onSuccess(back -> origin = Comparators.max(origin, loop.now().plusSeconds(4))));
+              .compose(due -> fleet.restart(List.of(node.getName()))));
     }
     if (recording.name().equals("api-outage")) {
-      Pod.Builder exiting = Workloads.plain("outage", "p").toBuilder();
+      Pod.Builder exiting = RecordedPods.plain("outage", "p").toBuilder();
       exiting
           .getMetadataBuilder()
           .putAnnotations("hollowmark.io/run-for", LEAD.plusSeconds(9).toSeconds() + "s");
@@ -235,15 +203,7 @@ final class Replay {
     return Future.all(pods);
   }
 
-  private Future<Void> residentsReady() {
-    return admin
-        .list(Kinds.POD, Query.in(namespace))
-        .compose(
-            pods ->
-                pods.stream().filter(Pods::ready).count() == RESIDENTS.size()
-                    ? succeededFuture()
-                    : loop.sleep(Duration.ofSeconds(1)).compose(due -> residentsReady()));
-  }
+  
 
   private Future<?> takeSteps() {
     Future<?> taken = succeededFuture();
@@ -259,53 +219,24 @@ final class Replay {
     }
     String words = step.get("do").asText();
     return switch (words) {
-      case "delete Pod p", "delete Deployment w", "delete DaemonSet w", "delete Job w" ->
-          admin.delete(Kinds.POD, pod);
-      case "delete Pod p {\"gracePeriodSeconds\": 0}" -> force(pod);
-      case "POST pods/eviction" ->
-          admin.send(
-              Call.to(Call.Verb.POST, Kinds.POD, pod)
-                  .subresource("eviction")
-                  .body(Kinds.EVICTION, Eviction.newBuilder().setMetadata(pod).build()));
-      case "set gate condition True" ->
-          patchStatus(
-              Kinds.POD, pod, "{'conditions':[{'type':'example.test/gate','status':'True'}]}");
-      case "update ConfigMap vol" ->
-          patch(Kinds.CONFIG_MAP, ObjectMetas.named(namespace, "vol"), "{'data':{'K':'w'}}");
-      case "taint the node example.test/t=x:NoExecute" ->
-          patch(
-              Kinds.NODE,
-              node,
-              "{'spec':{'taints':[{'key':'example.test/t','value':'x','effect':'NoExecute'}]}}");
-      case "cordon", "uncordon" ->
-          patch(Kinds.NODE, node, "{'spec':{'unschedulable':" + words.equals("cordon") + "}}");
-      case "overwrite Ready condition with Unknown" ->
-          patchStatus(
-              Kinds.NODE,
-              node,
-              "{'conditions':[{'type':'Ready','status':'Unknown','reason':'NodeStatusUnknown'}]}");
-      case "add extended resource to status.capacity" ->
-          patchStatus(Kinds.NODE, node, "{'capacity':{'example.test/widget':'4'}}");
-      case "delete the Lease" -> deleteLease();
-      case "delete the Node object" ->
+      case "delete Deployment w", "delete DaemonSet w", "delete Job w" -> admin.delete(Kinds.POD, ObjectMetas.named(namespace, "p"));
+ case "delete the Node object" ->
           admin
               .delete(Kinds.NODE, node)
-              .compose(gone -> deleteLease())
+              .compose(gone -> steps.take("delete the Lease"))
               .compose(gone -> at(Duration.ofSeconds(50)))
               .compose(
                   due ->
                       Future.all(
                           RESIDENTS.stream()
-                              .map(name -> force(ObjectMetas.named(namespace, name)))
+                              .map(name -> steps.forceDelete(ObjectMetas.named(namespace, name)))
                               .toList()));
       case "SIGTERM the kubelet; it starts again 3 s later" ->
           fleet
               .stop(List.of(node.getName()))
               .compose(stopped -> at(Duration.ofSeconds(3)))
               .compose(due -> fleet.resume(List.of(node.getName())));
-      case "end" -> succeededFuture();
-      default -> {
-        requireNonNull(serverSteps.get(words), words).run();
+      default -> { if (!serverSteps.containsKey(words)) { yield steps.take(words); } serverSteps.get(words).run();
         yield succeededFuture();
       }
     };
@@ -327,9 +258,9 @@ final class Replay {
                   MergePatch.apply(manifest, json("{'spec':{'volumeName':'pv2'}}")))
               .compose(
                   claim ->
-                      patchStatus(
+                      steps.patchStatus(
                           Kinds.PERSISTENT_VOLUME_CLAIM, claim.getMetadata(), "{'phase':'Bound'}"));
-      default -> schedule(Workloads.pod(manifest, namespace));
+      default -> schedule(RecordedPods.pod(manifest, namespace));
     };
   }
 
@@ -379,7 +310,7 @@ final class Replay {
                                             "{'status':{'conditions':[{'type':'Approved','status':'True'}]}}")))
                             .compose(
                                 approved ->
-                                    patchStatus(
+                                    steps.patchStatus(
                                         kind,
                                         request.getMetadata(),
                                         "{'certificate':'"
@@ -406,31 +337,9 @@ final class Replay {
     }
   }
 
-  private Future<Void> deleteLease() {
-    return admin.delete(Kinds.LEASE, ObjectMetas.named("kube-node-lease", node.getName()));
-  }
-
-  private Future<Void> force(ObjectMeta victim) {
-    return admin.delete(Kinds.POD, victim, DeleteOptions.newBuilder().setGracePeriodSeconds(0));
-  }
-
-  private Future<Response> patch(Kind<?> kind, ObjectMeta object, String patch) {
-    return admin.send(
-        Call.to(Call.Verb.PATCH, kind, object).body(PatchType.STRATEGIC, json(patch)));
-  }
-
-  private Future<Response> patchStatus(Kind<?> kind, ObjectMeta object, String status) {
-    return admin.send(
-        Call.to(Call.Verb.PATCH, kind, object)
-            .subresource("status")
-            .body(PatchType.STRATEGIC, json("{'status':" + status + "}")));
-  }
-
   private Future<Void> at(Duration time) {
     return loop.sleep(Duration.between(loop.now(), origin.plus(time)));
   }
 
-  private static JsonNode json(String singleQuoted) {
-    return Json.parse(singleQuoted.replace('\'', '"'));
-  }
+  
 }

@@ -1,6 +1,7 @@
 package io.hollowmark.node.fidelity;
 
-import io.hollowmark.node.scripted.ScriptedServer;
+import io.hollowmark.runtime.simulation.Simulation;
+import io.hollowmark.node.audit.AuditedServer;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
@@ -13,32 +14,31 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Plays every recording on the injected clock, with several seeds. */
-class ScriptedReplayTest {
+/** Plays every recording against the embedded API server on the simulated clock, with several seeds. */
+class ReplayTest {
   private static final int SEEDS = 20;
   private static final CertificateAuthority AUTHORITY = CertificateAuthority.create();
 
   @ParameterizedTest
   @MethodSource("io.hollowmark.node.fidelity.Recording#all")
   void nodeSendsWhatTheKubeletSent(Recording recording) {
-    List<Tally> runs = LongStream.range(0, SEEDS).mapToObj(seed -> play(recording, seed)).toList();
-    Comparison comparison = new Comparison(recording);
+    List<RequestSummary> runs = LongStream.range(0, SEEDS).mapToObj(seed -> play(recording, seed)).toList();
+    RecordingComparison comparison = new RecordingComparison(recording);
     runs.forEach(comparison::check);
     comparison.checkSpread(runs);
   }
 
-  private static Tally play(Recording recording, long seed) {
-    SimulatedLoop loop = new SimulatedLoop();
-    ScriptedServer server = new ScriptedServer(loop, "server");
+  private static RequestSummary play(Recording recording, long seed) {
+    Simulation simulation = new Simulation(seed, Duration.ZERO); SimulatedLoop loop = simulation.newLoop(); AuditedServer server = new AuditedServer(simulation, AUTHORITY);
     if (recording.name().equals("pod-authorizer-race")) {
-      Set<String> unknown = new HashSet<>(List.of("LIST configmaps", "GET pods"));
-      server.refuse(call -> unknown.remove(call.verb() + " " + call.resource()) ? 403 : 0);
+      Set<String> unknown = new HashSet<>(List.of("list configmaps", "get pods"));
+      server.faults().refuse(what -> unknown.remove(what) ? 403 : 0);
     }
     // The recorded server took requests 6.5 seconds after its start.
     Replay replay =
         new Replay(
             recording,
-            ScriptedServer.network(loop, List.of(server)),
+            simulation, server.admin(),
             server.access(),
             AUTHORITY,
             Map.of(
@@ -48,9 +48,7 @@ class ScriptedReplayTest {
                 () -> loop.after(Duration.ofMillis(6500), server::revive),
                 "/readyz passes",
                 () -> {}));
-    Future<?> played = replay.play(seed);
-    loop.advance(recording.until().plusMinutes(1));
-    loop.await(() -> played);
-    return Tally.of(replay.requestsIn(server.log()));
+    loop.await(() -> replay.play(seed));
+    return RequestSummary.of(replay.requestsIn(server.log()));
   }
 }

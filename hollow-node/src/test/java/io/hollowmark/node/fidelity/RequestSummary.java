@@ -1,5 +1,7 @@
 package io.hollowmark.node.fidelity;
 
+import com.google.common.collect.Iterables;
+import java.util.TreeMap;
 import static java.util.stream.Collectors.toCollection;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,7 +11,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditEvent;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,7 +23,7 @@ import java.util.stream.Stream;
  * @param counts by verb, resource and query; new Events also by their reason
  * @param patches the bodies of the status patches, in order
  */
-record Tally(Multiset<String> counts, List<JsonNode> patches) {
+public record RequestSummary(Multiset<String> counts, List<JsonNode> patches) {
   private static final Set<String> HOST_EVENTS = Set.of("CgroupV1", "InvalidDiskCapacity");
   private static final Set<String> TIMES =
       Set.of("lastHeartbeatTime", "lastTransitionTime", "lastProbeTime");
@@ -38,15 +40,15 @@ record Tally(Multiset<String> counts, List<JsonNode> patches) {
           "finishedAt");
 
   /** What the Node authorizer refused does not count. */
-  static Tally of(List<Sent> requests) {
-    List<Sent> counted =
+  public static RequestSummary of(List<AuditEvent> requests) {
+    List<AuditEvent> counted =
         requests.stream()
             .filter(
                 sent ->
                     sent.code() != 403
                         && !HOST_EVENTS.contains(sent.body().path("reason").asText()))
             .toList();
-    return new Tally(
+    return new RequestSummary(
         counted.stream()
             .flatMap(
                 sent ->
@@ -61,10 +63,10 @@ record Tally(Multiset<String> counts, List<JsonNode> patches) {
             .toList());
   }
 
-  private static String key(Sent sent) {
+  private static String key(AuditEvent sent) {
     Map<String, String> query =
         Maps.transformEntries(
-            sent.target().query(),
+            new TreeMap<>(Maps.transformValues(sent.info().params().asMap(), Iterables::getOnlyElement)),
             (name, value) ->
                 switch (name) {
                   case "timeout" -> sent.verb().equals("watch") ? "T" : value;
@@ -87,7 +89,7 @@ record Tally(Multiset<String> counts, List<JsonNode> patches) {
               .replaceAll("p_[\\w-]+\\([\\w-]+\\)", "POD"));
     }
     if (body.isArray()) {
-      return Json.array().addAll(body.valueStream().map(Tally::shape).toList());
+      return Json.array().addAll(body.valueStream().map(RequestSummary::shape).toList());
     }
     if (!body.isObject()) {
       return body;

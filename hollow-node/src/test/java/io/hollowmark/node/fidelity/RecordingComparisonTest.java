@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditEvent;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The replays prove something only if a difference fails them. */
-class ComparisonTest {
+class RecordingComparisonTest {
   private final Recording plain =
       Recording.all().stream()
           .filter(recording -> recording.name().equals("pod-plain"))
@@ -42,15 +42,15 @@ class ComparisonTest {
         "status patches");
   }
 
-  private void assertFails(Stream<Sent> requests, String words) {
-    Tally tally = Tally.of(requests.toList());
-    assertThatThrownBy(() -> new Comparison(plain).check(tally))
+  private void assertFails(Stream<AuditEvent> requests, String words) {
+    RequestSummary tally = RequestSummary.of(requests.toList());
+    assertThatThrownBy(() -> new RecordingComparison(plain).check(tally))
         .isInstanceOf(AssertionError.class)
         .hasMessageContaining(words);
   }
 
-  private static Sent replaced(Sent sent, String old, String other) {
-    return new Sent(
+  private static AuditEvent replaced(AuditEvent sent, String old, String other) {
+    return new AuditEvent(
         sent.time(),
         sent.user(),
         sent.agent(),

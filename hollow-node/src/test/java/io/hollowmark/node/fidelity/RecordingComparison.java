@@ -11,36 +11,36 @@ import java.util.OptionalInt;
  * Holds a hollow node's requests against a recording. Counts must be equal, those of GETs within
  * two, but for what is listed here.
  */
-final class Comparison {
+public final class RecordingComparison {
   /**
    * How far the counts that start with these words may be off, because jitter or a race decides
    * them.
    */
-  private record Chance(String recording, String requests, int slack) {}
+  private record Tolerance(String recording, String requests, int slack) {}
 
-  private static final List<Chance> CHANCES =
+  private static final List<Tolerance> TOLERANCES =
       List.of(
-          new Chance("api-outage", "get pods", 5),
-          new Chance("api-outage", "list", 1),
-          new Chance("api-outage", "watch", 1),
-          new Chance("api-outage", "update leases", 1),
-          new Chance("kube-proxy", "watch", 1),
-          new Chance("node-edited", "update leases", 1),
-          new Chance("node-idle", "watch", 1),
-          new Chance("node-idle", "patch nodes/status", 1),
-          new Chance("pod-authorizer-race", "create events", 1),
-          new Chance("pod-authorizer-race", "event FailedMount", 1),
-          new Chance("pod-missing-configmap-env", "patch events", 2));
+          new Tolerance("api-outage", "get pods", 5),
+          new Tolerance("api-outage", "list", 1),
+          new Tolerance("api-outage", "watch", 1),
+          new Tolerance("api-outage", "update leases", 1),
+          new Tolerance("kube-proxy", "watch", 1),
+          new Tolerance("node-edited", "update leases", 1),
+          new Tolerance("node-idle", "watch", 1),
+          new Tolerance("node-idle", "patch nodes/status", 1),
+          new Tolerance("pod-authorizer-race", "create events", 1),
+          new Tolerance("pod-authorizer-race", "event FailedMount", 1),
+          new Tolerance("pod-missing-configmap-env", "patch events", 2));
 
   private final String name;
-  private final Tally recorded;
+  private final RequestSummary recorded;
 
-  Comparison(Recording recording) {
+  public RecordingComparison(Recording recording) {
     name = recording.name();
-    recorded = Tally.of(recording.requests());
+    recorded = RequestSummary.of(recording.requests());
   }
 
-  void check(Tally ours) {
+  public void check(RequestSummary ours) {
     boolean reasonsRecorded = !recorded.counts().contains("event ");
     List<String> differences =
         Sets.union(recorded.counts().elementSet(), ours.counts().elementSet()).stream()
@@ -65,7 +65,7 @@ final class Comparison {
   }
 
   /** Where chance decides a count, the recorded one must lie among ours. */
-  void checkSpread(List<Tally> runs) {
+  void checkSpread(List<RequestSummary> runs) {
     for (String key : recorded.counts().elementSet()) {
       if (slack(key).isPresent()) {
         IntSummaryStatistics ours =
@@ -78,9 +78,9 @@ final class Comparison {
   }
 
   private OptionalInt slack(String key) {
-    return CHANCES.stream()
-        .filter(chance -> chance.recording().equals(name) && key.startsWith(chance.requests()))
-        .mapToInt(Chance::slack)
+    return TOLERANCES.stream()
+        .filter(tolerance -> tolerance.recording().equals(name) && key.startsWith(tolerance.requests()))
+        .mapToInt(Tolerance::slack)
         .findFirst();
   }
 }

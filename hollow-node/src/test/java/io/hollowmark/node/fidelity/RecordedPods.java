@@ -15,10 +15,11 @@ import java.util.Map;
 import java.util.Set;
 
 /** Turns the manifests of the recordings into pods that behave as their containers did. */
-final class Workloads {
-  private static final Set<String> PULLED = Set.of("pod-image-pulled", "pod-projected-token");
+public final class RecordedPods {
+  /** The recordings in which the image was not on the node yet. */
+public static final Set<String> PULLED = Set.of("pod-image-pulled", "pod-projected-token");
 
-  private Workloads() {}
+  private RecordedPods() {}
 
   /** The manifest's pod, or the one that its controller would make. */
   static Pod pod(JsonNode manifest, String recording) {
@@ -55,7 +56,7 @@ final class Workloads {
     return pod.build();
   }
 
-  static Pod plain(String namespace, String name) {
+  public static Pod plain(String namespace, String name) {
     Pod.Builder pod = Pod.newBuilder().setMetadata(ObjectMetas.named(namespace, name));
     pod.getSpecBuilder().addContainersBuilder().setName("app").setImage("example.test/app:1");
     return pod.build();

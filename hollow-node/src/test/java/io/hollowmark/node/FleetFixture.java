@@ -1,5 +1,19 @@
 package io.hollowmark.node;
 
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.http.Connection;
+import io.hollowmark.runtime.http.Endpoint;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.node.audit.ForwardingEnvironment;
+import io.hollowmark.runtime.HolderIdentity;
+import java.util.LinkedHashSet;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.k8s.core.v1.ServiceAccount;
+import java.util.Set;
+import io.hollowmark.runtime.simulation.Simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
@@ -23,8 +37,8 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
-import io.hollowmark.node.scripted.ScriptedServer;
-import io.hollowmark.node.scripted.Sent;
+import io.hollowmark.node.audit.AuditedServer;
+import io.hollowmark.node.audit.AuditEvent;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
@@ -33,14 +47,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
-/** Fleets on a scripted server, on a clock that the test moves. Objects are in one namespace. */
-final class Rig {
+/** Fleets on the embedded API server, on a clock that the test moves. Objects are in one namespace. */
+final class FleetFixture {
   static final String NAMESPACE = "default";
   private static final Duration STEP = Duration.ofMillis(100);
 
-  final SimulatedLoop loop = new SimulatedLoop();
-  final ScriptedServer server = furnished("server");
-  private final List<ScriptedServer> servers = new ArrayList<>(List.of(server));
+  static final CertificateAuthority AUTHORITY = CertificateAuthority.create();
+private final Simulation simulation = new Simulation(1, Duration.ZERO);
+final SimulatedLoop loop = simulation.newLoop();
+final AuditedServer server = anotherServer();
+private final Set<Connection> connections = new LinkedHashSet<>();
+
+/** Counts the fleets' connections, and gives them the holder identity of a real process. */
+private final Environment environment = new ForwardingEnvironment(simulation) {
+@Override public HolderIdentity newHolder() { return HolderIdentity.create(); }
+
+@Override public Connection connect(Endpoint endpoint, Loop on) {
+Connection direct = super.connect(endpoint, on);
+connections.add(direct);
+return new Connection() {
+@Override public Exchange handle(Request request, ResponseWriter response) { return direct.handle(request, response); }
+
+@Override public void close() { connections.remove(direct); direct.close(); }
+};
+}
+};
 
   static String node(int index) {
     return "hollow-node-" + index;
@@ -78,10 +109,15 @@ final class Rig {
             false));
   }
 
-  ScriptedServer anotherServer(String name) {
-    servers.add(furnished(name));
-    return Iterables.getLast(servers);
-  }
+  /** It has what the controllers would put into the namespace. */
+AuditedServer anotherServer() {
+AuditedServer made = new AuditedServer(simulation, AUTHORITY);
+made.perform(Call.create(Kinds.SERVICE_ACCOUNT, ServiceAccount.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, "default")).build()));
+made.perform(Call.create(Kinds.CONFIG_MAP, ConfigMap.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, "kube-root-ca.crt")).putData("ca.crt", "").build()));
+return made;
+}
+
+int openConnections() { return connections.size(); }
 
   FleetConfig config(int nodes, FleetOptions options) {
     return config(List.of(NodePool.of(nodes)), options);
@@ -103,8 +139,9 @@ final class Rig {
 
   @CanIgnoreReturnValue
   Fleet start(FleetConfig config) {
-    return finish(Fleet.launch(ScriptedServer.network(loop, servers), config));
-  }
+    return finish(launch(config)); }
+
+Future<Fleet> launch(FleetConfig config) { return Fleet.launch(environment, config); }
 
   /** Moves the clock until the work is over, and throws its failure. */
   @CanIgnoreReturnValue
@@ -137,7 +174,11 @@ final class Rig {
     create(kind, YamlFile.parse("object", yaml).object(kind));
   }
 
-  void patch(Kind<?> kind, String name, String yaml) {
+  void patchStatus(Kind<?> kind, String name, String yaml) {
+server.perform(call(Call.Verb.PATCH, kind, name).subresource("status").body(PatchType.STRATEGIC, YamlFile.parse("patch", yaml).toJson()));
+}
+
+void patch(Kind<?> kind, String name, String yaml) {
     server.perform(
         call(Call.Verb.PATCH, kind, name)
             .body(PatchType.STRATEGIC, YamlFile.parse("patch", yaml).toJson()));
@@ -192,7 +233,7 @@ final class Rig {
   }
 
   /** The logged requests of one sort, such as {@code list pods}. */
-  List<Sent> sent(String what) {
+  List<AuditEvent> sent(String what) {
     return server.log().stream().filter(sent -> sent.what().equals(what)).toList();
   }
 
@@ -200,14 +241,5 @@ final class Rig {
     return Call.to(verb, kind, kind.namespaced() ? NAMESPACE : "", name);
   }
 
-  private ScriptedServer furnished(String name) {
-    ScriptedServer made = new ScriptedServer(loop, name);
-    made.perform(
-        Call.create(
-            Kinds.CONFIG_MAP,
-            ConfigMap.newBuilder()
-                .setMetadata(ObjectMetas.named(NAMESPACE, "kube-root-ca.crt"))
-                .build()));
-    return made;
-  }
+  
 }

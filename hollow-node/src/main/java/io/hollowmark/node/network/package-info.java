@@ -1,2 +1,0 @@
-/** Internal. The loops and connections that a fleet runs on. */
-package io.hollowmark.node.network;
