@@ -1,17 +1,15 @@
 package io.hollowmark.node;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.hollowmark.runtime.Future.failedFuture;
 import static io.hollowmark.runtime.Future.succeededFuture;
-import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.client.Call;
 import io.hollowmark.client.ConcurrencyLimiter;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
@@ -20,15 +18,12 @@ import io.hollowmark.client.guard.LeaseHolders;
 import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.client.guard.RunLease;
 import io.hollowmark.k8s.core.v1.Node;
-import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.NumaTopology;
-import io.hollowmark.kube.wire.Json;
-import io.hollowmark.node.kubelet.NodeOwnership;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
 import java.util.ArrayList;
@@ -51,7 +46,7 @@ import java.util.stream.Stream;
  * live process uses stays. Confined to its client's loop.
  */
 public final class Cleanup {
-  private static final String LEASES = "kube-node-lease";
+
   private static final String HOLLOW = HollowLabels.NODE + "=true";
   private static final int AT_ONCE = 30;
 
@@ -65,18 +60,18 @@ public final class Cleanup {
       SortedMap<String, Integer> removed, Set<String> kept, List<String> problems) {}
 
   private final ApiClient client;
-  private final ConcurrencyLimiter window = new ConcurrencyLimiter(AT_ONCE);
+  private final ConcurrencyLimiter limiter = new ConcurrencyLimiter(AT_ONCE);
   private final Result result = new Result(new TreeMap<>(), new TreeSet<>(), new ArrayList<>());
   private final Set<String> realNodes = new LinkedHashSet<>();
 
   /** Whether to leave alone the run that has the cluster's Lease, unless it is {@link #deadRun}. */
-  private final boolean careful;
+  private final boolean sparesLiveRuns;
 
   private Optional<String> deadRun = Optional.empty();
 
-  private Cleanup(ApiClient client, boolean careful) {
+  private Cleanup(ApiClient client, boolean sparesLiveRuns) {
     this.client = client;
-    this.careful = careful;
+    this.sparesLiveRuns = sparesLiveRuns;
   }
 
   /**
@@ -97,7 +92,7 @@ public final class Cleanup {
     return Future.all(dead, live).compose(judged -> remove(nodes, live.result()));
   }
 
-  /** A Node that has appeared or changed hands since it was judged is a live process's. */
+  /** A Node that is new, or has a new holder, since the check belongs to a live process. */
   private Future<Result> remove(List<Node> judged, Map<String, HolderIdentity> live) {
     Map<String, HolderIdentity> dead = new LinkedHashMap<>();
     judged.forEach(node -> dead.put(node.getMetadata().getName(), LeaseHolders.holderOf(node)));
@@ -149,41 +144,6 @@ public final class Cleanup {
             node -> LeaseHolders.holderOf(node).inThisProcess());
   }
 
-  /**
-   * Deletes a hollow Node and what it owns, without waiting for a garbage collector. A Node of that
-   * name that is not the fleet's stays.
-   */
-  static Future<Void> deleteNode(
-      ApiClient client, NodeOwnership tenure, String name, boolean numa) {
-    return Retries.patiently(client.loop(), () -> client.get(Kinds.NODE, "", name))
-        .compose(
-            node ->
-                tenure.refusal(node).isEmpty()
-                    ? deleteNode(client, node.getMetadata(), numa)
-                    : succeededFuture(),
-            ApiException.ignoring(404));
-  }
-
-  /** The Node goes last, so that a second try finds what an interrupted one has left. */
-  private static Future<Void> deleteNode(ApiClient client, ObjectMeta node, boolean numa) {
-    ObjectMeta namesake = ObjectMetas.named("", node.getName());
-    return Future.all(
-            delete(client, Kinds.LEASE, ObjectMetas.named(LEASES, node.getName()), false),
-            delete(client, Kinds.CSI_NODE, namesake, false),
-            numa ? delete(client, NumaTopology.KIND, namesake, false) : succeededFuture())
-        .compose(gone -> delete(client, Kinds.NODE, node, false));
-  }
-
-  private static Future<Void> delete(
-      ApiClient client, Kind<?> kind, ObjectMeta object, boolean atOnce) {
-    DeleteOptions.Builder options = DeleteOptions.newBuilder().setPropagationPolicy("Background");
-    if (atOnce) {
-      options.setGracePeriodSeconds(0);
-    }
-    return Retries.patiently(client.loop(), () -> client.delete(kind, object, options))
-        .recover(ApiException.ignoring(404, 409));
-  }
-
   private Future<Result> removeNodes(String labels, Predicate<Node> abandoned) {
     Query ours = Query.ALL.withLabels(labels);
     Set<String> staying = new LinkedHashSet<>();
@@ -197,7 +157,7 @@ public final class Cleanup {
               staying.add(node.getMetadata().getName());
               return false;
             },
-            node -> deleteNode(client, node.getMetadata(), false))
+            node -> Deletions.deleteNode(client, node.getMetadata(), false))
         .compose(
             done ->
                 removeAll(
@@ -219,7 +179,8 @@ public final class Cleanup {
   private Future<Void> removeRuns() {
     return RealNodes.list(client)
         .onSuccess(real -> real.forEach(node -> realNodes.add(node.getMetadata().getName())))
-        .compose(listed -> servedKinds())
+        // A run may have applied any kind that the server has.
+        .compose(listed -> new ResourceDiscovery(client, this::problem).deletableKinds())
         .compose(kinds -> removeRuns(Query.ALL.withLabels(HollowLabels.RUN), kinds));
   }
 
@@ -237,7 +198,7 @@ public final class Cleanup {
                 Kinds.LEASE,
                 Kinds.CUSTOM_RESOURCE_DEFINITION)
             .map(Kind::resource)
-            .collect(toSet());
+            .collect(toImmutableSet());
     Query runs = marked.withLabels(marked.labels() + ",!" + HollowLabels.NODE);
     return Future.join(
             kinds.stream()
@@ -252,7 +213,7 @@ public final class Cleanup {
                     marked,
                     pod -> true,
                     pod ->
-                        delete(
+                        Deletions.delete(
                             client,
                             Kinds.POD,
                             pod.getMetadata(),
@@ -264,13 +225,16 @@ public final class Cleanup {
                 removeAll(
                     Kinds.LEASE,
                     runs,
-                    lease -> !lease.getMetadata().getNamespace().equals(LEASES)));
+                    lease -> !lease.getMetadata().getNamespace().equals(Deletions.NODE_LEASES)));
   }
 
   private <T extends Message> Future<Void> removeAll(
       Kind<T> kind, Query query, Predicate<T> chosen) {
     return removeAll(
-        kind, query, chosen, object -> delete(client, kind, ObjectMetas.of(object), false));
+        kind,
+        query,
+        chosen,
+        object -> Deletions.delete(client, kind, ObjectMetas.of(object), false));
   }
 
   private <T extends Message> Future<Void> removeAll(
@@ -281,7 +245,7 @@ public final class Cleanup {
             objects ->
                 Future.join(
                     objects.stream()
-                        .map(object -> window.run(() -> removeOne(kind, object, remove)))
+                        .map(object -> limiter.run(() -> removeOne(kind, object, remove)))
                         .toList()))
         .<Void>mapEmpty()
         .recover(failure -> problem(kind.resource(), failure));
@@ -289,7 +253,7 @@ public final class Cleanup {
 
   /** A run takes the Lease before it makes anything, so it is read after each list. */
   private <T extends Message> Future<List<T>> withoutLiveRun(List<T> objects) {
-    if (!careful || objects.isEmpty()) {
+    if (!sparesLiveRuns || objects.isEmpty()) {
       return succeededFuture(objects);
     }
     return RunLease.run(client)
@@ -314,7 +278,7 @@ public final class Cleanup {
   private <T extends Message> Future<Void> removeOne(
       Kind<T> kind, T object, Function<T, Future<Void>> remove) {
     ObjectMeta meta = ObjectMetas.of(object);
-    return (careful
+    return (sparesLiveRuns
             ? ForeignContents.of(client, kind, meta)
             : succeededFuture(Optional.<String>empty()))
         .compose(
@@ -338,62 +302,13 @@ public final class Cleanup {
   }
 
   private <T extends Message> Future<List<T>> list(Kind<T> kind, Query query) {
-    return window
+    return limiter
         .run(() -> Retries.patiently(client.loop(), () -> client.list(kind, query)))
         .recover(
             failure ->
                 ApiException.code(failure) == 404
                     ? succeededFuture(List.of())
                     : failedFuture(failure));
-  }
-
-  /** A run may have applied any kind that the server has. */
-  private Future<List<Kind<?>>> servedKinds() {
-    List<Kind<?>> kinds = new ArrayList<>();
-    return discover("/apis")
-        .compose(
-            groups -> {
-              List<Future<Void>> reads = new ArrayList<>(List.of(addKinds("", "v1", kinds)));
-              groups
-                  .path("groups")
-                  .forEach(
-                      group ->
-                          reads.add(
-                              addKinds(
-                                  group.path("name").asText(),
-                                  group.path("preferredVersion").path("version").asText(),
-                                  kinds)));
-              return Future.join(reads).map(kinds);
-            });
-  }
-
-  private Future<Void> addKinds(String group, String version, List<Kind<?>> kinds) {
-    String root = group.isEmpty() ? "/api/" + version : "/apis/" + group + "/" + version;
-    return discover(root)
-        .onSuccess(
-            served -> {
-              for (JsonNode resource : served.path("resources")) {
-                Set<String> verbs =
-                    resource.path("verbs").valueStream().map(JsonNode::asText).collect(toSet());
-                if (verbs.containsAll(List.of("list", "delete"))
-                    && !resource.path("name").asText().contains("/")) {
-                  kinds.add(
-                      Kind.unstructured(
-                          group,
-                          version,
-                          resource.path("kind").asText(),
-                          resource.path("name").asText(),
-                          resource.path("namespaced").asBoolean()));
-                }
-              }
-            })
-        .<Void>mapEmpty()
-        .recover(failure -> problem(root, failure));
-  }
-
-  private Future<JsonNode> discover(String path) {
-    return Retries.patiently(client.loop(), () -> client.send(Call.path(path)))
-        .map(answer -> Json.parse(answer.body()));
   }
 
   private Future<Void> problem(String where, Throwable failure) {

@@ -1,11 +1,10 @@
 package io.hollowmark.node;
 
-import java.util.stream.Stream;
 import static com.google.common.base.Preconditions.checkState;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.hollowmark.runtime.Future.failedFuture;
 import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.LinkedHashMultiset;
@@ -46,6 +45,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The hollow nodes of one process, spread over its loops. Any thread may call it; a caller on a
@@ -62,71 +62,80 @@ public final class Fleet implements AutoCloseable {
   private final Environment environment;
   private final FleetConfig config;
   private final Loop loop;
-  private final ApiClient operator;
-  private final LeaseMetrics vitals;
-  private final KubeletFactory launcher;
-  private final NodeAddressAllocator slots;
+  private final ApiClient adminClient;
+  private final LeaseMetrics leaseMetrics;
+  private final KubeletFactory kubeletFactory;
+  private final NodeAddressAllocator addresses;
   private final List<Node> realNodes;
-  private final NodeOwnership tenure;
+  private final NodeOwnership ownership;
 
   /** The hollow Nodes that were there before the fleet. */
-  private final Map<String, Node> earlier = new LinkedHashMap<>();
+  private final Map<String, Node> existingNodes = new LinkedHashMap<>();
 
   private final ConcurrencyLimiter starting = new ConcurrencyLimiter(STARTING_AT_ONCE);
   private final ConcurrencyLimiter deleting = new ConcurrencyLimiter(DELETING_AT_ONCE);
 
   /** Changed only on the loop. */
-  private final Map<String, KubeletFactory.Member> members =
-      Collections.synchronizedMap(new LinkedHashMap<>());
+  private final Map<String, HollowNode> nodes = Collections.synchronizedMap(new LinkedHashMap<>());
 
-  private final Multiset<String> numbered = LinkedHashMultiset.create();
+  private final Multiset<String> namesUsed = LinkedHashMultiset.create();
   private boolean closed;
 
-  private Fleet(Environment environment, List<Loop> loops, FleetConfig config, ApiClient operator, List<Node> existing) { this.environment = environment;
-    tenure = new NodeOwnership(environment.newHolder());
+  private Fleet(
+      Environment environment,
+      List<Loop> loops,
+      FleetConfig config,
+      ApiClient adminClient,
+      List<Node> existing) {
+    this.environment = environment;
+    ownership = new NodeOwnership(environment.newHolder());
     this.config = config;
-    this.operator = operator;
-    loop = operator.loop();
-    vitals = new LeaseMetrics();
+    this.adminClient = adminClient;
+    loop = adminClient.loop();
+    leaseMetrics = new LeaseMetrics();
     Map<String, NodePool> planned = new LinkedHashMap<>();
     config
         .pools()
         .forEach(pool -> nextNames(pool, pool.count()).forEach(name -> planned.put(name, pool)));
-    config.pools().forEach(pool -> numbered.add(pool.prefix(), pool.count()));
+    config.pools().forEach(pool -> namesUsed.add(pool.prefix(), pool.count()));
     List<String> names = List.copyOf(planned.keySet());
     realNodes = existing.stream().filter(node -> !HollowLabels.isHollow(node)).toList();
     existing.stream()
         .filter(HollowLabels::isHollow)
-        .forEach(node -> earlier.put(node.getMetadata().getName(), node));
+        .forEach(node -> existingNodes.put(node.getMetadata().getName(), node));
     StartChecks.checkRealNodes(config, realNodes, names);
-    slots = new NodeAddressAllocator(config.options().addresses(), names, existing);
+    addresses = new NodeAddressAllocator(config.options().addresses(), names, existing);
     Set<String> elsewhere =
         IntStream.range(0, names.size())
             .filter(index -> !config.options().shard().runs(index))
             .mapToObj(names::get)
-            .collect(toSet());
-    launcher =
-        new KubeletFactory(environment, loops,
+            .collect(toImmutableSet());
+    kubeletFactory =
+        new KubeletFactory(
+            environment,
+            loops,
             config,
-            vitals,
-            tenure,
+            leaseMetrics,
+            ownership,
             name -> !elsewhere.contains(name),
             this::useEndpointAddresses);
     names.stream()
         .filter(name -> !elsewhere.contains(name))
         .forEach(
             name ->
-                members.put(
+                nodes.put(
                     name,
-                    launcher.member(
-                        name, slots.of(name), requireNonNull(planned.get(name)), List.of())));
+                    kubeletFactory.newNode(
+                        name, addresses.of(name), requireNonNull(planned.get(name)), List.of())));
   }
 
   /** Blocks until every node is registered and Ready. */
   public static Fleet start(Environment environment, FleetConfig config) {
-    
+
     StartChecks.checkPlan(config, environment.dials(config.access().server()));
-    List<Loop> loops = newLoops(environment); Loop loop = loops.get(0); Fleet fleet = loop.await(() -> plan(environment, loops, config));
+    List<Loop> loops = newLoops(environment);
+    Loop loop = loops.get(0);
+    Fleet fleet = loop.await(() -> plan(environment, loops, config));
     try {
       loop.await(fleet::startAll);
     } catch (RuntimeException e) {
@@ -150,68 +159,79 @@ public final class Fleet implements AutoCloseable {
   }
 
   /** Like {@link #start} for a caller that must not block. */
-public static Future<Fleet> launch(Environment environment, FleetConfig config) {
-List<Loop> loops = newLoops(environment);
-return onCallersLoop(environment, startOn(loops.get(0), () -> plan(environment, loops, config)
-.compose(fleet -> fleet.startAll().map(fleet).onFailure(refused -> fleet.stopAll()))));
-}
+  public static Future<Fleet> launch(Environment environment, FleetConfig config) {
+    List<Loop> loops = newLoops(environment);
+    return onCallersLoop(
+        environment,
+        startOn(
+            loops.get(0),
+            () ->
+                plan(environment, loops, config)
+                    .compose(
+                        fleet ->
+                            fleet.startAll().map(fleet).onFailure(refused -> fleet.stopAll()))));
+  }
 
-private static List<Loop> newLoops(Environment environment) {
-return Stream.generate(environment::newLoop).limit(environment.parallelism()).toList();
-}
+  private static List<Loop> newLoops(Environment environment) {
+    return Stream.generate(environment::newLoop).limit(environment.parallelism()).toList();
+  }
 
   /** Looks at the cluster and decides each node's addresses. Call it on the first loop. */
-  private static Future<Fleet> plan(Environment environment, List<Loop> loops, FleetConfig config) { Loop loop = loops.get(0); ApiClient operator = ApiClient.connect(environment, config.access(), loop, USER_AGENT);
-    return Retries.patiently(loop, () -> operator.list(Kinds.NODE, Query.ALL))
-        .map(existing -> new Fleet(environment, loops, config, operator, existing))
-        .onFailure(refused -> operator.transport().close());
+  private static Future<Fleet> plan(Environment environment, List<Loop> loops, FleetConfig config) {
+    Loop loop = loops.get(0);
+    ApiClient adminClient = ApiClient.connect(environment, config.access(), loop, USER_AGENT);
+    return Retries.patiently(loop, () -> adminClient.list(Kinds.NODE, Query.ALL))
+        .map(existing -> new Fleet(environment, loops, config, adminClient, existing))
+        .onFailure(refused -> adminClient.transport().close());
   }
 
   private Future<Void> startAll() {
     boolean numa = config.pools().stream().anyMatch(pool -> pool.numa() != null);
-    List<String> names = List.copyOf(members.keySet());
+    List<String> names = List.copyOf(nodes.keySet());
     // The first goes alone: of two processes that start together, the loser then has no node yet.
     int first = Math.min(1, names.size());
     return claim(names)
         .compose(
             free ->
-                numa ? NumaZones.define(operator, config.marks()) : Future.<Void>succeededFuture())
-        .compose(defined -> startInTurn(names.subList(0, first)))
-        .compose(won -> startInTurn(names.subList(first, names.size())));
+                numa
+                    ? NumaZones.define(adminClient, config.commonLabels())
+                    : Future.<Void>succeededFuture())
+        .compose(defined -> startLimited(names.subList(0, first)))
+        .compose(won -> startLimited(names.subList(first, names.size())));
   }
 
   private Future<Void> claim(List<String> names) {
-    return tenure.claim(
-        operator, names.stream().map(earlier::get).filter(Objects::nonNull).toList());
+    return ownership.claim(
+        adminClient, names.stream().map(existingNodes::get).filter(Objects::nonNull).toList());
   }
 
   private void useEndpointAddresses() {
-    launcher.useEndpointAddresses();
-    members.values().forEach(member -> member.loop().execute(member::useEndpointAddress));
+    kubeletFactory.useEndpointAddresses();
+    nodes.values().forEach(node -> node.loop().execute(node::useEndpointAddress));
   }
 
   /** The labels that its Nodes have, and no others. */
   public Map<String, String> selector() {
-    return ImmutableMap.of(HollowLabels.HOLDER, tenure.holder().id());
+    return ImmutableMap.of(HollowLabels.HOLDER, ownership.holder().id());
   }
 
   /** The nodes of the pool with this name, oldest first. */
   public List<String> names(String pool) {
-    synchronized (members) {
+    synchronized (nodes) {
       return List.copyOf(
-          Maps.filterValues(members, member -> member.pool.prefix().equals(pool)).keySet());
+          Maps.filterValues(nodes, node -> node.pool.prefix().equals(pool)).keySet());
     }
   }
 
   /** What the pod's containers will do, if it is bound to one of these nodes. */
   public Optional<PodBehaviour> behaviourOf(Pod pod) {
-    return Optional.ofNullable(members.get(pod.getSpec().getNodeName()))
-        .map(member -> KubeletConfigs.scripts(member.pool, config).apply(pod));
+    return Optional.ofNullable(nodes.get(pod.getSpec().getNodeName()))
+        .map(node -> KubeletConfigs.podBehaviours(node.pool, config).apply(pod));
   }
 
   /** How many nodes it has, stopped ones too. */
   public int size() {
-    return members.size();
+    return nodes.size();
   }
 
   /** Succeeds with the new nodes' names once they are Ready. A name is never used twice. */
@@ -245,21 +265,23 @@ return Stream.generate(environment::newLoop).limit(environment.parallelism()).to
           }
           List<String> names = nextNames(shape, count);
           StartChecks.checkRealNodes(config, realNodes, names);
-          slots.assign(names);
-          numbered.add(pool, count);
+          addresses.assign(names);
+          namesUsed.add(pool, count);
           names.forEach(
               name ->
-                  members.put(name, launcher.member(name, slots.of(name), shape, startupTaints)));
+                  nodes.put(
+                      name,
+                      kubeletFactory.newNode(name, addresses.of(name), shape, startupTaints)));
           return claim(names)
-              .onFailure(refused -> names.forEach(members::remove))
-              .compose(free -> startInTurn(names))
+              .onFailure(refused -> names.forEach(nodes::remove))
+              .compose(free -> startLimited(names))
               .map(names);
         });
   }
 
   /** Takes the start-up taints off these nodes, as the kubeconfig's user. Other taints stay. */
   public Future<Void> lift(Collection<String> names) {
-    return each(names, KubeletFactory.Member::lift);
+    return each(names, HollowNode::lift);
   }
 
   /** Stops the nodes, and deletes their Nodes and what belongs to those. */
@@ -269,20 +291,20 @@ return Stream.generate(environment::newLoop).limit(environment.parallelism()).to
           List<Future<Void>> removals = new ArrayList<>();
           known(names)
               .forEach(
-                  (name, member) -> {
-                    members.remove(name);
+                  (name, node) -> {
+                    nodes.remove(name);
                     removals.add(
-                        on(member, KubeletFactory.Member::stop)
+                        on(node, HollowNode::stop)
                             .compose(
                                 stopped ->
                                     deleting.run(
                                         () ->
-                                            Cleanup.deleteNode(
-                                                operator,
-                                                tenure,
+                                            Deletions.deleteNode(
+                                                adminClient,
+                                                ownership,
                                                 name,
-                                                member.pool.numa() != null)))
-                            .onSuccess(deleted -> slots.release(name)));
+                                                node.pool.numa() != null)))
+                            .onSuccess(deleted -> addresses.release(name)));
                   });
           return Future.all(removals).mapEmpty();
         });
@@ -290,27 +312,28 @@ return Stream.generate(environment::newLoop).limit(environment.parallelism()).to
 
   /** Silences the nodes, as when their kubelets are killed. Their Nodes and pods stay. */
   public Future<Void> stop(Collection<String> names) {
-    return each(names, KubeletFactory.Member::stop);
+    return each(names, HollowNode::stop);
   }
 
   /** Starts stopped nodes again, all at once. Their pods go on from where they were. */
   public Future<Void> resume(Collection<String> names) {
-    return each(names, KubeletFactory.Member::start);
+    return each(names, HollowNode::start);
   }
 
   public Future<Void> restart(Collection<String> names) {
-    return each(names, member -> member.stop().compose(stopped -> member.start()));
+    return each(names, node -> node.stop().compose(stopped -> node.start()));
   }
 
   /** How many Lease renewals this process has begun more than five seconds late. */
   public long lateLeases() {
-    return vitals.lateLeases();
+    return leaseMetrics.lateLeases();
   }
 
   /** Writes a {@link ShardReport} now and every ten seconds, until the result is closed. */
   public AutoCloseable reportAsShard() {
     ShardReporter reporter =
-        new ShardReporter(operator, tenure.holder(), config.options().shard(), this::size, vitals);
+        new ShardReporter(
+            adminClient, ownership.holder(), config.options().shard(), this::size, leaseMetrics);
     loop.execute(reporter::start);
     return () -> loop.execute(reporter::stop);
   }
@@ -327,71 +350,73 @@ return Stream.generate(environment::newLoop).limit(environment.parallelism()).to
       return succeededFuture();
     }
     closed = true;
-    return Future.join(
-            members.values().stream()
-                .map(member -> on(member, KubeletFactory.Member::stop))
-                .toList())
+    return Future.join(nodes.values().stream().map(node -> on(node, HollowNode::stop)).toList())
         .onComplete(
             stopped -> {
-              tenure.holder().release();
-              launcher.close();
-              operator.transport().close();
+              ownership.holder().release();
+              kubeletFactory.close();
+              adminClient.transport().close();
             })
         .mapEmpty();
   }
 
-  /** Only where one thread runs every loop. */
+  /** For tests in which one thread runs every loop. */
   int heldAddresses() {
-    return members.values().stream().mapToInt(KubeletFactory.Member::heldAddresses).sum();
+    return nodes.values().stream().mapToInt(HollowNode::heldAddresses).sum();
   }
 
   private List<String> nextNames(NodePool pool, int count) {
-    int first = numbered.count(pool.prefix());
+    int first = namesUsed.count(pool.prefix());
     return IntStream.range(first, first + count).mapToObj(pool::nodeName).toList();
   }
 
-  private Future<Void> startInTurn(List<String> names) {
+  private Future<Void> startLimited(List<String> names) {
     return Future.all(
             names.stream()
                 .map(
                     name ->
                         starting.run(
                             () -> {
-                              KubeletFactory.Member member = members.get(name);
-                              return closed || member == null
+                              HollowNode node = nodes.get(name);
+                              return closed || node == null
                                   ? Future.<Void>succeededFuture()
-                                  : on(member, KubeletFactory.Member::start);
+                                  : on(node, HollowNode::start);
                             }))
                 .toList())
         .mapEmpty();
   }
 
-  private Future<Void> each(
-      Collection<String> names, Function<KubeletFactory.Member, Future<Void>> action) {
+  private Future<Void> each(Collection<String> names, Function<HollowNode, Future<Void>> action) {
     return command(
         () ->
-            Future.all(known(names).values().stream().map(member -> on(member, action)).toList())
+            Future.all(known(names).values().stream().map(node -> on(node, action)).toList())
                 .mapEmpty());
   }
 
-  private Map<String, KubeletFactory.Member> known(Collection<String> names) {
+  private Map<String, HollowNode> known(Collection<String> names) {
     return Maps.toMap(
         names,
         name ->
-            Optional.ofNullable(members.get(name))
+            Optional.ofNullable(nodes.get(name))
                 .orElseThrow(
                     () -> new BadInput("this process runs no node named \"" + name + "\"")));
   }
 
-  private Future<Void> on(
-      KubeletFactory.Member member, Function<KubeletFactory.Member, Future<Void>> action) {
-    return loop.adopt(startOn(member.loop(), () -> action.apply(member)));
+  private Future<Void> on(HollowNode node, Function<HollowNode, Future<Void>> action) {
+    return loop.adopt(startOn(node.loop(), () -> action.apply(node)));
   }
 
   private <T> Future<T> command(Supplier<Future<T>> work) {
-    return onCallersLoop(environment, startOn(loop, () -> closed ? failedFuture(new CannotRun("the nodes have been stopped")) : work.get())); }
+    return onCallersLoop(
+        environment,
+        startOn(
+            loop,
+            () ->
+                closed ? failedFuture(new CannotRun("the nodes have been stopped")) : work.get()));
+  }
 
-private static <T> Future<T> onCallersLoop(Environment environment, Future<T> result) { Loop caller = environment.currentLoop();
+  private static <T> Future<T> onCallersLoop(Environment environment, Future<T> result) {
+    Loop caller = environment.currentLoop();
     return caller == null ? result : caller.adopt(result);
   }
 

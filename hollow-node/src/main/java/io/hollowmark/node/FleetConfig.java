@@ -61,7 +61,7 @@ public record FleetConfig(
   }
 
   /** The labels of everything that the fleet creates. */
-  Map<String, String> marks() {
+  Map<String, String> commonLabels() {
     return runId.isEmpty() ? Map.of() : ImmutableMap.of(HollowLabels.RUN, runId);
   }
 }

@@ -21,7 +21,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Describes the nodes of a fleet. */
+/** Makes each node's {@link KubeletConfig} from its pool and the fleet's options. */
 final class KubeletConfigs {
   private static final NodeRuntimeHandlerFeatures HANDLER =
       NodeRuntimeHandlerFeatures.newBuilder()
@@ -40,7 +40,7 @@ final class KubeletConfigs {
       NodePool pool,
       List<Taint> taints,
       FleetConfig config,
-      NodeOwnership tenure) {
+      NodeOwnership ownership) {
     AddressPlan plan = config.options().addresses();
     List<IpRange> ranges = plan.podRanges(slot);
     String os = pool.labels().getOrDefault("kubernetes.io/os", "linux");
@@ -61,7 +61,7 @@ final class KubeletConfigs {
                 arch))
         .putAllLabels(pool.labels())
         .putLabels("kubernetes.io/hostname", name)
-        .putLabels(HollowLabels.HOLDER, tenure.holder().id())
+        .putLabels(HollowLabels.HOLDER, ownership.holder().id())
         .putLabels(HollowLabels.NODE, "true");
     node.getSpecBuilder().addAllTaints(taints);
     if (plan.stated() || config.authority() != null) {
@@ -102,14 +102,14 @@ final class KubeletConfigs {
         shared,
         pool.statusReportFrequency(),
         pool.numa(),
-        scripts(pool, config),
-        config.marks(),
-        tenure,
+        podBehaviours(pool, config),
+        config.commonLabels(),
+        ownership,
         config.started());
   }
 
   /** Decides what the containers of each pod on a node of this pool do. */
-  static Function<Pod, PodBehaviour> scripts(NodePool pool, FleetConfig config) {
+  static Function<Pod, PodBehaviour> podBehaviours(NodePool pool, FleetConfig config) {
     List<BehaviourRule> rules =
         List.copyOf(Stream.concat(pool.pods().stream(), config.behaviours().stream()).toList());
     return pod -> PodBehaviour.of(pod, rules, config.seed());

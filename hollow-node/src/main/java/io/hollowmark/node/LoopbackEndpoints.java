@@ -1,6 +1,5 @@
 package io.hollowmark.node;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.net.InetAddresses;
@@ -66,8 +65,7 @@ final class LoopbackEndpoints {
   }
 
   private void note(ObjectMeta pod) {
-    if (over
-        || !labelsByNamespace.put(pod.getNamespace(), ImmutableMap.copyOf(pod.getLabelsMap()))) {
+    if (over || !labelsByNamespace.put(pod.getNamespace(), pod.getLabelsMap())) {
       return;
     }
     if (labelsByNamespace.size() > MOST_LABEL_SETS) {

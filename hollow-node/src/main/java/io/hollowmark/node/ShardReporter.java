@@ -26,7 +26,7 @@ final class ShardReporter {
   private final HolderIdentity holder;
   private final Shard shard;
   private final IntSupplier nodes;
-  private final LeaseMetrics vitals;
+  private final LeaseMetrics leaseMetrics;
   private final Instant started;
   private Cancellable timer = Cancellable.NOTHING;
   private boolean warned;
@@ -36,12 +36,12 @@ final class ShardReporter {
       HolderIdentity holder,
       Shard shard,
       IntSupplier nodes,
-      LeaseMetrics vitals) {
+      LeaseMetrics leaseMetrics) {
     this.holder = holder;
     this.client = client;
     this.shard = shard;
     this.nodes = nodes;
-    this.vitals = vitals;
+    this.leaseMetrics = leaseMetrics;
     started = client.loop().now();
   }
 
@@ -55,7 +55,7 @@ final class ShardReporter {
   }
 
   private void write() {
-    Histogram lag = vitals.takeLag();
+    Histogram lag = leaseMetrics.takeLag();
     ConfigMap report =
         ObjectMetas.edit(
             new ShardReport(
@@ -65,7 +65,7 @@ final class ShardReporter {
                     client.loop().now(),
                     Duration.ofMillis(lag.getValueAtPercentile(99)),
                     Duration.ofMillis(lag.getMaxValue()),
-                    vitals.lateLeases())
+                    leaseMetrics.lateLeases())
                 .toConfigMap(),
             meta -> meta.putLabels(HollowLabels.HOLDER, holder.id()));
     client

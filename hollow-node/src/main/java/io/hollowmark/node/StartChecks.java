@@ -13,14 +13,14 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** What can be refused before a single node starts. */
+/** The checks that run before any node starts. */
 final class StartChecks {
   /** For jars, logs and the rest of the process. */
   private static final int SPARE_FILES = 200;
 
   private StartChecks() {}
 
-  /** Those that need no server. */
+  /** The checks that need no server. */
   static void checkPlan(FleetConfig config, boolean sockets) {
     Set<String> prefixes = new LinkedHashSet<>();
     for (NodePool pool : config.pools()) {

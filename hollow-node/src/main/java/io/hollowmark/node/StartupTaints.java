@@ -39,28 +39,31 @@ record StartupTaints(List<Taint> taints) {
   }
 
   /** Succeeds also if the Node is gone. */
-  Future<Void> lift(ApiClient operator, String name) {
-    return lift(operator, name, 0);
+  Future<Void> lift(ApiClient adminClient, String name) {
+    return lift(adminClient, name, 0);
   }
 
-  private Future<Void> lift(ApiClient operator, String name, int conflicts) {
+  private Future<Void> lift(ApiClient adminClient, String name, int conflicts) {
     return taints.isEmpty()
         ? succeededFuture()
         : Retries.patiently(
-                operator.loop(),
-                () -> operator.get(Kinds.NODE, "", name).compose(node -> liftFrom(node, operator)))
+                adminClient.loop(),
+                () ->
+                    adminClient
+                        .get(Kinds.NODE, "", name)
+                        .compose(node -> liftFrom(node, adminClient)))
             .recover(ApiException.ignoring(404))
             .recover(
                 failure ->
                     ApiException.code(failure) == 409
-                        ? operator
+                        ? adminClient
                             .loop()
                             .sleep(AFTER_CONFLICT.delay(conflicts))
-                            .compose(due -> lift(operator, name, conflicts + 1))
+                            .compose(due -> lift(adminClient, name, conflicts + 1))
                         : failedFuture(failure));
   }
 
-  private Future<Void> liftFrom(Node node, ApiClient operator) {
+  private Future<Void> liftFrom(Node node, ApiClient adminClient) {
     Node.Builder lifted = node.toBuilder();
     lifted.getSpecBuilder().clearTaints().addAllTaints(without(node.getSpec().getTaintsList()));
     ObjectNode patch = StrategicDiff.between(node, lifted.build());
@@ -71,7 +74,7 @@ record StartupTaints(List<Taint> taints) {
     patch
         .withObjectProperty("metadata")
         .put("resourceVersion", node.getMetadata().getResourceVersion());
-    return operator.patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch).mapEmpty();
+    return adminClient.patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch).mapEmpty();
   }
 
   private List<Taint> without(List<Taint> all) {

@@ -89,7 +89,8 @@ class AddressingTest {
       long first =
           Integer.toUnsignedLong((10 << 24 | random.nextInt(1 << 24)) & -1 << (32 - prefix));
       AddressPlan plan =
-          FleetFixture.ranges(InetAddresses.fromInteger((int) first).getHostAddress() + "/" + prefix, mask)
+          FleetFixture.ranges(
+                  InetAddresses.fromInteger((int) first).getHostAddress() + "/" + prefix, mask)
               .addresses();
 
       assertThat(plan.slots()).isEqualTo(1 << (mask - prefix));
@@ -128,7 +129,12 @@ class AddressingTest {
 
     fixture.delete(
         Kinds.POD,
-        fixture.pods().stream().filter(Pods::ready).findFirst().orElseThrow().getMetadata().getName());
+        fixture.pods().stream()
+            .filter(Pods::ready)
+            .findFirst()
+            .orElseThrow()
+            .getMetadata()
+            .getName());
     fixture.pass(20);
 
     assertThat(fixture.pods()).hasSize(9);
@@ -177,7 +183,8 @@ class AddressingTest {
   void shardsThatStartAtDifferentTimesShareNoAddress() {
     for (int shard : List.of(2, 0, 1)) {
       assertThat(
-              fixture.start(fixture.config(9, FleetOptions.DEFAULT.withShard(new Shard(shard, 3))))
+              fixture
+                  .start(fixture.config(9, FleetOptions.DEFAULT.withShard(new Shard(shard, 3))))
                   .names("hollow-node"))
           .containsExactly(node(shard), node(shard + 3), node(shard + 6));
     }

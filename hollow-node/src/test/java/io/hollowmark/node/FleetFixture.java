@@ -1,23 +1,8 @@
 package io.hollowmark.node;
 
-import io.hollowmark.runtime.pki.CertificateAuthority;
-import io.hollowmark.runtime.http.Connection;
-import io.hollowmark.runtime.http.Endpoint;
-import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.http.Exchange;
-import io.hollowmark.node.audit.ForwardingEnvironment;
-import io.hollowmark.runtime.HolderIdentity;
-import java.util.LinkedHashSet;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.http.Request;
-import io.hollowmark.runtime.http.ResponseWriter;
-import io.hollowmark.k8s.core.v1.ServiceAccount;
-import java.util.Set;
-import io.hollowmark.runtime.simulation.Simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.client.Call;
@@ -28,6 +13,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.k8s.core.v1.ServiceAccount;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
@@ -37,41 +23,67 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
-import io.hollowmark.node.audit.AuditedServer;
 import io.hollowmark.node.audit.AuditEvent;
+import io.hollowmark.node.audit.AuditedServer;
+import io.hollowmark.node.audit.ForwardingEnvironment;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.HolderIdentity;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.Connection;
+import io.hollowmark.runtime.http.Endpoint;
+import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
+import io.hollowmark.runtime.simulation.Simulation;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 
-/** Fleets on the embedded API server, on a clock that the test moves. Objects are in one namespace. */
+/**
+ * Fleets on the embedded API server, on a clock that the test moves. Objects are in one namespace.
+ */
 final class FleetFixture {
   static final String NAMESPACE = "default";
   private static final Duration STEP = Duration.ofMillis(100);
 
   static final CertificateAuthority AUTHORITY = CertificateAuthority.create();
-private final Simulation simulation = new Simulation(1, Duration.ZERO);
-final SimulatedLoop loop = simulation.newLoop();
-final AuditedServer server = anotherServer();
-private final Set<Connection> connections = new LinkedHashSet<>();
+  private final Simulation simulation = new Simulation(1, Duration.ZERO);
+  final SimulatedLoop loop = simulation.newLoop();
+  final AuditedServer server = anotherServer();
+  private final Set<Connection> connections = new LinkedHashSet<>();
 
-/** Counts the fleets' connections, and gives them the holder identity of a real process. */
-private final Environment environment = new ForwardingEnvironment(simulation) {
-@Override public HolderIdentity newHolder() { return HolderIdentity.create(); }
+  /** Counts the fleets' connections, and gives them the holder identity of a real process. */
+  private final Environment environment =
+      new ForwardingEnvironment(simulation) {
+        @Override
+        public HolderIdentity newHolder() {
+          return HolderIdentity.create();
+        }
 
-@Override public Connection connect(Endpoint endpoint, Loop on) {
-Connection direct = super.connect(endpoint, on);
-connections.add(direct);
-return new Connection() {
-@Override public Exchange handle(Request request, ResponseWriter response) { return direct.handle(request, response); }
+        @Override
+        public Connection connect(Endpoint endpoint, Loop on) {
+          Connection direct = super.connect(endpoint, on);
+          connections.add(direct);
+          return new Connection() {
+            @Override
+            public Exchange handle(Request request, ResponseWriter response) {
+              return direct.handle(request, response);
+            }
 
-@Override public void close() { connections.remove(direct); direct.close(); }
-};
-}
-};
+            @Override
+            public void close() {
+              connections.remove(direct);
+              direct.close();
+            }
+          };
+        }
+      };
 
   static String node(int index) {
     return "hollow-node-" + index;
@@ -110,14 +122,27 @@ return new Connection() {
   }
 
   /** It has what the controllers would put into the namespace. */
-AuditedServer anotherServer() {
-AuditedServer made = new AuditedServer(simulation, AUTHORITY);
-made.perform(Call.create(Kinds.SERVICE_ACCOUNT, ServiceAccount.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, "default")).build()));
-made.perform(Call.create(Kinds.CONFIG_MAP, ConfigMap.newBuilder().setMetadata(ObjectMetas.named(NAMESPACE, "kube-root-ca.crt")).putData("ca.crt", "").build()));
-return made;
-}
+  AuditedServer anotherServer() {
+    AuditedServer made = new AuditedServer(simulation, AUTHORITY);
+    made.perform(
+        Call.create(
+            Kinds.SERVICE_ACCOUNT,
+            ServiceAccount.newBuilder()
+                .setMetadata(ObjectMetas.named(NAMESPACE, "default"))
+                .build()));
+    made.perform(
+        Call.create(
+            Kinds.CONFIG_MAP,
+            ConfigMap.newBuilder()
+                .setMetadata(ObjectMetas.named(NAMESPACE, "kube-root-ca.crt"))
+                .putData("ca.crt", "")
+                .build()));
+    return made;
+  }
 
-int openConnections() { return connections.size(); }
+  int openConnections() {
+    return connections.size();
+  }
 
   FleetConfig config(int nodes, FleetOptions options) {
     return config(List.of(NodePool.of(nodes)), options);
@@ -139,9 +164,12 @@ int openConnections() { return connections.size(); }
 
   @CanIgnoreReturnValue
   Fleet start(FleetConfig config) {
-    return finish(launch(config)); }
+    return finish(launch(config));
+  }
 
-Future<Fleet> launch(FleetConfig config) { return Fleet.launch(environment, config); }
+  Future<Fleet> launch(FleetConfig config) {
+    return Fleet.launch(environment, config);
+  }
 
   /** Moves the clock until the work is over, and throws its failure. */
   @CanIgnoreReturnValue
@@ -175,10 +203,13 @@ Future<Fleet> launch(FleetConfig config) { return Fleet.launch(environment, conf
   }
 
   void patchStatus(Kind<?> kind, String name, String yaml) {
-server.perform(call(Call.Verb.PATCH, kind, name).subresource("status").body(PatchType.STRATEGIC, YamlFile.parse("patch", yaml).toJson()));
-}
+    server.perform(
+        call(Call.Verb.PATCH, kind, name)
+            .subresource("status")
+            .body(PatchType.STRATEGIC, YamlFile.parse("patch", yaml).toJson()));
+  }
 
-void patch(Kind<?> kind, String name, String yaml) {
+  void patch(Kind<?> kind, String name, String yaml) {
     server.perform(
         call(Call.Verb.PATCH, kind, name)
             .body(PatchType.STRATEGIC, YamlFile.parse("patch", yaml).toJson()));
@@ -240,6 +271,4 @@ void patch(Kind<?> kind, String name, String yaml) {
   private static Call call(Call.Verb verb, Kind<?> kind, String name) {
     return Call.to(verb, kind, kind.namespaced() ? NAMESPACE : "", name);
   }
-
-  
 }

@@ -18,12 +18,11 @@ import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.node.identity.NodeIdentity;
-import io.hollowmark.node.audit.AuditedServer;
 import io.hollowmark.node.audit.AuditEvent;
+import io.hollowmark.node.audit.AuditedServer;
+import io.hollowmark.node.identity.NodeIdentity;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +39,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class FleetTest {
   private static final String POOL = "hollow-node";
 
-/** The server gives it to every new Node, and no controller runs here to remove it. */
-private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-ready:NoSchedule").toBuilder().clearValue().build();
+  /** The server gives it to every new Node, and no controller runs here to remove it. */
+  private static final Taint NOT_READY =
+      NodeSyntax.taint("node.kubernetes.io/not-ready:NoSchedule").toBuilder().clearValue().build();
 
   private final FleetFixture fixture = new FleetFixture();
 
@@ -77,7 +77,8 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
                         .shaped(POOL, NodePool.of(0).capacity(), Map.of(), List.of(lasting))),
                 FleetOptions.DEFAULT.withTraffic(traffic)));
     List<String> added = fixture.finish(fleet.add(POOL, 1, List.of(starting)));
-    assertThat(fixture.nodeObject(0).getSpec().getTaintsList()).containsExactly(lasting, starting, NOT_READY);
+    assertThat(fixture.nodeObject(0).getSpec().getTaintsList())
+        .containsExactly(lasting, starting, NOT_READY);
     fixture.server.faults().delay(what -> what.startsWith("patch "), Duration.ofSeconds(2));
 
     Future<Void> lifted = fleet.lift(added);
@@ -109,8 +110,7 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
                 "hollow-node",
                 1,
                 List.of(Taint.newBuilder().setKey("starting").setEffect("NoSchedule").build())));
-    fixture.server.faults().refuse(
-        what -> what.equals("patch nodes") ? 409 : 0);
+    fixture.server.faults().refuse(what -> what.equals("patch nodes") ? 409 : 0);
 
     Future<Void> lifted = fleet.lift(added);
     fixture.pass(30);
@@ -136,7 +136,8 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
 
   @ParameterizedTest
   @EnumSource(TrafficMode.class)
-  void closedFleetHoldsNoConnectionWatchOrTimerAndLeavesItsNodes(TrafficMode traffic) { int serversTimers = fixture.loop.pendingTasks();
+  void closedFleetHoldsNoConnectionWatchOrTimerAndLeavesItsNodes(TrafficMode traffic) {
+    int serversTimers = fixture.loop.pendingTasks();
     Fleet fleet =
         fixture.start(fixture.config(3, FleetOptions.DEFAULT.withTraffic(traffic).withKubeProxy()));
     fixture.create(FleetFixture.with(pod("p", 0, "run-for=5s"), "hostNetwork: true"));
@@ -145,7 +146,9 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
     fleet.close();
     fixture.pass(1);
 
-    assertThat(fixture.openConnections()).isZero(); assertThat(fixture.server.faults().openWatches()).isZero(); assertThat(fixture.loop.pendingTasks()).isEqualTo(serversTimers);
+    assertThat(fixture.openConnections()).isZero();
+    assertThat(fixture.server.faults().openWatches()).isZero();
+    assertThat(fixture.loop.pendingTasks()).isEqualTo(serversTimers);
     assertThat(fixture.names(Kinds.NODE)).hasSize(3);
   }
 
@@ -204,8 +207,7 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
   static Stream<Arguments> identities() {
     return Stream.of(
         Arguments.of(NodeIdentity.Plain.USUAL, "system:node:" + node(0)),
-        Arguments.of(
-            new NodeIdentity.Signed(FleetFixture.AUTHORITY), "system:node:" + node(0)),
+        Arguments.of(new NodeIdentity.Signed(FleetFixture.AUTHORITY), "system:node:" + node(0)),
         Arguments.of(NodeIdentity.Plain.SHARED, "admin"));
   }
 
@@ -224,8 +226,7 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
 
   @Test
   void refusedIdentityEndsTheStartWithTheRemedy() {
-    fixture.server.faults().refuse(
-        what -> what.equals("list nodes") ? 0 : 403);
+    fixture.server.faults().refuse(what -> what.equals("list nodes") ? 0 : 403);
 
     assertThatThrownBy(() -> fixture.start(1))
         .isInstanceOf(CannotRun.class)
@@ -238,13 +239,15 @@ private static final Taint NOT_READY = NodeSyntax.taint("node.kubernetes.io/not-
   void podsOfSeveralServersShareOneNodesAddresses(TrafficMode traffic) {
     List<AuditedServer> tenants = List.of(fixture.anotherServer(), fixture.anotherServer());
     fixture.start(
-        fixture.config(1, FleetOptions.DEFAULT.withTraffic(traffic))
+        fixture
+            .config(1, FleetOptions.DEFAULT.withTraffic(traffic))
             .withPodAccess(Lists.transform(tenants, AuditedServer::access)));
     tenants.forEach(tenant -> tenant.perform(Call.create(Kinds.POD, pod("p", 0).build())));
     fixture.pass(30);
 
     assertThat(tenants)
-        .extracting(tenant -> tenant.get(Kinds.POD, FleetFixture.NAMESPACE, "p").getStatus().getPodIP())
+        .extracting(
+            tenant -> tenant.get(Kinds.POD, FleetFixture.NAMESPACE, "p").getStatus().getPodIP())
         .containsExactlyInAnyOrder("240.0.0.1", "240.0.0.2");
     assertThat(fixture.server.log())
         .extracting(sent -> sent.info().resource())

@@ -50,7 +50,8 @@ class LoadTest {
     int watches = fixture.server.faults().openWatches();
     // These give every node a pod.
     IntStream.range(0, 20).forEach(round -> churn(fleet, round));
-    long heap = liveHeap(); fixture.pass(30);
+    long heap = liveHeap();
+    fixture.pass(30);
 
     IntStream.range(20, 100).forEach(round -> churn(fleet, round));
 
@@ -93,7 +94,8 @@ class LoadTest {
   }
 
   private void churn(Fleet fleet, int round) {
-    IntStream.range(25 * round, 25 * (round + 1)).forEach(i -> fixture.create(pod("p-" + i, i % 200)));
+    IntStream.range(25 * round, 25 * (round + 1))
+        .forEach(i -> fixture.create(pod("p-" + i, i % 200)));
     fixture.pass(2);
     assertThat(fleet.heldAddresses()).isEqualTo(25);
     fixture.names(Kinds.POD).forEach(name -> fixture.delete(Kinds.POD, name));
@@ -115,7 +117,12 @@ class LoadTest {
         .orElseThrow();
   }
 
-  /** Without the server's history of changes. The serial collector compacts fully only every fourth time. */ private long liveHeap() { fixture.server.forgetHistory();
+  /**
+   * Without the server's history of changes. The serial collector compacts fully only every fourth
+   * time.
+   */
+  private long liveHeap() {
+    fixture.server.forgetHistory();
     MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
     return IntStream.range(0, 4)
         .mapToLong(

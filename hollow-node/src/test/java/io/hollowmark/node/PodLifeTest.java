@@ -15,8 +15,8 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.node.behaviour.BehaviourRule;
 import io.hollowmark.node.audit.AuditEvent;
+import io.hollowmark.node.behaviour.BehaviourRule;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -112,7 +112,8 @@ class PodLifeTest {
   void restartPolicyDecidesWhatFollowsAnExit(
       String policy, int code, String phase, boolean restarted) {
     fixture.start(1);
-    fixture.create(with(pod("p", 0, "run-for=2s", "exit-code=" + code), "restartPolicy: " + policy));
+    fixture.create(
+        with(pod("p", 0, "run-for=2s", "exit-code=" + code), "restartPolicy: " + policy));
     fixture.pass(60);
 
     assertThat(fixture.status("p").getPhase()).isEqualTo(phase);
@@ -223,7 +224,8 @@ class PodLifeTest {
             YamlFile.parse("pool", "{count: 1, pods: [{set: {start-delay: 10s}}]}"),
             NodePool.of(0));
     fixture.start(
-        fixture.config(List.of(pool), FleetOptions.DEFAULT)
+        fixture
+            .config(List.of(pool), FleetOptions.DEFAULT)
             .withBehaviours(
                 List.of(
                     BehaviourRule.read(
@@ -244,7 +246,8 @@ class PodLifeTest {
   @Test
   void rangeOfDurationsIsSpreadOverPods() {
     fixture.start(1);
-    IntStream.range(0, 20).forEach(i -> fixture.create(pod("p-" + i, 0, "start-delay= 10s .. 50s ")));
+    IntStream.range(0, 20)
+        .forEach(i -> fixture.create(pod("p-" + i, 0, "start-delay= 10s .. 50s ")));
     fixture.pass(60);
 
     assertThat(fixture.names(Kinds.POD).stream().map(this::secondsToStart).distinct())

@@ -82,7 +82,8 @@ class RecoveryTest {
     assertThat(fixture.server.faults().refusedConnections())
         .filteredOn(time -> time.isAfter(killed.plusSeconds(30)))
         .hasSizeBetween(3 * 4, 3 * 5 + 2 * watches);
-    assertThat(fixture.server.faults().refusedConnections()).hasSizeLessThanOrEqualTo(3 * 18 + 8 * watches);
+    assertThat(fixture.server.faults().refusedConnections())
+        .hasSizeLessThanOrEqualTo(3 * 18 + 8 * watches);
     assertThat(fixture.sent("update leases"))
         .extracting(sent -> sent.info().name())
         .containsOnly(node(0), node(1), node(2));
@@ -167,8 +168,10 @@ class RecoveryTest {
   void fleetConvergesWhenATenthOfRequestsFailAndWatchesAreCut(TrafficMode traffic, int seed) {
     SplittableRandom random = new SplittableRandom(seed);
     List<Integer> codes = List.of(429, 500, 503, 504);
-    fixture.server.faults().refuse(
-        what -> random.nextInt(10) == 0 ? codes.get(random.nextInt(codes.size())) : 0);
+    fixture
+        .server
+        .faults()
+        .refuse(what -> random.nextInt(10) == 0 ? codes.get(random.nextInt(codes.size())) : 0);
     fixture.server.faults().loseAnswers(what -> random.nextInt(20) == 0);
     fixture.server.faults().cutWatchesAfter(Duration.ofSeconds(5));
 
@@ -186,7 +189,8 @@ class RecoveryTest {
     for (int i = 0; i < 30; i++) {
       fixture.create(pod("stays-" + i, i % 10));
       fixture.create(pod("goes-" + i, i % 10));
-      fixture.create(FleetFixture.with(pod("task-" + i, i % 10, "run-for=3s"), "restartPolicy: Never"));
+      fixture.create(
+          FleetFixture.with(pod("task-" + i, i % 10, "run-for=3s"), "restartPolicy: Never"));
     }
     for (int i = 0; i < 30; i++) {
       fixture.delete(Kinds.POD, "goes-" + i);

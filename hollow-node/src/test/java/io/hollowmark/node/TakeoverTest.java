@@ -1,20 +1,18 @@
 package io.hollowmark.node;
 
-import io.hollowmark.client.ApiClient;
 import static io.hollowmark.node.FleetFixture.node;
 import static io.hollowmark.node.FleetFixture.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.condition.OS.LINUX;
 
-import io.hollowmark.client.Call;
+import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.guard.LeaseHolders;
 import io.hollowmark.k8s.coordination.v1.Lease;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.node.audit.AuditedServer;
 import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
@@ -116,7 +114,7 @@ class TakeoverTest {
   }
 
   private Future<Fleet> launch() {
-    return fixture.launch( fixture.config(3, FleetOptions.DEFAULT));
+    return fixture.launch(fixture.config(3, FleetOptions.DEFAULT));
   }
 
   private void leftBy(HolderIdentity holder) {
@@ -125,15 +123,19 @@ class TakeoverTest {
         "metadata: {name: hollow-node-0, labels: {hollowmark.io/node: 'true', hollowmark.io/holder: '%s'}}"
             .formatted(holder.id()));
     fixture.create(Kinds.LEASE, "metadata: {name: hollow-node-0, namespace: kube-node-lease}");
-    renew(holder.renewTime(fixture.loop.now())); fixture.pass(0);
+    renew(holder.renewTime(fixture.loop.now()));
+    fixture.pass(0);
   }
 
   private void renew(Instant time) {
     ApiClient admin = fixture.server.admin();
-admin.get(Kinds.LEASE, "kube-node-lease", node(0)).onSuccess(old -> {
-Lease.Builder lease = old.toBuilder();
-lease.getSpecBuilder().setRenewTime(Times.micro(time));
-admin.update(Kinds.LEASE, lease.build());
-});
+    admin
+        .get(Kinds.LEASE, "kube-node-lease", node(0))
+        .onSuccess(
+            old -> {
+              Lease.Builder lease = old.toBuilder();
+              lease.getSpecBuilder().setRenewTime(Times.micro(time));
+              admin.update(Kinds.LEASE, lease.build());
+            });
   }
 }

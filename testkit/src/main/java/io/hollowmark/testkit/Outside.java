@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
@@ -21,15 +22,26 @@ public final class Outside {
   }
 
   /**
-   * A contract or a case file that is kept beside the checkout, or in {@code HOLLOWMARK_SHARED}.
+   * A contract or a case file from the folder that {@code HOLLOWMARK_SHARED} names, or else {@code
+   * ../shared}. With {@code HOLLOWMARK_NO_SKIPS} set, its absence is a failure, unless the checkout
+   * has no such folder at all and none was named.
    */
   public static Path shared(String name) {
-    Path file =
-        root()
-            .resolve(System.getenv().getOrDefault("HOLLOWMARK_SHARED", "../shared"))
-            .resolve(name)
-            .normalize();
-    return Files.exists(file) ? file : skip(name + " is not in " + file.getParent());
+    return shared(name, root(), System.getenv());
+  }
+
+  static Path shared(String name, Path root, Map<String, String> variables) {
+    String named = variables.get("HOLLOWMARK_SHARED");
+    Path folder = root.resolve(named == null ? "../shared" : named).normalize();
+    Path file = folder.resolve(name);
+    if (Files.exists(file)) {
+      return file;
+    }
+    String problem = name + " is not in " + folder;
+    boolean expected = named != null || Files.exists(folder);
+    return expected && variables.containsKey("HOLLOWMARK_NO_SKIPS")
+        ? org.junit.jupiter.api.Assertions.fail(problem)
+        : skip(problem);
   }
 
   /**

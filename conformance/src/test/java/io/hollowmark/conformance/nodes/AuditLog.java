@@ -1,22 +1,24 @@
 package io.hollowmark.conformance.nodes;
 
-import java.util.stream.Stream;
-import io.hollowmark.node.audit.AuditEvent;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import io.hollowmark.kube.wire.Json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.node.audit.AuditEvent;
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.URLDecoder;
+import java.util.stream.Stream;
 
 /** The audit log of a kube-apiserver. */
 public record AuditLog(Path folder) {
-  private static final String POLICY = """
+  private static final String POLICY =
+      """
       apiVersion: audit.k8s.io/v1
       kind: Policy
       omitStages: [RequestReceived]
@@ -27,16 +29,24 @@ public record AuditLog(Path folder) {
 
   /** Writes the policy, and returns the server's flags. */
   public List<String> flags() throws IOException {
-    return List.of("--audit-log-path=" + file(), "--audit-log-maxsize=10000", "--audit-policy-file=" + Files.writeString(folder.resolve("policy.yaml"), POLICY));
+    return List.of(
+        "--audit-log-path=" + file(),
+        "--audit-log-maxsize=10000",
+        "--audit-policy-file=" + Files.writeString(folder.resolve("policy.yaml"), POLICY));
   }
 
-  /** The entries that have been written whole. A watch has one for its start and one for its end. */
-  public List<JsonNode> entries() throws IOException { return lines().map(Json::parse).toList(); }
+  /**
+   * The entries that have been written whole. A watch has one for its start and one for its end.
+   */
+  public List<JsonNode> entries() throws IOException {
+    return lines().map(Json::parse).toList();
+  }
 
-/** The same for one user, without the cost of parsing the others'. */
-public List<JsonNode> entriesOf(String user) throws IOException {
-String mark = "\"user\":{\"username\":\"" + user + "\"";
-return lines().filter(line -> line.contains(mark)).map(Json::parse).toList(); }
+  /** The same for one user, without the cost of parsing the others'. */
+  public List<JsonNode> entriesOf(String user) throws IOException {
+    String mark = "\"user\":{\"username\":\"" + user + "\"";
+    return lines().filter(line -> line.contains(mark)).map(Json::parse).toList();
+  }
 
   /** The first entry of each request, by its audit id. */
   public Map<String, JsonNode> requests() throws IOException {
@@ -48,7 +58,10 @@ return lines().filter(line -> line.contains(mark)).map(Json::parse).toList(); }
   public static AuditEvent event(JsonNode entry) {
     return new AuditEvent(
         Instant.parse(entry.path("requestReceivedTimestamp").asText()),
-        entry.path(entry.has("impersonatedUser") ? "impersonatedUser" : "user").path("username").asText(),
+        entry
+            .path(entry.has("impersonatedUser") ? "impersonatedUser" : "user")
+            .path("username")
+            .asText(),
         entry.path("userAgent").asText(),
         entry.path("verb").asText(),
         URLDecoder.decode(entry.path("requestURI").asText(), UTF_8),
@@ -57,10 +70,11 @@ return lines().filter(line -> line.contains(mark)).map(Json::parse).toList(); }
   }
 
   private Stream<String> lines() throws IOException {
-String text = new String(Files.readAllBytes(file()), UTF_8);
-return text.substring(0, text.lastIndexOf('\n') + 1).lines(); }
+    String text = new String(Files.readAllBytes(file()), UTF_8);
+    return text.substring(0, text.lastIndexOf('\n') + 1).lines();
+  }
 
-private Path file() {
+  private Path file() {
     return folder.resolve("audit.log");
   }
 }

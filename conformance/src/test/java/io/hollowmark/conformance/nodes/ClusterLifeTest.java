@@ -2,7 +2,6 @@ package io.hollowmark.conformance.nodes;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
@@ -21,34 +20,36 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.NodePool;
-import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.simulation.SimulatedLoop;
+import io.hollowmark.runtime.simulation.Simulation;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Hollow nodes among the embedded controllers and scheduler. */
+/** Hollow nodes among the embedded controllers and scheduler, on the simulated clock. */
 class ClusterLifeTest {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final String NAMESPACE = "default";
 
-  @AutoClose private static Teardown teardown;
-  private static Fleet fleet;
-  private static ApiClient client;
+  @AutoClose private final Teardown teardown = new Teardown();
+  private final Simulation environment = new Simulation(1, Duration.ofMillis(2));
+  private Fleet fleet;
+  private ApiClient client;
 
-  @BeforeAll
-  static void startCluster() {
-    teardown = new Teardown();
-    Environment environment = teardown.add(new RealEnvironment());
+  @BeforeEach
+  void startCluster() {
+
     ClusterLayout layout =
         new ClusterLayout(
             List.of(),
@@ -78,19 +79,17 @@ class ClusterLifeTest {
     PodStatus before = awaitReady("survivor", 1).get(0).getStatus();
 
     client.loop().await(() -> fleet.stop(List.of("hollow-node-0")));
-    await()
-        .atMost(PATIENCE)
-        .until(
-            () ->
-                readiness("hollow-node-0").equals("Unknown")
-                    && pods("survivor").stream().noneMatch(Pods::ready));
+    advanceUntil(
+        () ->
+            readiness("hollow-node-0").equals("Unknown")
+                && pods("survivor").stream().noneMatch(Pods::ready));
     client.loop().await(() -> fleet.resume(List.of("hollow-node-0")));
 
     PodStatus after = awaitReady("survivor", 1).get(0).getStatus();
     assertThat(readiness("hollow-node-0")).isEqualTo("True");
     assertThat(after.getPodIP()).isEqualTo(before.getPodIP());
     assertThat(after.getContainerStatusesList()).isEqualTo(before.getContainerStatusesList());
-    await().atMost(PATIENCE).until(() -> node("hollow-node-0").getSpec().getTaintsList().isEmpty());
+    advanceUntil(() -> node("hollow-node-0").getSpec().getTaintsList().isEmpty());
   }
 
   @Test
@@ -148,25 +147,21 @@ class ClusterLifeTest {
         awaitReady("web", 6).stream().map(pod -> pod.getStatus().getPodIP()).collect(toSet());
 
     assertThat(addresses).hasSize(6);
-    await()
-        .atMost(PATIENCE)
-        .untilAsserted(
-            () ->
-                assertThat(
-                        client
-                            .loop()
-                            .await(
-                                () ->
-                                    client.list(
-                                        Kinds.ENDPOINT_SLICE,
-                                        Query.in(NAMESPACE)
-                                            .withLabels("kubernetes.io/service-name=web"))))
-                    .flatExtracting(EndpointSlice::getEndpointsList)
-                    .extracting(endpoint -> endpoint.getAddresses(0))
-                    .containsExactlyInAnyOrderElementsOf(addresses));
+    environment.newLoop().advance(Duration.ofSeconds(1));
+    assertThat(
+            client
+                .loop()
+                .await(
+                    () ->
+                        client.list(
+                            Kinds.ENDPOINT_SLICE,
+                            Query.in(NAMESPACE).withLabels("kubernetes.io/service-name=web"))))
+        .flatExtracting(EndpointSlice::getEndpointsList)
+        .extracting(endpoint -> endpoint.getAddresses(0))
+        .containsExactlyInAnyOrderElementsOf(addresses);
   }
 
-  private static <T extends Message> void create(Kind<T> kind, String yaml) {
+  private <T extends Message> void create(Kind<T> kind, String yaml) {
     client
         .loop()
         .await(
@@ -178,23 +173,31 @@ class ClusterLifeTest {
                         metadata -> metadata.setNamespace(NAMESPACE))));
   }
 
-  private static List<Pod> pods(String app) {
+  private List<Pod> pods(String app) {
     return client
         .loop()
         .await(() -> client.list(Kinds.POD, Query.in(NAMESPACE).withLabels("app=" + app)));
   }
 
-  private static List<Pod> awaitReady(String app, int count) {
-    return await()
-        .atMost(PATIENCE)
-        .until(() -> pods(app), pods -> pods.stream().filter(Pods::ready).count() == count);
+  private List<Pod> awaitReady(String app, int count) {
+    advanceUntil(() -> pods(app).stream().filter(Pods::ready).count() == count);
+    return pods(app);
   }
 
-  private static Node node(String name) {
+  private void advanceUntil(BooleanSupplier condition) {
+    SimulatedLoop loop = environment.newLoop();
+    Instant limit = loop.now().plus(PATIENCE);
+    while (!condition.getAsBoolean()) {
+      assertThat(loop.now()).as("the time at which the condition is still unmet").isBefore(limit);
+      loop.advance(Duration.ofMillis(500));
+    }
+  }
+
+  private Node node(String name) {
     return client.loop().await(() -> client.get(Kinds.NODE, "", name));
   }
 
-  private static String readiness(String name) {
+  private String readiness(String name) {
     return node(name).getStatus().getConditionsList().stream()
         .filter(condition -> condition.getType().equals("Ready"))
         .findFirst()

@@ -1,42 +1,45 @@
 package io.hollowmark.conformance.nodes;
 
-import io.hollowmark.client.ApiClient;
-import io.hollowmark.runtime.http.Body;
-import com.google.protobuf.ByteString;
-import io.hollowmark.client.Call;
-import io.hollowmark.runtime.http.Connection;
-import java.time.Duration;
-import io.hollowmark.kube.wire.Envelope;
-import io.hollowmark.runtime.Environment;
-import io.hollowmark.node.audit.ForwardingEnvironment;
-import io.hollowmark.runtime.http.Headers;
-import java.io.IOException;
-import java.time.Instant;
-import io.hollowmark.kube.wire.Json;
+import static io.hollowmark.runtime.Future.succeededFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hollowmark.kube.object.Kinds;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import io.hollowmark.runtime.Loop;
-import java.util.Map;
+import com.google.protobuf.ByteString;
+import io.hollowmark.apiserver.request.RequestInfo;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.PartialObjectMetadata;
-import io.hollowmark.runtime.http.Request;
-import io.hollowmark.apiserver.request.RequestInfo;
-import io.hollowmark.runtime.http.ResponseWriter;
-import java.util.Set;
-import io.hollowmark.runtime.simulation.Simulation;
-import java.io.UncheckedIOException;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.wire.Envelope;
+import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.WatchFrames;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.hollowmark.runtime.Future.succeededFuture;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.node.audit.ForwardingEnvironment;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.Body;
+import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Endpoint;
 import io.hollowmark.runtime.http.Exchange;
+import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.simulation.Simulation;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 
 /**
- * A simulation whose connections are real sockets to kube-apiserver. Requests go out one at a time, and the clock stands still until each has been answered, every open watch has shown its effect, and the Node authorizer knows of it. So how busy the machine is changes nothing that a client sees.
+ * A simulation whose connections are real sockets to kube-apiserver. Requests go out one at a time,
+ * and the clock stands still until each has been answered, every open watch has shown its effect,
+ * and the Node authorizer knows of it. So how busy the machine is changes nothing that a client
+ * sees.
  */
 final class LockstepEnvironment extends ForwardingEnvironment {
   private static final Duration ONE_WAY = Duration.ofMillis(1);
@@ -46,7 +49,9 @@ final class LockstepEnvironment extends ForwardingEnvironment {
   private final Map<String, Instant> answered = new LinkedHashMap<>();
   private final Set<Forwarded> watches = new LinkedHashSet<>();
 
-  /** @param admin a client in the real environment, whose loop also carries the sockets */
+  /**
+   * @param admin a client in the real environment, whose loop also carries the sockets
+   */
   LockstepEnvironment(Simulation simulation, Environment real, ApiClient admin) {
     super(simulation);
     this.real = real;
@@ -60,7 +65,8 @@ final class LockstepEnvironment extends ForwardingEnvironment {
 
   @Override
   public Connection connect(Endpoint endpoint, Loop loop) {
-    Connection socket = admin.loop().await(() -> succeededFuture(real.connect(endpoint, admin.loop())));
+    Connection socket =
+        admin.loop().await(() -> succeededFuture(real.connect(endpoint, admin.loop())));
     return new Connection() {
       @Override
       public Exchange handle(Request request, ResponseWriter response) {
@@ -87,7 +93,9 @@ final class LockstepEnvironment extends ForwardingEnvironment {
     private final QueuedResponse response = new QueuedResponse();
     private final WatchFrames frames = new WatchFrames(true);
 
-    /** For a watch, the objects that its caller may think exist, and the last version that it saw. */
+    /**
+     * For a watch, the objects that its caller may think exist, and the last version that it saw.
+     */
     private final Set<String> uids = new LinkedHashSet<>();
 
     private long version;
@@ -105,7 +113,13 @@ final class LockstepEnvironment extends ForwardingEnvironment {
 
     void perform() {
       String id = UUID.randomUUID().toString();
-      Request tagged = new Request(request.method(), request.uri(), request.headers().with("audit-id", id), request.body(), null);
+      Request tagged =
+          new Request(
+              request.method(),
+              request.uri(),
+              request.headers().with("audit-id", id),
+              request.body(),
+              null);
       exchange = admin.loop().await(() -> succeededFuture(socket.handle(tagged, response)));
       boolean watch = info.rbacVerb().equals("watch");
       do {
@@ -122,7 +136,9 @@ final class LockstepEnvironment extends ForwardingEnvironment {
         catchUp();
       }
       if (!info.reads()) {
-        watches.stream().filter(open -> open.info.resource().equals(info.resource())).forEach(Forwarded::catchUp);
+        watches.stream()
+            .filter(open -> open.info.resource().equals(info.resource()))
+            .forEach(Forwarded::catchUp);
       }
     }
 
@@ -136,20 +152,26 @@ final class LockstepEnvironment extends ForwardingEnvironment {
     /** Waits for the next part of the response, and sends it on its way to the caller. */
     private ByteString passOn() {
       QueuedResponse.Part part = response.take();
-      loop.after(ONE_WAY, () -> {
-        if (!cancelled) {
-          part.write().accept(caller);
-        }
-      });
+      loop.after(
+          ONE_WAY,
+          () -> {
+            if (!cancelled) {
+              part.write().accept(caller);
+            }
+          });
       return part.streamed();
     }
 
     /** Reads this watch until it agrees with a consistent list. */
     private void catchUp() {
-      Call list = Call.path(request.path()).param("fieldSelector", info.param("fieldSelector")).param("labelSelector", info.param("labelSelector"));
+      Call list =
+          Call.path(request.path())
+              .param("fieldSelector", info.param("fieldSelector"))
+              .param("labelSelector", info.param("labelSelector"));
       Set<String> current = new LinkedHashSet<>();
       long newest = 0;
-      for (JsonNode item : Json.parse(admin.loop().await(() -> admin.send(list)).body()).path("items")) {
+      for (JsonNode item :
+          Json.parse(admin.loop().await(() -> admin.send(list)).body()).path("items")) {
         JsonNode metadata = item.path("metadata");
         current.add(metadata.path("uid").asText());
         newest = Math.max(newest, metadata.path("resourceVersion").asLong());
@@ -166,7 +188,8 @@ final class LockstepEnvironment extends ForwardingEnvironment {
       assertThat(frame.type()).as("an event of %s", request.uri()).isNotEqualTo("ERROR");
       ObjectMeta metadata;
       try {
-        metadata = PartialObjectMetadata.parseFrom(Envelope.open(frame.object()).getRaw()).getMetadata();
+        metadata =
+            PartialObjectMetadata.parseFrom(Envelope.open(frame.object()).getRaw()).getMetadata();
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -178,7 +201,13 @@ final class LockstepEnvironment extends ForwardingEnvironment {
 
     /** Asks for a new pod as its node does, until the server allows it. */
     private void awaitAuthorizer(String namespace, String pod) {
-      Request get = new Request("GET", Call.to(Call.Verb.GET, Kinds.POD, namespace, pod).uri(), Headers.NONE, Body.EMPTY, null);
+      Request get =
+          new Request(
+              "GET",
+              Call.to(Call.Verb.GET, Kinds.POD, namespace, pod).uri(),
+              Headers.NONE,
+              Body.EMPTY,
+              null);
       QueuedResponse answer;
       do {
         QueuedResponse attempt = new QueuedResponse();

@@ -1,14 +1,14 @@
 package io.hollowmark.conformance.nodes;
 
-import com.google.protobuf.ByteString;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.function.Consumer;
-import io.hollowmark.runtime.http.Headers;
+import com.google.protobuf.ByteString;
 import io.hollowmark.runtime.Interrupted;
-import java.util.List;
+import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.ResponseWriter;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 
 /** Takes a response on a socket's loop, and gives it part by part to a thread that may block. */
 final class QueuedResponse implements ResponseWriter {
@@ -38,10 +38,14 @@ final class QueuedResponse implements ResponseWriter {
   }
 
   /** 0 until the start of the response has been taken. */
-  int code() { return code; }
+  int code() {
+    return code;
+  }
 
   /** Whether the last part has been taken. */
-  boolean ended() { return ended; }
+  boolean ended() {
+    return ended;
+  }
 
   @Override
   public void send(int status, Headers headers, ByteString body) {

@@ -1,25 +1,33 @@
 package io.hollowmark.conformance.recorder;
 
-import com.google.protobuf.ByteString;
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.function.Consumer;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Descriptors.Descriptor;
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.DynamicMessage;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import com.google.protobuf.Message;
-import com.google.protobuf.DynamicMessage;
-import com.google.protobuf.Descriptors.Descriptor;
-import com.google.protobuf.Descriptors.FieldDescriptor;
-import com.google.protobuf.InvalidProtocolBufferException;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
 
-/** A message of the Container Runtime Interface, whose fields go by paths such as {@code status.metadata.name}. */
+/**
+ * A message of the Container Runtime Interface, whose fields go by paths such as {@code
+ * status.metadata.name}.
+ */
 final class CriMessage {
   private final Message.Builder builder;
 
-  private CriMessage(Message.Builder builder) { this.builder = builder; }
+  private CriMessage(Message.Builder builder) {
+    this.builder = builder;
+  }
 
-  static CriMessage empty(Descriptor type) { return new CriMessage(DynamicMessage.newBuilder(type)); }
+  static CriMessage empty(Descriptor type) {
+    return new CriMessage(DynamicMessage.newBuilder(type));
+  }
 
   static CriMessage parse(Descriptor type, ByteString bytes) {
     try {
@@ -29,10 +37,14 @@ final class CriMessage {
     }
   }
 
-  ByteString bytes() { return builder.build().toByteString(); }
+  ByteString bytes() {
+    return builder.build().toByteString();
+  }
 
   /** An empty message if it is absent. */
-  CriMessage message(String path) { return new CriMessage(((Message) get(path)).toBuilder()); }
+  CriMessage message(String path) {
+    return new CriMessage(((Message) get(path)).toBuilder());
+  }
 
   /** A string, a number, or the name of an enum's value. */
   String text(String path) {
@@ -40,7 +52,9 @@ final class CriMessage {
     return value instanceof ByteString bytes ? bytes.toStringUtf8() : value.toString();
   }
 
-  List<?> list(String path) { return (List<?>) get(path); }
+  List<?> list(String path) {
+    return (List<?>) get(path);
+  }
 
   /** A map, or a list of keys and values. */
   Map<String, String> map(String path) {
@@ -52,7 +66,9 @@ final class CriMessage {
     return map;
   }
 
-  boolean has(String name) { return builder.hasField(field(name)); }
+  boolean has(String name) {
+    return builder.hasField(field(name));
+  }
 
   /** Sets a field, or adds to a repeated one. An enum's value is given by its name. */
   @CanIgnoreReturnValue
@@ -63,11 +79,19 @@ final class CriMessage {
       return set(name, message(name).set(path.substring(dot + 1), value));
     }
     FieldDescriptor field = field(path);
-    Object converted = switch (field.getJavaType()) {
-      case ENUM -> field.getEnumType().findValueByName((String) value);
-      case MESSAGE -> parse(field.getMessageType(), value instanceof CriMessage own ? own.bytes() : ((Message) value).toByteString()).builder.build();
-      default -> value;
-    };
+    Object converted =
+        switch (field.getJavaType()) {
+          case ENUM -> field.getEnumType().findValueByName((String) value);
+          case MESSAGE ->
+              parse(
+                      field.getMessageType(),
+                      value instanceof CriMessage own
+                          ? own.bytes()
+                          : ((Message) value).toByteString())
+                  .builder
+                  .build();
+          default -> value;
+        };
     if (field.isRepeated()) {
       builder.addRepeatedField(field, converted);
     } else {
@@ -89,18 +113,22 @@ final class CriMessage {
   CriMessage copy(CriMessage from, String... names) {
     for (String name : names) {
       Object value = from.get(name);
-      (value instanceof List<?> list ? list : List.of(value)).forEach(element -> set(name, element));
+      (value instanceof List<?> list ? list : List.of(value))
+          .forEach(element -> set(name, element));
     }
     return this;
   }
 
   private Object get(String path) {
     int dot = path.indexOf('.');
-    return dot < 0 ? builder.build().getField(field(path)) : message(path.substring(0, dot)).get(path.substring(dot + 1));
+    return dot < 0
+        ? builder.build().getField(field(path))
+        : message(path.substring(0, dot)).get(path.substring(dot + 1));
   }
 
   private FieldDescriptor field(String name) {
     Descriptor type = builder.getDescriptorForType();
-    return requireNonNull(type.findFieldByName(name), () -> type.getName() + " has no field " + name);
+    return requireNonNull(
+        type.findFieldByName(name), () -> type.getName() + " has no field " + name);
   }
 }

@@ -8,7 +8,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A container that runs nothing. Its environment says what it does: it exits with {@code EXIT_CODE} after {@code RUN_MS}, and takes {@code STOP_MS} to obey a SIGTERM. Safe for any thread.
+ * A container that runs nothing. Its environment says what it does: it exits with {@code EXIT_CODE}
+ * after {@code RUN_MS}, and takes {@code STOP_MS} to obey a SIGTERM. Safe for any thread.
  */
 final class FakeContainer {
   private static final int KILLED = 137;
@@ -52,30 +53,47 @@ final class FakeContainer {
     return taken;
   }
 
-  /** The only command is {@code ok-between FROM TO}, which succeeds between these seconds of its age. */
+  /**
+   * The only command is {@code ok-between FROM TO}, which succeeds between these seconds of its
+   * age.
+   */
   synchronized int exec(List<?> command) {
     long age = started == null ? -1 : Duration.between(started, Instant.now()).toSeconds();
-    return age >= Long.parseLong(command.get(1).toString()) && age < Long.parseLong(command.get(2).toString()) ? 0 : 1;
+    return age >= Long.parseLong(command.get(1).toString())
+            && age < Long.parseLong(command.get(2).toString())
+        ? 0
+        : 1;
   }
 
   synchronized String state() {
-    return started == null ? "CONTAINER_CREATED" : Instant.now().isBefore(exits) ? "CONTAINER_RUNNING" : "CONTAINER_EXITED";
+    return started == null
+        ? "CONTAINER_CREATED"
+        : Instant.now().isBefore(exits) ? "CONTAINER_RUNNING" : "CONTAINER_EXITED";
   }
 
   /** Fills in what a Container and a ContainerStatus have in common. */
   @CanIgnoreReturnValue
   CriMessage describe(CriMessage into) {
-    return into.set("id", id).set("state", state()).set("created_at", FakeRuntime.nanos(created)).copy(config, "metadata", "labels", "annotations")
-        .set("image.image", config.text("image.user_specified_image")).set("image_ref", config.text("image.image"));
+    return into.set("id", id)
+        .set("state", state())
+        .set("created_at", FakeRuntime.nanos(created))
+        .copy(config, "metadata", "labels", "annotations")
+        .set("image.image", config.text("image.user_specified_image"))
+        .set("image_ref", config.text("image.image"));
   }
 
   synchronized void status(CriMessage into) {
-    describe(into).copy(config, "mounts").set("resources.linux", config.message("linux.resources")).set("user.linux.supplemental_groups", 0L);
+    describe(into)
+        .copy(config, "mounts")
+        .set("resources.linux", config.message("linux.resources"))
+        .set("user.linux.supplemental_groups", 0L);
     if (started != null) {
       into.set("started_at", FakeRuntime.nanos(started));
     }
     if (into.text("state").equals("CONTAINER_EXITED")) {
-      into.set("finished_at", FakeRuntime.nanos(exits)).set("exit_code", exitCode).set("reason", exitCode == 0 ? "Completed" : "Error");
+      into.set("finished_at", FakeRuntime.nanos(exits))
+          .set("exit_code", exitCode)
+          .set("reason", exitCode == 0 ? "Completed" : "Error");
     }
   }
 

@@ -1,30 +1,38 @@
 package io.hollowmark.conformance.recorder;
 
-import java.util.ArrayList;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.cluster.upstream.ChildProcess;
-import io.hollowmark.client.config.Credentials;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.hollowmark.cluster.upstream.KubeBin;
-import java.util.List;
-import java.nio.file.Path;
-import io.hollowmark.cluster.upstream.ScratchFolder;
-import io.hollowmark.runtime.Teardown;
-import io.hollowmark.cluster.upstream.UpstreamServer;
 import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Descriptors;
+import io.hollowmark.client.config.Credentials;
+import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.cluster.upstream.KubeBin;
+import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.cluster.upstream.UpstreamServer;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Teardown;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Upstream's kubelet on a {@link FakeRuntime}, and its kube-proxy. They can write only to a scratch folder. */
+/**
+ * Upstream's kubelet on a {@link FakeRuntime}, and its kube-proxy. They can write only to a scratch
+ * folder.
+ */
 final class UpstreamNode implements AutoCloseable {
   static final String BOOTSTRAP_USER = "bootstrap";
   static final String PROXY_USER = "system:kube-proxy";
 
-  /** Makes every mount read-only, kernel settings and cgroups too. The scratch folder $1 then supplies the folders that a kubelet writes to. */
-  private static final String CONFINE = """
+  /**
+   * Makes every mount read-only, kernel settings and cgroups too. The scratch folder $1 then
+   * supplies the folders that a kubelet writes to.
+   */
+  private static final String CONFINE =
+      """
       set -eu
       scratch=$1
       shift
@@ -42,7 +50,8 @@ final class UpstreamNode implements AutoCloseable {
       """;
 
   /** Only what concerns the host differs from the defaults. */
-  private static final String KUBELET_CONFIG = """
+  private static final String KUBELET_CONFIG =
+      """
       apiVersion: kubelet.config.k8s.io/v1beta1
       kind: KubeletConfiguration
       containerRuntimeEndpoint: unix://%s
@@ -68,7 +77,12 @@ final class UpstreamNode implements AutoCloseable {
   private final UpstreamServer server;
   private @Nullable ChildProcess kubelet;
 
-  UpstreamNode(String loopbackAddress, UpstreamServer server, Descriptors.FileDescriptor cri, FakeRuntime runtime) throws IOException {
+  UpstreamNode(
+      String loopbackAddress,
+      UpstreamServer server,
+      Descriptors.FileDescriptor cri,
+      FakeRuntime runtime)
+      throws IOException {
     name = loopbackAddress;
     this.server = server;
     Path socket = folder.path().resolve("cri.sock");
@@ -76,14 +90,20 @@ final class UpstreamNode implements AutoCloseable {
     folder.write("kubelet.yaml", KUBELET_CONFIG.formatted(socket));
   }
 
-  String user() { return "system:node:" + name; }
+  String user() {
+    return "system:node:" + name;
+  }
 
-  /** @param bootstrap whether it must ask for its certificate */
+  /**
+   * @param bootstrap whether it must ask for its certificate
+   */
   void startKubelet(boolean bootstrap) {
-    List<String> flags = new ArrayList<>(List.of("--config=" + folder.path().resolve("kubelet.yaml")));
+    List<String> flags =
+        new ArrayList<>(List.of("--config=" + folder.path().resolve("kubelet.yaml")));
     if (bootstrap) {
       flags.add("--bootstrap-kubeconfig=" + kubeconfig(BOOTSTRAP_USER, "system:bootstrappers"));
-      flags.add("--kubeconfig=" + folder.path().resolve("issued")); flags.add("--rotate-certificates");
+      flags.add("--kubeconfig=" + folder.path().resolve("issued"));
+      flags.add("--rotate-certificates");
     } else {
       flags.add("--kubeconfig=" + kubeconfig(user(), "system:nodes"));
     }
@@ -93,7 +113,10 @@ final class UpstreamNode implements AutoCloseable {
   /** Sends SIGTERM, and waits for it to exit. */
   void stopKubelet() {
     ProcessHandle unshare = requireNonNull(kubelet).handle();
-    unshare.children().filter(child -> child.info().command().orElse("").endsWith("/kubelet")).forEach(ProcessHandle::destroy);
+    unshare
+        .children()
+        .filter(child -> child.info().command().orElse("").endsWith("/kubelet"))
+        .forEach(ProcessHandle::destroy);
     unshare.onExit().join();
   }
 
@@ -110,23 +133,54 @@ final class UpstreamNode implements AutoCloseable {
     for (String family : List.of("iptables", "ip6tables")) {
       for (String suffix : List.of("", "-save", "-restore")) {
         Files.setPosixFilePermissions(
-            folder.write("bin/" + family + suffix, "#!/bin/sh\nif [ \"$1\" = --version ]; then echo 'iptables v1.8.9 (nf_tables)'; else cat >/dev/null; fi\n"),
+            folder.write(
+                "bin/" + family + suffix,
+                "#!/bin/sh\nif [ \"$1\" = --version ]; then echo 'iptables v1.8.9 (nf_tables)'; else cat >/dev/null; fi\n"),
             PosixFilePermissions.fromString("rwx------"));
       }
     }
-    confined("kube-proxy", List.of("--kubeconfig=" + kubeconfig(PROXY_USER, "system:proxies"), "--proxy-mode=iptables", "--iptables-localhost-nodeports=false", "--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0", "--healthz-bind-address=127.0.0.1:10256"));
+    confined(
+        "kube-proxy",
+        List.of(
+            "--kubeconfig=" + kubeconfig(PROXY_USER, "system:proxies"),
+            "--proxy-mode=iptables",
+            "--iptables-localhost-nodeports=false",
+            "--conntrack-max-per-core=0",
+            "--conntrack-tcp-timeout-established=0",
+            "--conntrack-tcp-timeout-close-wait=0",
+            "--healthz-bind-address=127.0.0.1:10256"));
   }
 
   @Override
-  public void close() { teardown.close(); }
+  public void close() {
+    teardown.close();
+  }
 
   private Path kubeconfig(String user, String group) {
-    return folder.kubeconfig(group.replace(':', '-'), server.admin().as(Credentials.of(server.authority().client(user, List.of(group)))));
+    return folder.kubeconfig(
+        group.replace(':', '-'),
+        server.admin().as(Credentials.of(server.authority().client(user, List.of(group)))));
   }
 
   @CanIgnoreReturnValue
   private ChildProcess confined(String program, List<String> flags) {
-    List<String> command = new ArrayList<>(List.of("unshare", "--mount", "--ipc", "--uts", "--pid", "--kill-child", "--mount-proc", "sh", "-c", CONFINE, "sh", folder.path().toString(), KubeBin.require(program).toString(), "--hostname-override=" + name));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "unshare",
+                "--mount",
+                "--ipc",
+                "--uts",
+                "--pid",
+                "--kill-child",
+                "--mount-proc",
+                "sh",
+                "-c",
+                CONFINE,
+                "sh",
+                folder.path().toString(),
+                KubeBin.require(program).toString(),
+                "--hostname-override=" + name));
     command.addAll(flags);
     return teardown.add(ChildProcess.start(command, folder.path().resolve(program + ".log")));
   }

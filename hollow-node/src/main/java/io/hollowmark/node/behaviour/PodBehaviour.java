@@ -22,9 +22,9 @@ import java.util.regex.Pattern;
 /**
  * The behaviour of each container of one pod, init containers first.
  *
- * @param complaints about annotations that could not be used
+ * @param warnings describe the annotations that could not be used
  */
-public record PodBehaviour(List<ContainerBehaviour> containers, List<String> complaints) {
+public record PodBehaviour(List<ContainerBehaviour> containers, List<String> warnings) {
   private static final Pattern PAUSE = Pattern.compile("(.*/)?pause([:@][^/]*)?");
   private static final PodBehaviour ONE_SERVER =
       new PodBehaviour(List.of(ContainerBehaviour.SERVER), List.of());
@@ -38,9 +38,9 @@ public record PodBehaviour(List<ContainerBehaviour> containers, List<String> com
     List<Container> all = new ArrayList<>(pod.getSpec().getInitContainersList());
     all.addAll(pod.getSpec().getContainersList());
     List<BehaviourSetting> settings = new ArrayList<>();
-    List<String> complaints = new ArrayList<>();
+    List<String> warnings = new ArrayList<>();
     rules.forEach(rule -> addLayer(settings, rule.settingsFor(metadata.getLabelsMap())));
-    addLayer(settings, annotated(metadata, Lists.transform(all, Container::getName), complaints));
+    addLayer(settings, annotated(metadata, Lists.transform(all, Container::getName), warnings));
     boolean job =
         ObjectMetas.controller(metadata)
             .filter(
@@ -61,8 +61,8 @@ public record PodBehaviour(List<ContainerBehaviour> containers, List<String> com
                   container.getName(),
                   seed * 31 + ObjectMetas.key(pod).hashCode()));
     }
-    PodBehaviour script = new PodBehaviour(List.copyOf(behaviours), List.copyOf(complaints));
-    return script.equals(ONE_SERVER) ? ONE_SERVER : script;
+    PodBehaviour podBehaviour = new PodBehaviour(List.copyOf(behaviours), List.copyOf(warnings));
+    return podBehaviour.equals(ONE_SERVER) ? ONE_SERVER : podBehaviour;
   }
 
   /** Within a layer, a setting for one container overrides that for all. */
@@ -73,7 +73,7 @@ public record PodBehaviour(List<ContainerBehaviour> containers, List<String> com
   }
 
   private static List<BehaviourSetting> annotated(
-      ObjectMeta pod, List<String> containers, List<String> complaints) {
+      ObjectMeta pod, List<String> containers, List<String> warnings) {
     List<BehaviourSetting> settings = new ArrayList<>();
     pod.getAnnotationsMap()
         .forEach(
@@ -91,7 +91,7 @@ public record PodBehaviour(List<ContainerBehaviour> containers, List<String> com
                 }
                 settings.add(setting);
               } catch (BadInput e) {
-                complaints.add("Ignoring the annotation " + name + ": " + e.getMessage());
+                warnings.add("Ignoring the annotation " + name + ": " + e.getMessage());
               }
             });
     return settings;

@@ -1,5 +1,5 @@
 /**
- * Internal. What pretend containers do: the defaults, and the annotations and rules that change
+ * Internal. What emulated containers do: the defaults, and the annotations and rules that change
  * them.
  */
 package io.hollowmark.node.behaviour;

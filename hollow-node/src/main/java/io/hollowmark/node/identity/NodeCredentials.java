@@ -1,12 +1,12 @@
 package io.hollowmark.node.identity;
 
-import io.hollowmark.runtime.Environment;
 import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.google.common.base.Suppliers;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;

@@ -22,18 +22,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One hollow node, from its start to its stop. It keeps nothing that the API does not hold, so a
- * restart is a new instance. Confined to its uplink's loop.
+ * restart is a new instance. Confined to its clients' loop.
  */
 public final class Kubelet implements NodeStatusUpdater.Listener {
   private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
 
-  private final KubeletConfig machine;
-  private final KubeletClients uplink;
-  private final LeaseMetrics vitals;
+  private final KubeletConfig config;
+  private final KubeletClients clients;
+  private final LeaseMetrics leaseMetrics;
   private final NodeEvents events;
   private final NodeRegistration registration;
   private final NodeLeaseController lease;
-  private final NodeStatusUpdater reporter;
+  private final NodeStatusUpdater statusUpdater;
   private final PodAddresses addresses;
   private final @Nullable NumaZones zones;
   private final PodManager pods;
@@ -43,32 +43,32 @@ public final class Kubelet implements NodeStatusUpdater.Listener {
    * @param onHostNetwork hears of each pod that gets the node's own address
    */
   public Kubelet(
-      KubeletConfig machine,
-      KubeletClients uplink,
-      LeaseMetrics vitals,
+      KubeletConfig config,
+      KubeletClients clients,
+      LeaseMetrics leaseMetrics,
       Consumer<Pod> onHostNetwork,
       RandomGenerator random) {
-    this.machine = machine;
-    this.uplink = uplink;
-    this.vitals = vitals;
-    events = new NodeEvents(uplink, machine.name());
-    registration = new NodeRegistration(uplink, machine, events);
-    lease = new NodeLeaseController(uplink.heartbeats(), machine, vitals, random);
-    addresses = new PodAddresses(machine.podRanges(), machine.sharedPodAddresses());
+    this.config = config;
+    this.clients = clients;
+    this.leaseMetrics = leaseMetrics;
+    events = new NodeEvents(clients, config.name());
+    registration = new NodeRegistration(clients, config, events);
+    lease = new NodeLeaseController(clients.heartbeatClient(), config, leaseMetrics, random);
+    addresses = new PodAddresses(config.podRanges(), config.sharedPodAddresses());
     zones =
-        machine.numa() == null
+        config.numa() == null
             ? null
-            : new NumaZones(machine.name(), machine.numa(), uplink.operator());
-    reporter = new NodeStatusUpdater(uplink.heartbeats(), machine, events, this, random);
+            : new NumaZones(config.name(), config.numa(), clients.adminClient());
+    statusUpdater = new NodeStatusUpdater(clients.heartbeatClient(), config, events, this, random);
     pods =
         new PodManager(
-            machine.address(),
+            config.address(),
             addresses,
-            reporter.images(),
+            statusUpdater.images(),
             zones,
-            machine.scripts(),
-            machine.started(),
-            reporter::latest,
+            config.podBehaviours(),
+            config.started(),
+            statusUpdater::latest,
             onHostNetwork,
             random);
   }
@@ -77,13 +77,13 @@ public final class Kubelet implements NodeStatusUpdater.Listener {
    * Succeeds once the node is Ready and has listed its pods, or is stopped. When it fails for lack
    * of time the node keeps trying.
    *
-   * @param configuredUid of a Node that has had the machine's labels, taints and ranges before, and
-   *     keeps what others made of them
+   * @param configuredUid of a Node that has had the configured labels, taints and ranges before,
+   *     and keeps what others made of them
    */
   public Future<Void> start(String configuredUid) {
     registration.takeAsConfigured(configuredUid);
     Cancellable timeout =
-        uplink
+        clients
             .client()
             .loop()
             .after(
@@ -92,37 +92,38 @@ public final class Kubelet implements NodeStatusUpdater.Listener {
                     started.tryFail(
                         new CannotRun(
                             "the node "
-                                + machine.name()
+                                + config.name()
                                 + " has not started after "
                                 + GoDuration.format(START_TIMEOUT)
                                 + ": "
-                                + registration.trouble())));
-    uplink.watch(reporter);
-    if (uplink.faithful()) {
+                                + registration.lastError())));
+    clients.watch(statusUpdater);
+    if (clients.sendsAllRequests()) {
       lease.start();
     }
     registration
         .prepare()
-        .compose(ready -> registration.createNode(ready).compose(node -> announce(node, ready)))
-        .compose(ready -> registration.persist(this::run))
-        .onComplete(done -> started.tryComplete(), failure -> started.tryFail(explained(failure)));
+        .compose(
+            ready -> registration.createNode(ready).compose(node -> reportRegistered(node, ready)))
+        .compose(ready -> registration.retry(this::run))
+        .onComplete(done -> started.tryComplete(), failure -> started.tryFail(withRemedy(failure)));
     return started.future().onComplete(over -> timeout.cancel());
   }
 
-  /** As when a kubelet is killed: it says nothing more, and its Node and pods stay. */
+  /** As when a kubelet is killed: it sends nothing more, and its Node and pods stay. */
   public void stop() {
     registration.stop();
     lease.stop();
-    reporter.stop();
+    statusUpdater.stop();
     pods.stop();
     if (zones != null) {
       zones.stop();
     }
-    uplink.close();
+    clients.close();
     started.tryComplete();
   }
 
-  /** What to start the node's next instance with. */
+  /** The uid to pass to {@link #start} of this node's next kubelet. */
   public String configuredUid() {
     return registration.configuredUid();
   }
@@ -143,50 +144,52 @@ public final class Kubelet implements NodeStatusUpdater.Listener {
 
   @Override
   public void missing() {
-    vitals.warnOnce(
+    leaseMetrics.warnOnce(
         "deleted",
         "the Node "
-            + machine.name()
+            + config.name()
             + " was deleted. Like a kubelet, a hollow node does not register again until it is restarted");
     if (pods.count() > 0) {
-      // A kubelet that goes over a pod without a Node makes one up, twice.
-      events.describedAnew();
-      events.describedAnew();
+      // A kubelet that syncs a pod while its Node is missing builds an initial Node twice.
+      events.recordInitialConditions();
+      events.recordInitialConditions();
     }
   }
 
   @Override
   public void displaced(CannotRun why) {
     if (!started.tryFail(why)) {
-      vitals.warnOnce("displaced", "a hollow node has stopped, since " + why.getMessage());
+      leaseMetrics.warnOnce("displaced", "a hollow node has stopped, since " + why.getMessage());
     }
     stop();
   }
 
-  private Future<Void> announce(Node node, boolean ready) {
+  private Future<Void> reportRegistered(Node node, boolean ready) {
     return registration
-        .persist(() -> reporter.registered(node, ready))
+        .retry(() -> statusUpdater.registered(node, ready))
         .compose(
             reported ->
                 zones == null
                     ? succeededFuture()
-                    : registration.persist(
-                        () -> requireNonNull(zones).create(node.getMetadata(), machine.marks())))
+                    : registration.retry(
+                        () ->
+                            requireNonNull(zones)
+                                .create(node.getMetadata(), config.commonLabels())))
         .compose(
             published ->
                 ready
                     ? succeededFuture()
                     : registration
                         .ensureCsiNode()
-                        .compose(ensured -> registration.persist(reporter::becomeReady)));
+                        .compose(ensured -> registration.retry(statusUpdater::becomeReady)));
   }
 
   private Future<Void> run() {
-    if (!uplink.faithful()) {
+    if (!clients.sendsAllRequests()) {
       lease.start();
     }
-    reporter.start();
-    return pods.start(uplink.podServers())
+    statusUpdater.start();
+    return pods.start(clients.podSources())
         .onSuccess(
             listed -> {
               if (zones != null) {
@@ -195,14 +198,14 @@ public final class Kubelet implements NodeStatusUpdater.Listener {
             });
   }
 
-  private Throwable explained(Throwable failure) {
+  private Throwable withRemedy(Throwable failure) {
     if (!(failure instanceof ApiException)) {
       return failure;
     }
     boolean refused = ImmutableSet.of(401, 403).contains(ApiException.code(failure));
     return new CannotRun(
         "the node "
-            + machine.name()
+            + config.name()
             + " cannot start: "
             + failure.getMessage()
             + (refused ? "; try another --node-identity" : ""),

@@ -7,25 +7,25 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.node.pod.PodSource;
 import java.util.List;
 
-/** How one node reaches the API, from start to stop. Confined to the node's loop. */
+/** The API clients of one kubelet, from its start to its stop. Confined to the node's loop. */
 public interface KubeletClients {
   /** Whether it sends all that a kubelet does, and not only Leases and status. */
-  boolean faithful();
+  boolean sendsAllRequests();
 
   /** For the Lease and the Node's status. No other work can hold it up. */
-  ApiClient heartbeats();
+  ApiClient heartbeatClient();
 
   /** For the node's other requests. */
   ApiClient client();
 
   /** The kubeconfig's user, for what a kubelet may not do. */
-  ApiClient operator();
+  ApiClient adminClient();
 
   EventRecorder events();
 
-  List<PodSource> podServers();
+  List<PodSource> podSources();
 
-  /** Starts the node's standing watches, of which one tells of its own Node. */
+  /** Starts the node's standing watches, one of which is on its own Node. */
   void watch(Reflector.Sink<Node> self);
 
   /** Ends the watches, and sends nothing more. */

@@ -13,11 +13,11 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one node is.
+ * The settings of one hollow kubelet.
  *
  * @param node as it is first registered, but for its conditions
  * @param started hears a pod's uid, and the time, when all its containers have first started
- * @param marks labels for everything that it creates
+ * @param commonLabels labels for everything that it creates
  * @param sharedPodAddresses what every pod gets; empty if each gets its own
  */
 public record KubeletConfig(
@@ -26,9 +26,9 @@ public record KubeletConfig(
     List<String> sharedPodAddresses,
     Duration statusReportFrequency,
     @Nullable NumaLayout numa,
-    Function<Pod, PodBehaviour> scripts,
-    Map<String, String> marks,
-    NodeOwnership tenure,
+    Function<Pod, PodBehaviour> podBehaviours,
+    Map<String, String> commonLabels,
+    NodeOwnership ownership,
     ObjLongConsumer<String> started) {
   public String name() {
     return node.getMetadata().getName();

@@ -10,7 +10,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How well a process keeps up with its nodes, measured on their Lease timers. Safe for any thread.
+ * Measures how late the nodes' Lease timers run, which shows whether the process keeps up. Safe for
+ * any thread.
  */
 public final class LeaseMetrics {
   /**
@@ -23,7 +24,7 @@ public final class LeaseMetrics {
 
   private final LongAdder lateLeases = new LongAdder();
   private final org.HdrHistogram.Recorder lagMillis = new org.HdrHistogram.Recorder(2);
-  private final Set<String> said = ConcurrentHashMap.newKeySet();
+  private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
   public long lateLeases() {
     return lateLeases.sum();
@@ -46,7 +47,7 @@ public final class LeaseMetrics {
 
   /** Logs the first of each topic, however many nodes meet it. */
   void warnOnce(String topic, String message) {
-    if (said.add(topic)) {
+    if (warned.add(topic)) {
       LOG.warn("{}", message);
     }
   }

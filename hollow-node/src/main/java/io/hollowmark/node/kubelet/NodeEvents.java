@@ -5,7 +5,7 @@ import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.kube.object.Kinds;
 
 /** The Events that are about a node itself. */
-record NodeEvents(KubeletClients uplink, String name) {
+record NodeEvents(KubeletClients clients, String name) {
   void starting() {
     record("Starting", "Starting kubelet.");
   }
@@ -14,14 +14,14 @@ record NodeEvents(KubeletClients uplink, String name) {
     record(state, "Node " + name + " status is now: " + state);
   }
 
-  void describedAnew() {
+  void recordInitialConditions() {
     NodeStatusSetters.FIRST_EVENTS.forEach(this::becomes);
   }
 
   private void record(String reason, String message) {
-    if (uplink.faithful()) {
+    if (clients.sendsAllRequests()) {
       // A kubelet gives the name as the uid, and kubectl describe looks for that.
-      uplink
+      clients
           .events()
           .record(
               ObjectReference.newBuilder()

@@ -32,27 +32,28 @@ final class NodeLeaseController {
       new Backoff(Duration.ofMillis(200), Duration.ofSeconds(7), 0);
 
   /**
-   * What looking for the Lease came to. There is none while the Node that would own it is missing.
+   * The result of reading or creating the Lease. There is no Lease while the Node that would own it
+   * is missing.
    */
   private record Found(@Nullable Lease lease, boolean created) {}
 
   private final ApiClient client;
   private final String name;
-  private final Map<String, String> marks;
-  private final NodeOwnership tenure;
-  private final LeaseMetrics vitals;
+  private final Map<String, String> commonLabels;
+  private final NodeOwnership ownership;
+  private final LeaseMetrics leaseMetrics;
   private final RandomGenerator random;
   private @Nullable Lease latest;
   private Cancellable timer = Cancellable.NOTHING;
   private boolean stopped;
 
   NodeLeaseController(
-      ApiClient client, KubeletConfig machine, LeaseMetrics vitals, RandomGenerator random) {
+      ApiClient client, KubeletConfig config, LeaseMetrics leaseMetrics, RandomGenerator random) {
     this.client = client;
-    name = machine.name();
-    marks = machine.marks();
-    tenure = machine.tenure();
-    this.vitals = vitals;
+    name = config.name();
+    commonLabels = config.commonLabels();
+    ownership = config.ownership();
+    this.leaseMetrics = leaseMetrics;
     this.random = random;
   }
 
@@ -74,7 +75,7 @@ final class NodeLeaseController {
               after(
                   delay,
                   () -> {
-                    vitals.renewalBegun(client.loop().nanos() - due);
+                    leaseMetrics.renewalBegun(client.loop().nanos() - due);
                     renew();
                   });
             });
@@ -124,7 +125,7 @@ final class NodeLeaseController {
             failure -> {
               int code = ApiException.code(failure);
               if (code != 0 && code != 409 && !ApiException.temporary(failure)) {
-                vitals.warnOnce(
+                leaseMetrics.warnOnce(
                     "lease", "the Lease of " + name + " cannot be kept: " + failure.getMessage());
               }
               Promise<Found> again = Promise.promise();
@@ -146,13 +147,13 @@ final class NodeLeaseController {
   private Future<Lease> blank() {
     return client
         .send(Call.to(Call.Verb.GET, Kinds.NODE, "", name).timeout(TIMEOUT), Kinds.NODE)
-        .map(tenure::require)
+        .map(ownership::require)
         .map(
             node ->
                 Lease.newBuilder()
                     .setMetadata(
                         ObjectMetas.named(NAMESPACE, name).toBuilder()
-                            .putAllLabels(marks)
+                            .putAllLabels(commonLabels)
                             .addOwnerReferences(
                                 ObjectMetas.ownerReference(Kinds.NODE, node.getMetadata())))
                     .setSpec(
@@ -166,7 +167,7 @@ final class NodeLeaseController {
     return lease.toBuilder()
         .setSpec(
             lease.getSpec().toBuilder()
-                .setRenewTime(Times.micro(tenure.holder().renewTime(client.loop().now()))))
+                .setRenewTime(Times.micro(ownership.holder().renewTime(client.loop().now()))))
         .build();
   }
 

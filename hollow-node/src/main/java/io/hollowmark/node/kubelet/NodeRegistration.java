@@ -2,7 +2,6 @@ package io.hollowmark.node.kubelet;
 
 import static io.hollowmark.runtime.Future.failedFuture;
 import static io.hollowmark.runtime.Future.succeededFuture;
-import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
@@ -14,12 +13,10 @@ import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
-import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.k8s.storage.v1.CSINode;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.kube.time.Times;
@@ -31,7 +28,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Creates or takes over a Node and its CSINode, with the requests of a kubelet that starts. */
 final class NodeRegistration {
@@ -39,19 +35,7 @@ final class NodeRegistration {
       new Backoff(Duration.ofMillis(200), Duration.ofSeconds(7), 0);
 
   /** How often a kubelet on a new machine looks for its Node before it has created it. */
-  private static final int EARLY_LOOKS = 3;
-
-  private static final String MIGRATED_PLUGINS =
-      Stream.of(
-              "aws-ebs",
-              "azure-disk",
-              "azure-file",
-              "cinder",
-              "gce-pd",
-              "portworx-volume",
-              "vsphere-volume")
-          .map(plugin -> "kubernetes.io/" + plugin)
-          .collect(joining(","));
+  private static final int EARLY_ATTEMPTS = 3;
 
   /** The labels under Kubernetes' own domains that NodeRestriction lets a kubelet set. */
   private static final Pattern RESERVED = Pattern.compile("([^/]*\\.)?(kubernetes|k8s)\\.io/.*");
@@ -60,21 +44,21 @@ final class NodeRegistration {
       Pattern.compile(
           "([^/]*\\.)?(kubelet|node)\\.kubernetes\\.io/.*|kubernetes\\.io/(hostname|os|arch)|beta\\.kubernetes\\.io/(os|arch|instance-type)|(topology|failure-domain\\.beta)\\.kubernetes\\.io/(zone|region)");
 
-  private final KubeletClients uplink;
-  private final KubeletConfig machine;
+  private final KubeletClients clients;
+  private final KubeletConfig config;
   private final NodeEvents events;
   private Cancellable timer = Cancellable.NOTHING;
-  private String trouble = "no answer";
+  private String lastError = "no answer";
   private String configuredUid = "";
   private boolean stopped;
 
-  NodeRegistration(KubeletClients uplink, KubeletConfig machine, NodeEvents events) {
-    this.uplink = uplink;
-    this.machine = machine;
+  NodeRegistration(KubeletClients clients, KubeletConfig config, NodeEvents events) {
+    this.clients = clients;
+    this.config = config;
     this.events = events;
   }
 
-  /** Of the Node that last got the machine's labels, taints and ranges. */
+  /** The uid of the Node that last got the configured labels, taints and ranges. */
   String configuredUid() {
     return configuredUid;
   }
@@ -84,8 +68,8 @@ final class NodeRegistration {
   }
 
   /** What last kept a request from succeeding. */
-  String trouble() {
-    return trouble;
+  String lastError() {
+    return lastError;
   }
 
   void stop() {
@@ -94,40 +78,39 @@ final class NodeRegistration {
   }
 
   /**
-   * What comes before the Node is created. Returns whether the CSINode is in order, so that the
-   * node can be Ready at once.
+   * Sends the requests that come before the Node is created. Returns whether the CSINode is in
+   * order, so that the node can be Ready at once.
    */
   Future<Boolean> prepare() {
-    if (!uplink.faithful()) {
+    if (!clients.sendsAllRequests()) {
       return succeededFuture(true);
     }
     events.starting();
-    return uplink
+    return clients
         .client()
         .send(
-            Call.to(Call.Verb.GET, Kinds.CSI_NODE, "", machine.name())
-                .param("resourceVersion", "0"))
-        .transform(either -> lookForNode(EARLY_LOOKS))
+            Call.to(Call.Verb.GET, Kinds.CSI_NODE, "", config.name()).param("resourceVersion", "0"))
+        .transform(either -> awaitNode(EARLY_ATTEMPTS))
         .onSuccess(
             hollow ->
-                uplink
+                clients
                     .client()
                     .send(
                         Query.ALL
-                            .withFields("spec.nodeName=" + machine.name())
+                            .withFields("spec.nodeName=" + config.name())
                             .call(Call.Verb.DELETECOLLECTION, Kinds.RESOURCE_SLICE)
                             .body(Kinds.DELETE_OPTIONS, DeleteOptions.getDefaultInstance())));
   }
 
   Future<Node> createNode(boolean ready) {
-    Time now = Times.of(uplink.client().loop().now());
+    Time now = Times.of(clients.client().loop().now());
     Node.Builder node =
-        machine.node().toBuilder()
+        config.node().toBuilder()
             .setStatus(
-                NodeStatusSetters.beating(
-                    NodeStatusSetters.wanted(
+                NodeStatusSetters.withHeartbeat(
+                    NodeStatusSetters.desired(
                         NodeStatus.getDefaultInstance(),
-                        machine.node().getStatus(),
+                        config.node().getStatus(),
                         ready,
                         List.of(),
                         now,
@@ -135,14 +118,14 @@ final class NodeRegistration {
                     now));
     node.getMetadataBuilder()
         .clearLabels()
-        .putAllLabels(machine.marks())
+        .putAllLabels(config.commonLabels())
         .putAllLabels(
             Maps.filterKeys(
-                machine.node().getMetadata().getLabelsMap(),
+                config.node().getMetadata().getLabelsMap(),
                 key -> !RESERVED.matcher(key).matches() || ALLOWED.matcher(key).matches()));
-    return persist(
+    return retry(
         () ->
-            uplink
+            clients
                 .client()
                 .create(Kinds.NODE, node.build())
                 .recover(
@@ -158,11 +141,11 @@ final class NodeRegistration {
 
   /** Fails with 404 while there is no Node to own it. */
   Future<Void> ensureCsiNode() {
-    return persist(
+    return retry(
         () ->
-            uplink
+            clients
                 .client()
-                .get(Kinds.CSI_NODE, "", machine.name())
+                .get(Kinds.CSI_NODE, "", config.name())
                 .recover(
                     failure ->
                         ApiException.code(failure) == 404
@@ -172,46 +155,17 @@ final class NodeRegistration {
                     found ->
                         ownNode()
                             .compose(
-                                node -> {
-                                  OwnerReference owner =
-                                      ObjectMetas.ownerReference(Kinds.NODE, node.getMetadata())
-                                          .build();
-                                  if (found.getMetadata().getOwnerReferencesList().stream()
-                                      .anyMatch(each -> each.getUid().equals(owner.getUid()))) {
-                                    return succeededFuture();
-                                  }
-                                  CSINode.Builder wanted = found.toBuilder();
-                                  wanted
-                                      .getMetadataBuilder()
-                                      .setName(machine.name())
-                                      .putAllLabels(machine.marks())
-                                      .putAnnotations(
-                                          "storage.alpha.kubernetes.io/migrated-plugins",
-                                          MIGRATED_PLUGINS)
-                                      .clearOwnerReferences()
-                                      .addOwnerReferences(owner);
-                                  // One that an earlier Node left behind may be collected at any
-                                  // moment.
-                                  return found.hasMetadata()
-                                      ? uplink
-                                          .client()
-                                          .update(Kinds.CSI_NODE, wanted.build())
-                                          .<Void>mapEmpty()
-                                          .recover(ApiException.ignoring(404, 409))
-                                      : uplink
-                                          .client()
-                                          .create(Kinds.CSI_NODE, wanted.build())
-                                          .<Void>mapEmpty()
-                                          .recover(ApiException.ignoring(409));
-                                })));
+                                node ->
+                                    CsiNodes.adopt(
+                                        clients.client(), found, node, config.commonLabels()))));
   }
 
   /** Repeats the work until it succeeds or is refused for good. */
-  <T> Future<T> persist(Supplier<Future<T>> work) {
-    return persist(work, 0);
+  <T> Future<T> retry(Supplier<Future<T>> work) {
+    return retry(work, 0);
   }
 
-  private <T> Future<T> persist(Supplier<Future<T>> work, int failures) {
+  private <T> Future<T> retry(Supplier<Future<T>> work, int failures) {
     if (stopped) {
       return failedFuture("the node was stopped");
     }
@@ -223,43 +177,43 @@ final class NodeRegistration {
                   || !(ApiException.temporary(failure) || ApiException.code(failure) == 409)) {
                 return failedFuture(failure);
               }
-              trouble = String.valueOf(failure.getMessage());
+              lastError = String.valueOf(failure.getMessage());
               Promise<T> again = Promise.promise();
               timer =
-                  uplink
+                  clients
                       .client()
                       .loop()
                       .after(
                           BACKOFF.delay(failures),
-                          () -> persist(work, failures + 1).onComplete(again::handle));
+                          () -> retry(work, failures + 1).onComplete(again::handle));
               return again.future();
             });
   }
 
-  private Future<Boolean> lookForNode(int looks) {
+  private Future<Boolean> awaitNode(int attempts) {
     return ensureCsiNode()
         .transform(
             result -> {
               if (result.failed() && ApiException.code(result.cause()) != 404) {
                 return failedFuture(result.cause());
               }
-              events.describedAnew();
-              return result.succeeded() || looks == 1
+              events.recordInitialConditions();
+              return result.succeeded() || attempts == 1
                   ? succeededFuture(result.succeeded())
-                  : lookForNode(looks - 1);
+                  : awaitNode(attempts - 1);
             });
   }
 
   private Future<Node> ownNode() {
-    return uplink.client().get(Kinds.NODE, "", machine.name()).map(machine.tenure()::require);
+    return clients.client().get(Kinds.NODE, "", config.name()).map(config.ownership()::require);
   }
 
   /** Adds what the Node lacks and a kubelet may not set. */
   private Future<Node> configure(Node node) {
-    NodeSpec wanted = machine.node().getSpec();
+    NodeSpec desired = config.node().getSpec();
     Node.Builder configured = node.toBuilder();
-    configured.getMetadataBuilder().putAllLabels(machine.node().getMetadata().getLabelsMap());
-    for (Taint taint : wanted.getTaintsList()) {
+    configured.getMetadataBuilder().putAllLabels(config.node().getMetadata().getLabelsMap());
+    for (Taint taint : desired.getTaintsList()) {
       configured.getSpecBuilder().getTaintsBuilderList().stream()
           .filter(
               each ->
@@ -273,8 +227,8 @@ final class NodeRegistration {
     if (node.getSpec().getPodCIDR().isEmpty()) {
       configured
           .getSpecBuilder()
-          .setPodCIDR(wanted.getPodCIDR())
-          .addAllPodCIDRs(wanted.getPodCIDRsList());
+          .setPodCIDR(desired.getPodCIDR())
+          .addAllPodCIDRs(desired.getPodCIDRsList());
     }
     ObjectNode patch = StrategicDiff.between(node, configured.build());
     if (patch.isEmpty()) {
@@ -287,6 +241,6 @@ final class NodeRegistration {
           .withObjectProperty("metadata")
           .put("resourceVersion", node.getMetadata().getResourceVersion());
     }
-    return uplink.operator().patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch);
+    return clients.adminClient().patch(Kinds.NODE, node.getMetadata(), PatchType.STRATEGIC, patch);
   }
 }

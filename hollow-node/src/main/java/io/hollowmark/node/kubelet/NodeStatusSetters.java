@@ -7,7 +7,7 @@ import io.hollowmark.k8s.meta.v1.Time;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The status that a node wants its Node to have. */
+/** Computes a Node's desired status, as a kubelet's status setters do. */
 final class NodeStatusSetters {
   /** A condition as it is when all is well, and the Event that says when it has become so. */
   private record Healthy(String type, String status, String reason, String message, String event) {}
@@ -38,7 +38,7 @@ final class NodeStatusSetters {
       new Healthy(
           "Ready", "False", "KubeletNotReady", "CSINode is not yet initialized", "NodeNotReady");
 
-  /** What a kubelet says each time that it describes its Node from nothing. */
+  /** The Events that a kubelet records each time that it builds its initial Node. */
   static final List<String> FIRST_EVENTS =
       CONDITIONS.subList(0, 3).stream().map(Healthy::event).toList();
 
@@ -50,54 +50,54 @@ final class NodeStatusSetters {
    *
    * @param events hears the reason of each Event that the change calls for
    */
-  static NodeStatus wanted(
+  static NodeStatus desired(
       NodeStatus old,
-      NodeStatus machine,
+      NodeStatus config,
       boolean ready,
       List<ContainerImage> images,
       Time now,
       Consumer<String> events) {
     NodeStatus.Builder status =
-        old.toBuilder().putAllCapacity(machine.getCapacityMap()).clearAllocatable();
+        old.toBuilder().putAllCapacity(config.getCapacityMap()).clearAllocatable();
     status
         .putAllAllocatable(status.getCapacityMap())
-        .putAllAllocatable(machine.getAllocatableMap())
+        .putAllAllocatable(config.getAllocatableMap())
         .clearAddresses()
-        .addAllAddresses(machine.getAddressesList())
+        .addAllAddresses(config.getAddressesList())
         .clearRuntimeHandlers()
-        .addAllRuntimeHandlers(machine.getRuntimeHandlersList())
+        .addAllRuntimeHandlers(config.getRuntimeHandlersList())
         .clearImages()
         .addAllImages(images)
-        .setDaemonEndpoints(machine.getDaemonEndpoints())
-        .setNodeInfo(machine.getNodeInfo())
-        .setFeatures(machine.getFeatures());
+        .setDaemonEndpoints(config.getDaemonEndpoints())
+        .setNodeInfo(config.getNodeInfo())
+        .setFeatures(config.getFeatures());
     for (Healthy usual : CONDITIONS) {
-      Healthy wanted = ready || !usual.type().equals(STARTING.type()) ? usual : STARTING;
+      Healthy desired = ready || !usual.type().equals(STARTING.type()) ? usual : STARTING;
       NodeCondition.Builder condition =
           status.getConditionsBuilderList().stream()
               .filter(each -> each.getType().equals(usual.type()))
               .findFirst()
               .orElseGet(status::addConditionsBuilder);
-      if (!condition.getStatus().equals(wanted.status())) {
-        events.accept(wanted.event());
+      if (!condition.getStatus().equals(desired.status())) {
+        events.accept(desired.event());
         condition.setLastTransitionTime(now);
       }
       condition
-          .setType(wanted.type())
-          .setStatus(wanted.status())
-          .setReason(wanted.reason())
-          .setMessage(wanted.message());
+          .setType(desired.type())
+          .setStatus(desired.status())
+          .setReason(desired.reason())
+          .setMessage(desired.message());
     }
     return status.build();
   }
 
-  static NodeStatus beating(NodeStatus status, Time now) {
-    NodeStatus.Builder beating = status.toBuilder();
-    beating.getConditionsBuilderList().stream()
+  static NodeStatus withHeartbeat(NodeStatus status, Time now) {
+    NodeStatus.Builder withHeartbeat = status.toBuilder();
+    withHeartbeat.getConditionsBuilderList().stream()
         .filter(
             condition ->
                 CONDITIONS.stream().anyMatch(own -> own.type().equals(condition.getType())))
         .forEach(condition -> condition.setLastHeartbeatTime(now));
-    return beating.build();
+    return withHeartbeat.build();
   }
 }

@@ -28,18 +28,18 @@ import java.util.Optional;
 import java.util.random.RandomGenerator;
 
 /**
- * Keeps one Node's status true. A kubelet compares it with its watch cache every ten seconds; this
- * keeps those times, but wakes only for one at which something has changed or a report is due.
+ * Keeps one Node's status up to date. A kubelet compares it with its watch cache every ten seconds;
+ * this keeps those times, but wakes only for one at which something has changed or a report is due.
  */
 final class NodeStatusUpdater implements Reflector.Sink<Node> {
   private static final Duration CHECK_PERIOD = Duration.ofSeconds(10);
 
   /** The mean of a kubelet's jitter. */
-  private static final double STRETCH = 1.02;
+  private static final double JITTER_FACTOR = 1.02;
 
   private static final int ATTEMPTS = 5;
 
-  /** Hears of the Node. */
+  /** Is told about changes to the Node. */
   interface Listener {
     void changed(Node node);
 
@@ -51,7 +51,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
   }
 
   private final ApiClient client;
-  private final KubeletConfig machine;
+  private final KubeletConfig config;
   private final NodeEvents events;
   private final Listener listener;
   private final RandomGenerator random;
@@ -71,18 +71,20 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
 
   NodeStatusUpdater(
       ApiClient client,
-      KubeletConfig machine,
+      KubeletConfig config,
       NodeEvents events,
       Listener listener,
       RandomGenerator random) {
     this.client = client;
-    this.machine = machine;
+    this.config = config;
     this.events = events;
     this.listener = listener;
     this.random = random;
-    latest = machine.node();
+    latest = config.node();
     period =
-        (long) (STRETCH * Comparators.min(CHECK_PERIOD, machine.statusReportFrequency()).toNanos());
+        (long)
+            (JITTER_FACTOR
+                * Comparators.min(CHECK_PERIOD, config.statusReportFrequency()).toNanos());
     origin = client.loop().nanos();
     reportDue = origin;
   }
@@ -95,7 +97,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
     return images;
   }
 
-  /** The first report, which is sent even if it says nothing. */
+  /** The first report, which is sent even if the patch is empty. */
   Future<Void> registered(Node node, boolean isReady) {
     put(node);
     images.restore(node.getStatus());
@@ -103,7 +105,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
     return check(1);
   }
 
-  /** Reports the node Ready, if it is not yet, and goes on by itself from there. */
+  /** Reports the node Ready, if it is not yet, and keeps it so. */
   Future<Void> becomeReady() {
     ready = true;
     return check(1);
@@ -130,7 +132,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
 
   @Override
   public void put(Node node) {
-    Optional<CannotRun> refusal = machine.tenure().refusal(node);
+    Optional<CannotRun> refusal = config.ownership().refusal(node);
     if (refusal.isPresent()) {
       listener.displaced(refusal.get());
     } else if (missing
@@ -188,11 +190,11 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
         attempt > 1
             ? client
                 .send(
-                    Call.to(Call.Verb.GET, Kinds.NODE, "", machine.name())
+                    Call.to(Call.Verb.GET, Kinds.NODE, "", config.name())
                         .timeout(NodeLeaseController.TIMEOUT),
                     Kinds.NODE)
                 .onSuccess(this::put)
-                .map(machine.tenure()::require)
+                .map(config.ownership()::require)
             : missing ? failedFuture("the Node is gone") : succeededFuture(latest);
     return current
         .compose(this::update)
@@ -206,21 +208,22 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
     }
     Time now = Times.of(client.loop().now());
     long begun = client.loop().nanos();
-    NodeStatus wanted =
-        NodeStatusSetters.wanted(
+    NodeStatus desired =
+        NodeStatusSetters.desired(
             node.getStatus(),
-            machine.node().getStatus(),
+            config.node().getStatus(),
             ready,
             images.reported(),
             now,
             events::becomes);
-    boolean changed = !StrategicDiff.between(node.getStatus(), wanted).isEmpty();
+    boolean changed = !StrategicDiff.between(node.getStatus(), desired).isEmpty();
     if (!changed && begun < reportDue) {
       return succeededFuture();
     }
     ObjectNode patch =
         StrategicDiff.between(
-            node, node.toBuilder().setStatus(NodeStatusSetters.beating(wanted, now)).build());
+            node,
+            node.toBuilder().setStatus(NodeStatusSetters.withHeartbeat(desired, now)).build());
     return client
         .send(
             Call.to(Call.Verb.PATCH, Kinds.NODE, node.getMetadata())
@@ -235,7 +238,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
               reportDue =
                   begun
                       + (long)
-                          (machine.statusReportFrequency().toNanos()
+                          (config.statusReportFrequency().toNanos()
                               * (changed ? 0.5 + random.nextDouble() : 1));
               put(patched);
             })

@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The little that running a container needs of its spec. The pods of one template share it.
+ * The parts of a container's spec that are needed to run it. The pods of one template share it.
  *
  * @param fieldPath where Events find it in the pod
  */

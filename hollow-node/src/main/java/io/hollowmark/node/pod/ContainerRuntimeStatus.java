@@ -21,7 +21,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What there is to report of one container.
+ * The state of one container, from which its ContainerStatus is generated.
  *
  * @param run the newest; null if it has never started
  * @param previous the one before that
@@ -72,7 +72,8 @@ record ContainerRuntimeStatus(
   }
 
   /**
-   * From the status that an earlier kubelet wrote. It leaves open whether the container is over.
+   * From the status that an earlier kubelet wrote. That does not say whether the container will be
+   * restarted.
    */
   static ContainerRuntimeStatus read(ContainerStatus status) {
     int restarts = status.getRestartCount();
@@ -109,8 +110,11 @@ record ContainerRuntimeStatus(
     return new ContainerRuntimeStatus(run, previous, waiting, isStarted, isReady, over);
   }
 
-  /** It will not run again. One that has run shows how that ended, not why it waited. */
-  ContainerRuntimeStatus retired() {
+  /**
+   * Marks the container as never to run again. If it has run, its status shows that exit and no
+   * waiting reason.
+   */
+  ContainerRuntimeStatus noRestart() {
     return run == null ? this : new ContainerRuntimeStatus(run, previous, null, false, ready, true);
   }
 
@@ -184,7 +188,7 @@ record ContainerRuntimeStatus(
     return state.build();
   }
 
-  /** The same after a restart of the emulator, without being stored. */
+  /** The container id is derived, so that it is the same after a restart of the emulator. */
   private static String id(Pod pod, Container spec, Run run) {
     return "containerd://"
         + Hashing.sha256()

@@ -19,17 +19,17 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pretend container: pulled, started, probed, stopped and restarted. It has no timer of its
+ * One emulated container: pulled, started, probed, stopped and restarted. It has no timer of its
  * own: it says when it is next {@link #due}, on the loop's monotonic clock, and its pod calls then.
  */
 final class HollowContainer {
   static final long NO_TIME = Long.MAX_VALUE;
 
-  /** A kubelet's, for restarts and for pulls. */
+  /** A kubelet's back-off for restarts and image pulls. */
   private static final Backoff BACKOFF =
       new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(5), 0);
 
-  private static final Duration FORGIVEN_AFTER = Duration.ofMinutes(10);
+  private static final Duration BACKOFF_RESET = Duration.ofMinutes(10);
 
   /** The least time between two tries to make a container, as between a kubelet's failed syncs. */
   private static final Duration CREATE_RETRY = Duration.ofSeconds(10);
@@ -38,7 +38,7 @@ final class HollowContainer {
   private static final int INTERRUPTED = 143;
 
   /** The pod, as its containers see it. */
-  interface Surroundings {
+  interface PodContext {
     ObjectMeta pod();
 
     String restartPolicy();
@@ -59,7 +59,7 @@ final class HollowContainer {
     void event(String fieldPath, String type, String reason, String message);
   }
 
-  private enum Step {
+  private enum State {
     IDLE,
     CREATING,
     PULLING,
@@ -67,14 +67,14 @@ final class HollowContainer {
     STOPPING
   }
 
-  private final Surroundings pod;
-  private ContainerConfig plan;
+  private final PodContext pod;
+  private ContainerConfig config;
   private ContainerBehaviour behaviour;
-  private ContainerRuntimeStatus facts = ContainerRuntimeStatus.NEW;
+  private ContainerRuntimeStatus runtimeStatus = ContainerRuntimeStatus.NEW;
   private @Nullable ProbeWorker probes;
-  private Step step = Step.IDLE;
+  private State state = State.IDLE;
 
-  /** When the step began; for an idle container, when it exited or its pull failed. */
+  /** When the current state began; for an idle container, when it exited or its pull failed. */
   private long since;
 
   /** After a pull that no start could follow, when to pull again at the earliest. */
@@ -85,20 +85,20 @@ final class HollowContainer {
   private int crashes;
   private int failedPulls;
   private boolean created;
-  private boolean retired;
+  private boolean noRestart;
 
-  HollowContainer(Surroundings pod, ContainerConfig plan, ContainerBehaviour behaviour) {
+  HollowContainer(PodContext pod, ContainerConfig config, ContainerBehaviour behaviour) {
     this.pod = pod;
-    this.plan = plan;
+    this.config = config;
     this.behaviour = behaviour;
   }
 
-  ContainerConfig plan() {
-    return plan;
+  ContainerConfig config() {
+    return config;
   }
 
-  ContainerRuntimeStatus facts() {
-    return facts;
+  ContainerRuntimeStatus runtimeStatus() {
+    return runtimeStatus;
   }
 
   long due() {
@@ -106,57 +106,59 @@ final class HollowContainer {
   }
 
   boolean up() {
-    return step == Step.RUNNING || step == Step.STOPPING;
+    return state == State.RUNNING || state == State.STOPPING;
   }
 
-  /** Goes on from the status that an earlier kubelet wrote. */
+  /** Resumes from the status that an earlier kubelet wrote. */
   void adopt(ContainerStatus status, long now) {
-    facts = ContainerRuntimeStatus.read(status);
-    ContainerRuntimeStatus.Run run = facts.run();
+    runtimeStatus = ContainerRuntimeStatus.read(status);
+    ContainerRuntimeStatus.Run run = runtimeStatus.run();
     since = now;
     if (run != null && run.running()) {
-      step = Step.RUNNING;
+      state = State.RUNNING;
       since =
           now
               - Math.max(
                   0,
                   Duration.between(Instant.ofEpochSecond(run.startedAt()), pod.wallClock())
                       .toNanos());
-      watch(now);
-    } else if (run != null && facts.waiting() == null && !restartsAfter(run.exitCode(), false)) {
-      facts = facts.retired();
+      startProbing(now);
+    } else if (run != null
+        && runtimeStatus.waiting() == null
+        && !restartsAfter(run.exitCode(), false)) {
+      runtimeStatus = runtimeStatus.noRestart();
     }
   }
 
   /** Follows an edit of the pod. */
-  void revise(ContainerConfig newPlan, ContainerBehaviour newBehaviour, long now) {
-    if (plan.equals(newPlan) && behaviour.equals(newBehaviour)) {
+  void update(ContainerConfig newConfig, ContainerBehaviour newBehaviour, long now) {
+    if (config.equals(newConfig) && behaviour.equals(newBehaviour)) {
       return;
     }
-    plan = newPlan;
+    config = newConfig;
     behaviour = newBehaviour;
     failedPulls = 0;
-    if (step == Step.RUNNING) {
-      watch(now);
+    if (state == State.RUNNING) {
+      startProbing(now);
     }
   }
 
   /**
-   * Starts the container if it should run and does not. Returns false if it cannot be yet, and must
-   * be prompted again.
+   * Starts the container if it should run and does not. Returns false if it cannot be yet, and a
+   * later sync must try again.
    *
    * @param turn when its turn came, from when the start delay counts
    */
-  boolean prompt(long now, long turn) {
-    if (step == Step.RUNNING
-        && plan.role() != ContainerConfig.Role.INIT
-        && !requireNonNull(facts.run()).image().equals(plan.image())) {
+  boolean ensureStarted(long now, long turn) {
+    if (state == State.RUNNING
+        && config.role() != ContainerConfig.Role.INIT
+        && !requireNonNull(runtimeStatus.run()).image().equals(config.image())) {
       kill(
-          "Container " + plan.name() + " definition changed, will be restarted",
+          "Container " + config.name() + " definition changed, will be restarted",
           now,
           now + pod.graceNanos());
     }
-    if (step != Step.IDLE || facts.over()) {
+    if (state != State.IDLE || runtimeStatus.over()) {
       return true;
     }
     if (created) {
@@ -168,62 +170,64 @@ final class HollowContainer {
       event(
           EventRecorder.WARNING,
           "BackOff",
-          "Back-off restarting failed container " + plan.name() + " in pod " + where);
+          "Back-off restarting failed container " + config.name() + " in pod " + where);
       return waitFor(
           "CrashLoopBackOff",
           "back-off "
               + GoDuration.format(BACKOFF.delay(crashes - 1))
               + " restarting failed container="
-              + plan.name()
+              + config.name()
               + " pod="
               + where);
     }
-    step = Step.CREATING;
+    state = State.CREATING;
     due = turn + behaviour.startDelay().toNanos();
     return true;
   }
 
-  /** Takes the step that is due. Returns whether the pod should now be gone over. */
+  /** Makes the transition that is due. Returns whether the pod needs a sync. */
   boolean advance(long now) {
     due = NO_TIME;
-    return switch (step) {
+    return switch (state) {
       case CREATING -> {
         pod.sandboxReady();
         created = true;
-        yield !pull(now) || step == Step.RUNNING;
+        yield !pull(now) || state == State.RUNNING;
       }
-      case PULLING -> !pulled(now) || step == Step.RUNNING;
+      case PULLING -> !pulled(now) || state == State.RUNNING;
       case RUNNING -> run(now);
       case STOPPING -> {
         exit(stopCode, true, now);
         // A restart that follows at once is reported as one change.
-        yield facts.over() || backingOff(now) || !prompt(now, now);
+        yield runtimeStatus.over() || backingOff(now) || !ensureStarted(now, now);
       }
       case IDLE -> false;
     };
   }
 
-  /** Runs the readiness probe out of turn. */
+  /** Runs the readiness probe outside its period, as a sync does. */
   void probeIfUnready(long now) {
-    if (step == Step.RUNNING && requireNonNull(probes).failsOutOfTurn(now - since)) {
+    if (state == State.RUNNING && requireNonNull(probes).failsOutOfTurn(now - since)) {
       probeFailed("Readiness");
     }
   }
 
-  /** It will not be started again. One that runs goes on until it is stopped. */
-  void retire() {
-    retired = true;
+  /**
+   * Keeps the container from being started again. If it is running, it runs until it is stopped.
+   */
+  void preventRestart() {
+    noRestart = true;
     if (!up()) {
-      step = Step.IDLE;
+      state = State.IDLE;
       due = NO_TIME;
-      facts = facts.retired();
+      runtimeStatus = runtimeStatus.noRestart();
     }
   }
 
   /** Asks it to stop, and kills it at the deadline. A later call may bring that forward. */
   void stop(long now, long deadline) {
-    if (step == Step.RUNNING) {
-      kill("Stopping container " + plan.name(), now, deadline);
+    if (state == State.RUNNING) {
+      kill("Stopping container " + config.name(), now, deadline);
     } else {
       endBy(deadline);
     }
@@ -234,19 +238,19 @@ final class HollowContainer {
   }
 
   private boolean pull(long now) {
-    step = Step.IDLE;
+    state = State.IDLE;
     Duration length = behaviour.imagePull();
-    String image = "\"" + plan.image() + "\"";
+    String image = "\"" + config.image() + "\"";
     boolean fails = ContainerBehaviour.NEVER.equals(length);
-    boolean present = length == null || (!fails && pod.images().has(plan.image()));
-    if (present && !plan.pullPolicy().equals("Always")) {
+    boolean present = length == null || (!fails && pod.images().has(config.image()));
+    if (present && !config.pullPolicy().equals("Always")) {
       event(
           EventRecorder.NORMAL,
           "Pulled",
           "Container image " + image + " already present on machine");
       return start(now);
     }
-    if (plan.pullPolicy().equals("Never")) {
+    if (config.pullPolicy().equals("Never")) {
       String message = "Container image " + image + " is not present with pull policy of Never";
       event(EventRecorder.WARNING, "ErrImageNeverPull", message);
       return failPull("ErrImageNeverPull", message);
@@ -264,22 +268,22 @@ final class HollowContainer {
       event(EventRecorder.WARNING, "Failed", "Failed to pull image " + image + ": " + notFound);
       return failPull("ErrImagePull", notFound);
     }
-    step = Step.PULLING;
-    due = length == null ? now : pod.images().pull(plan.image(), length, now);
+    state = State.PULLING;
+    due = length == null ? now : pod.images().pull(config.image(), length, now);
     return true;
   }
 
   private boolean pulled(long now) {
-    step = Step.IDLE;
+    state = State.IDLE;
     Duration waited = Duration.ofNanos(now - since);
     Duration length =
         Comparators.min(waited, requireNonNullElse(behaviour.imagePull(), Duration.ZERO));
-    pod.images().arrived(plan.image());
+    pod.images().arrived(config.image());
     event(
         EventRecorder.NORMAL,
         "Pulled",
         "Successfully pulled image \""
-            + plan.image()
+            + config.image()
             + "\" in "
             + GoDuration.format(length)
             + " ("
@@ -300,20 +304,20 @@ final class HollowContainer {
   }
 
   private boolean start(long now) {
-    Optional<String> problem = pod.volumes().problemWith(plan.environment());
+    Optional<String> problem = pod.volumes().problemWith(config.environment());
     if (problem.isPresent()) {
       event(EventRecorder.WARNING, "Failed", "Error: " + problem.get());
       return waitFor("CreateContainerConfigError", problem.get());
     }
-    event(EventRecorder.NORMAL, "Created", "Created container: " + plan.name());
-    event(EventRecorder.NORMAL, "Started", "Started container " + plan.name());
-    ContainerRuntimeStatus.Run last = facts.run();
+    event(EventRecorder.NORMAL, "Created", "Created container: " + config.name());
+    event(EventRecorder.NORMAL, "Started", "Started container " + config.name());
+    ContainerRuntimeStatus.Run last = runtimeStatus.run();
     crashes += last == null ? 0 : 1;
-    facts =
+    runtimeStatus =
         new ContainerRuntimeStatus(
             ContainerRuntimeStatus.Run.begun(
                 last == null ? 0 : last.restarts() + 1,
-                plan.image(),
+                config.image(),
                 pod.wallClock().getEpochSecond()),
             last,
             null,
@@ -321,19 +325,21 @@ final class HollowContainer {
             false,
             false);
     created = false;
-    step = Step.RUNNING;
+    state = State.RUNNING;
     since = now;
-    watch(now);
+    startProbing(now);
     return true;
   }
 
-  private void watch(long now) {
-    probes = new ProbeWorker(plan, behaviour, pod.arrival() - since, now - since, facts.ready());
+  private void startProbing(long now) {
+    probes =
+        new ProbeWorker(
+            config, behaviour, pod.arrival() - since, now - since, runtimeStatus.ready());
     noteProbes(probes);
   }
 
   private void noteProbes(ProbeWorker results) {
-    facts = facts.probed(results.started(), results.ready());
+    runtimeStatus = runtimeStatus.probed(results.started(), results.ready());
     long age = Math.min(behaviour.runFor().toNanos(), results.next());
     due = age >= ContainerBehaviour.NEVER.toNanos() ? NO_TIME : since + age;
   }
@@ -343,22 +349,22 @@ final class HollowContainer {
       exit(behaviour.exitCode(), false, now);
       return true;
     }
-    ContainerRuntimeStatus before = facts;
+    ContainerRuntimeStatus before = runtimeStatus;
     ProbeWorker results = requireNonNull(probes);
     results.advance(now - since, this::probeFailed);
     noteProbes(results);
     if (results.dead()) {
       kill(
-          "Container " + plan.name() + " failed liveness probe, will be restarted",
+          "Container " + config.name() + " failed liveness probe, will be restarted",
           now,
           now + pod.graceNanos());
     }
-    return !facts.equals(before);
+    return !runtimeStatus.equals(before);
   }
 
   private void kill(String why, long now, long deadline) {
     event(EventRecorder.NORMAL, "Killing", why);
-    step = Step.STOPPING;
+    state = State.STOPPING;
     // Work that is cut short has not succeeded.
     stopCode =
         behaviour.exitCode() == 0 && behaviour.runFor().compareTo(ContainerBehaviour.NEVER) < 0
@@ -368,48 +374,48 @@ final class HollowContainer {
         LongMath.saturatedAdd(
             now,
             TimeUnit.MILLISECONDS.toNanos(
-                plan.preStopSleep().plus(behaviour.stopDelay()).toMillis()));
+                config.preStopSleep().plus(behaviour.stopDelay()).toMillis()));
     endBy(deadline);
   }
 
   private void endBy(long deadline) {
-    if (step == Step.STOPPING && deadline < due) {
+    if (state == State.STOPPING && deadline < due) {
       due = deadline;
       stopCode = KILLED;
     }
   }
 
   private void exit(int code, boolean killed, long now) {
-    if (now - since > FORGIVEN_AFTER.toNanos()) {
+    if (now - since > BACKOFF_RESET.toNanos()) {
       crashes = 0;
     }
-    boolean completed = plan.role() == ContainerConfig.Role.INIT && code == 0;
-    facts =
+    boolean completed = config.role() == ContainerConfig.Role.INIT && code == 0;
+    runtimeStatus =
         new ContainerRuntimeStatus(
-            requireNonNull(facts.run()).ended(pod.wallClock().getEpochSecond(), code),
-            facts.previous(),
+            requireNonNull(runtimeStatus.run()).ended(pod.wallClock().getEpochSecond(), code),
+            runtimeStatus.previous(),
             null,
             false,
             completed,
             !restartsAfter(code, killed));
     probes = null;
-    step = Step.IDLE;
+    state = State.IDLE;
     since = now;
   }
 
   private boolean restartsAfter(int code, boolean killed) {
-    if (retired || plan.role() == ContainerConfig.Role.SIDECAR) {
-      return !retired;
+    if (noRestart || config.role() == ContainerConfig.Role.SIDECAR) {
+      return !noRestart;
     }
     return switch (pod.restartPolicy()) {
       case "Never" -> false;
       case "OnFailure" -> code != 0 || killed;
-      default -> code != 0 || plan.role() == ContainerConfig.Role.APP;
+      default -> code != 0 || config.role() == ContainerConfig.Role.APP;
     };
   }
 
   private boolean waitFor(String reason, String message) {
-    facts = facts.waitingFor(new StatusReason(reason, message));
+    runtimeStatus = runtimeStatus.waitingFor(new StatusReason(reason, message));
     return false;
   }
 
@@ -418,6 +424,6 @@ final class HollowContainer {
   }
 
   private void event(String type, String reason, String message) {
-    pod.event(plan.fieldPath(), type, reason, message);
+    pod.event(config.fieldPath(), type, reason, message);
   }
 }

@@ -12,13 +12,13 @@ import java.util.List;
 final class PodContainers {
   private final List<HollowContainer> all;
 
-  PodContainers(HollowContainer.Surroundings pod, PodSpec spec, PodBehaviour script) {
+  PodContainers(HollowContainer.PodContext pod, PodSpec spec, PodBehaviour podBehaviour) {
     all =
         List.copyOf(
             com.google.common.collect.Streams.zip(
                     ContainerConfig.of(spec).stream(),
-                    script.containers().stream(),
-                    (plan, behaviour) -> new HollowContainer(pod, plan, behaviour))
+                    podBehaviour.containers().stream(),
+                    (config, behaviour) -> new HollowContainer(pod, config, behaviour))
                 .toList());
   }
 
@@ -27,20 +27,20 @@ final class PodContainers {
         Iterables.concat(
             status.getInitContainerStatusesList(), status.getContainerStatusesList())) {
       all.stream()
-          .filter(container -> container.plan().name().equals(reported.getName()))
+          .filter(container -> container.config().name().equals(reported.getName()))
           .forEach(container -> container.adopt(reported, now));
     }
   }
 
-  void revise(PodSpec spec, PodBehaviour script, long now) {
+  void update(PodSpec spec, PodBehaviour podBehaviour, long now) {
     List<ContainerConfig> plans = ContainerConfig.of(spec);
     for (int i = 0; i < all.size(); i++) {
-      all.get(i).revise(plans.get(i), script.containers().get(i), now);
+      all.get(i).update(plans.get(i), podBehaviour.containers().get(i), now);
     }
   }
 
-  List<ContainerRuntimeStatus> facts() {
-    return List.copyOf(Lists.transform(all, HollowContainer::facts));
+  List<ContainerRuntimeStatus> runtimeStatus() {
+    return List.copyOf(Lists.transform(all, HollowContainer::runtimeStatus));
   }
 
   long due() {
@@ -52,8 +52,8 @@ final class PodContainers {
   }
 
   /**
-   * Takes every step that is due, so that containers that move together share a report. Returns
-   * whether the pod should be gone over.
+   * Makes every transition that is due, so that containers that move together share a report.
+   * Returns whether the pod needs a sync.
    */
   boolean advance(long now) {
     boolean changed = false;
@@ -65,17 +65,20 @@ final class PodContainers {
     return changed;
   }
 
-  /** Starts those whose turn it is. Returns false if one of them cannot be started yet. */
-  boolean prompt(long now, long turn) {
-    boolean initialized = all.get(all.size() - 1).facts().run() != null;
+  /**
+   * Starts the containers that are next in order. Returns false if one of them cannot be started
+   * yet.
+   */
+  boolean ensureStarted(long now, long turn) {
+    boolean initialized = all.get(all.size() - 1).runtimeStatus().run() != null;
     boolean unhindered = true;
     for (HollowContainer container : all) {
       container.probeIfUnready(now);
-      unhindered &= container.prompt(now, turn);
+      unhindered &= container.ensureStarted(now, turn);
       boolean letsNextStart =
-          switch (container.plan().role()) {
-            case INIT -> container.facts().succeeded();
-            case SIDECAR -> initialized || container.facts().started();
+          switch (container.config().role()) {
+            case INIT -> container.runtimeStatus().succeeded();
+            case SIDECAR -> initialized || container.runtimeStatus().started();
             case APP -> true;
           };
       if (!letsNextStart) {
@@ -86,27 +89,26 @@ final class PodContainers {
   }
 
   /**
-   * Whether the pod has run its course: an init container has failed for good, or every app
-   * container is over.
+   * Whether the pod has ended: an init container has failed for good, or every app container has.
    */
   boolean over() {
     boolean appsOver = true;
     for (HollowContainer container : all) {
-      ContainerRuntimeStatus facts = container.facts();
-      if (container.plan().role() == ContainerConfig.Role.INIT
-          && facts.over()
-          && !facts.succeeded()) {
+      ContainerRuntimeStatus runtimeStatus = container.runtimeStatus();
+      if (container.config().role() == ContainerConfig.Role.INIT
+          && runtimeStatus.over()
+          && !runtimeStatus.succeeded()) {
         return true;
       }
-      appsOver &= container.plan().role() != ContainerConfig.Role.APP || facts.over();
+      appsOver &= container.config().role() != ContainerConfig.Role.APP || runtimeStatus.over();
     }
     return appsOver;
   }
 
   /** Whether each has been started at least once. */
-  boolean launched() {
+  boolean allStarted() {
     for (HollowContainer container : all) {
-      if (container.facts().run() == null) {
+      if (container.runtimeStatus().run() == null) {
         return false;
       }
     }
@@ -118,19 +120,21 @@ final class PodContainers {
     return Iterables.size(Iterables.filter(all, HollowContainer::up));
   }
 
-  /** None is started from now on. */
-  void retire(long now) {
+  /** Keeps every container from being started again. */
+  void preventRestart(long now) {
     for (HollowContainer container : all) {
       container.probeIfUnready(now);
-      container.retire();
+      container.preventRestart();
     }
   }
 
-  /** Stops those whose turn it is: sidecars go after the others, the last first. */
+  /**
+   * Stops the containers that are next in order. Sidecars stop after the others, in reverse order.
+   */
   void stop(long now, long deadline) {
     boolean othersUp = false;
     for (HollowContainer container : all) {
-      if (container.plan().role() != ContainerConfig.Role.SIDECAR) {
+      if (container.config().role() != ContainerConfig.Role.SIDECAR) {
         container.stop(now, deadline);
         othersUp |= container.up();
       }

@@ -8,16 +8,16 @@ import java.util.function.ObjLongConsumer;
 import java.util.random.RandomGenerator;
 
 /**
- * What the pods of one node share.
+ * The parts of a kubelet that all its pod workers use.
  *
- * @param scripts decides what a pod's containers do
+ * @param podBehaviours decides what a pod's containers do
  * @param started hears a pod's uid, and the time, when all its containers have first started
  */
 record PodDependencies(
     String address,
     PodAddresses addresses,
     ImageManager images,
-    PodAdmission admission,
-    Function<Pod, PodBehaviour> scripts,
+    PodAdmitHandler admission,
+    Function<Pod, PodBehaviour> podBehaviours,
     ObjLongConsumer<String> started,
     RandomGenerator random) {}

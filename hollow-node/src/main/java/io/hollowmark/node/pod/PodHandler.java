@@ -10,5 +10,5 @@ interface PodHandler {
   void removed(Runnable forget);
 
   /** The node stops. Nothing more is sent. */
-  void halt();
+  void shutDown();
 }

@@ -1,7 +1,7 @@
 package io.hollowmark.node.pod;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
@@ -40,14 +40,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PodManager {
   /**
-   * Those that hold an address come first, then those that were admitted before, then the oldest.
+   * Pods that hold an address come first, then those that were admitted before, then the oldest.
    */
-  private static final Comparator<Pod> SENIORITY =
+  private static final Comparator<Pod> ADMISSION_ORDER =
       Comparator.<Pod, Boolean>comparing(pod -> pod.getStatus().getPodIP().isEmpty())
           .thenComparing(pod -> !pod.getStatus().hasStartTime())
           .thenComparingLong(pod -> pod.getMetadata().getCreationTimestamp().getSeconds());
 
-  private final PodDependencies host;
+  private final PodDependencies dependencies;
   private final Supplier<Node> node;
   private final Consumer<Pod> onHostNetwork;
   private final List<Source> sources = new ArrayList<>(1);
@@ -63,14 +63,14 @@ public final class PodManager {
       PodAddresses addresses,
       ImageManager images,
       @Nullable NumaZones zones,
-      Function<Pod, PodBehaviour> scripts,
+      Function<Pod, PodBehaviour> podBehaviours,
       ObjLongConsumer<String> started,
       Supplier<Node> node,
       Consumer<Pod> onHostNetwork,
       RandomGenerator random) {
-    this.host =
+    this.dependencies =
         new PodDependencies(
-            address, addresses, images, new PodAdmission(zones), scripts, started, random);
+            address, addresses, images, new PodAdmitHandler(zones), podBehaviours, started, random);
     this.node = node;
     this.onHostNetwork = onHostNetwork;
   }
@@ -85,7 +85,7 @@ public final class PodManager {
   public void stop() {
     for (Source source : sources) {
       source.watch.cancel();
-      source.followers.values().forEach(PodHandler::halt);
+      source.handlers.values().forEach(PodHandler::shutDown);
     }
   }
 
@@ -95,14 +95,14 @@ public final class PodManager {
   public void useEndpointAddress() {
     endpointAddress = true;
     for (Source source : sources) {
-      Iterables.filter(source.followers.values(), PodWorker.class)
+      Iterables.filter(source.handlers.values(), PodWorker.class)
           .forEach(PodWorker::useEndpointAddress);
     }
   }
 
-  /** How many hold resources. */
+  /** How many pods hold resources. */
   public int count() {
-    return host.admission().pods();
+    return dependencies.admission().pods();
   }
 
   private void startIfAllListed() {
@@ -112,14 +112,14 @@ public final class PodManager {
         source.early.values().forEach(pod -> all.add(Map.entry(pod, source)));
         source.early = Map.of();
       }
-      all.sort(Map.Entry.comparingByKey(SENIORITY));
+      all.sort(Map.Entry.comparingByKey(ADMISSION_ORDER));
       all.forEach(found -> found.getValue().put(found.getKey()));
     }
   }
 
   private final class Source implements Reflector.Sink<Pod> {
     private final PodSource server;
-    private final Map<String, PodHandler> followers = new LinkedHashMap<>();
+    private final Map<String, PodHandler> handlers = new LinkedHashMap<>();
     private final Map<String, ObjectMeta> present = new LinkedHashMap<>();
     private Map<String, Pod> early = new LinkedHashMap<>();
     private Cancellable watch = Cancellable.NOTHING;
@@ -131,10 +131,11 @@ public final class PodManager {
 
     @Override
     public void replace(List<Pod> pods) {
-      Set<String> uids = pods.stream().map(pod -> pod.getMetadata().getUid()).collect(toSet());
+      Set<String> uids =
+          pods.stream().map(pod -> pod.getMetadata().getUid()).collect(toImmutableSet());
       List.copyOf(Sets.difference(Sets.union(present.keySet(), early.keySet()), uids))
           .forEach(this::remove);
-      pods.stream().sorted(SENIORITY).forEach(this::put);
+      pods.stream().sorted(ADMISSION_ORDER).forEach(this::put);
       listedOnce = true;
       startIfAllListed();
     }
@@ -142,7 +143,7 @@ public final class PodManager {
     @Override
     public void put(Pod pod) {
       String uid = pod.getMetadata().getUid();
-      PodHandler known = followers.get(uid);
+      PodHandler known = handlers.get(uid);
       if (!listed.future().isComplete()) {
         early.put(uid, pod);
       } else if (known != null) {
@@ -167,10 +168,10 @@ public final class PodManager {
     private void remove(String uid) {
       ObjectMeta name = present.remove(uid);
       if (name != null) {
-        requireNonNull(followers.get(uid))
+        requireNonNull(handlers.get(uid))
             .removed(
                 () -> {
-                  followers.remove(uid);
+                  handlers.remove(uid);
                   server.events().forget(name);
                 });
       } else if (early.containsKey(uid)) {
@@ -191,10 +192,10 @@ public final class PodManager {
       boolean isNew =
           !pod.getStatus().hasStartTime() && !Pods.finished(pod) && !Pods.terminating(pod);
       Optional<StatusReason> rejection =
-          isNew ? host.admission().check(pod.getSpec(), node.get()) : Optional.empty();
+          isNew ? dependencies.admission().check(pod.getSpec(), node.get()) : Optional.empty();
       if (rejection.isEmpty() && !Pods.finished(pod)) {
-        PodWorker worker = new PodWorker(pod, name, host, server);
-        followers.put(name.getUid(), worker);
+        PodWorker worker = new PodWorker(pod, name, dependencies, server);
+        handlers.put(name.getUid(), worker);
         worker.start(pod, endpointAddress);
         if (pod.getSpec().getHostNetwork()) {
           onHostNetwork.accept(pod);
@@ -202,7 +203,7 @@ public final class PodManager {
         return;
       }
       PodStatusManager writer = new PodStatusManager(server, name);
-      followers.put(name.getUid(), writer);
+      handlers.put(name.getUid(), writer);
       writer.ended();
       rejection.ifPresentOrElse(
           failure -> {

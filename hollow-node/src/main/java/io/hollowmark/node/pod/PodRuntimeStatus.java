@@ -21,14 +21,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What there is to report of an admitted pod, and the status that follows from it.
+ * The state of an admitted pod, from which its PodStatus is generated.
  *
  * @param containers init containers first
  * @param addresses empty until the sandbox has them
  * @param eviction why the node is ending the pod, if it is
  */
 record PodRuntimeStatus(
-    PodWorkerState stage,
+    PodWorkerState state,
     List<ContainerRuntimeStatus> containers,
     boolean sandbox,
     String hostAddress,
@@ -52,14 +52,14 @@ record PodRuntimeStatus(
           .build();
 
   /** A condition's status, and the reason and message that go with it. */
-  private record Verdict(boolean holds, String reason, String message) {
-    static final Verdict YES = new Verdict(true, "", "");
-    static final Verdict NO = new Verdict(false, "", "");
+  private record ConditionValue(boolean holds, String reason, String message) {
+    static final ConditionValue YES = new ConditionValue(true, "", "");
+    static final ConditionValue NO = new ConditionValue(false, "", "");
 
-    static Verdict unless(List<String> containers, String reason, String state) {
+    static ConditionValue unless(List<String> containers, String reason, String state) {
       return containers.isEmpty()
           ? YES
-          : new Verdict(
+          : new ConditionValue(
               false,
               reason,
               "containers with " + state + " status: [" + String.join(" ", containers) + "]");
@@ -77,11 +77,11 @@ record PodRuntimeStatus(
         old.toBuilder()
             .setObservedGeneration(generation)
             .setStartTime(Time.newBuilder().setSeconds(startTime));
-    // The last phase is held back until nothing runs, since it frees the pod's resources.
-    if (!ending || stage.stopped()) {
+    // A terminal phase is held back until nothing runs, since it frees the pod's resources.
+    if (!ending || state.stopped()) {
       status.setPhase(phase);
     }
-    if (eviction != null && stage.stopped()) {
+    if (eviction != null && state.stopped()) {
       status.setReason(eviction.reason()).setMessage(eviction.message());
     }
     status.setHostIP(hostAddress).clearHostIPs().addHostIPsBuilder().setIp(hostAddress);
@@ -90,17 +90,17 @@ record PodRuntimeStatus(
       addresses.forEach(address -> status.addPodIPsBuilder().setIp(address));
     }
 
-    Verdict initialized =
+    ConditionValue initialized =
         phase.equals(SUCCEEDED)
-            ? new Verdict(true, "PodCompleted", "")
+            ? new ConditionValue(true, "PodCompleted", "")
             : apps.stream().anyMatch(app -> app.run() != null)
-                ? Verdict.YES
-                : Verdict.unless(
+                ? ConditionValue.YES
+                : ConditionValue.unless(
                     incomplete(pod.getSpec()), "ContainersNotInitialized", "incomplete");
-    Verdict containersReady =
+    ConditionValue containersReady =
         ending
-            ? new Verdict(false, phase.equals(FAILED) ? "PodFailed" : "PodCompleted", "")
-            : Verdict.unless(unready(pod.getSpec()), "ContainersNotReady", "unready");
+            ? new ConditionValue(false, phase.equals(FAILED) ? "PodFailed" : "PodCompleted", "")
+            : ConditionValue.unless(unready(pod.getSpec()), "ContainersNotReady", "unready");
     status.clearConditions();
     for (PodCondition other : old.getConditionsList()) {
       if (!OWN_CONDITIONS.contains(other.getType())) {
@@ -112,13 +112,13 @@ record PodRuntimeStatus(
             condition(
                 pod,
                 "PodReadyToStartContainers",
-                sandbox && !stage.stopped() ? Verdict.YES : Verdict.NO,
+                sandbox && !state.stopped() ? ConditionValue.YES : ConditionValue.NO,
                 time))
         .addConditions(condition(pod, "Initialized", initialized, time))
         .addConditions(
             condition(pod, "Ready", containersReady.holds() ? gates(pod) : containersReady, time))
         .addConditions(condition(pod, "ContainersReady", containersReady, time))
-        .addConditions(condition(pod, "PodScheduled", Verdict.YES, time));
+        .addConditions(condition(pod, "PodScheduled", ConditionValue.YES, time));
     return addContainers(status, pod, initialized.holds()).build();
   }
 
@@ -136,7 +136,7 @@ record PodRuntimeStatus(
     if (apps.stream().allMatch(ContainerRuntimeStatus::succeeded)) {
       return SUCCEEDED;
     }
-    if (stage.stopped() || apps.stream().allMatch(ContainerRuntimeStatus::over)) {
+    if (state.stopped() || apps.stream().allMatch(ContainerRuntimeStatus::over)) {
       return FAILED;
     }
     return apps.stream().anyMatch(app -> app.run() == null) ? "Pending" : "Running";
@@ -165,7 +165,7 @@ record PodRuntimeStatus(
     return names;
   }
 
-  private static Verdict gates(Pod pod) {
+  private static ConditionValue gates(Pod pod) {
     List<String> unmet = new ArrayList<>();
     for (PodReadinessGate gate : pod.getSpec().getReadinessGatesList()) {
       String named = "pod readiness gate \"" + gate.getConditionType() + "\"";
@@ -178,25 +178,25 @@ record PodRuntimeStatus(
       }
     }
     return unmet.isEmpty()
-        ? Verdict.YES
-        : new Verdict(false, "ReadinessGatesNotReady", String.join(", ", unmet));
+        ? ConditionValue.YES
+        : new ConditionValue(false, "ReadinessGatesNotReady", String.join(", ", unmet));
   }
 
-  private PodCondition condition(Pod pod, String type, Verdict verdict, Time time) {
-    String value = verdict.holds() ? "True" : "False";
+  private PodCondition condition(Pod pod, String type, ConditionValue wanted, Time time) {
+    String holds = wanted.holds() ? "True" : "False";
     PodCondition old = Pods.condition(pod, type).orElse(PodCondition.getDefaultInstance());
-    boolean same = old.getStatus().equals(value);
+    boolean same = old.getStatus().equals(holds);
     if (same
-        && old.getReason().equals(verdict.reason())
-        && old.getMessage().equals(verdict.message())
+        && old.getReason().equals(wanted.reason())
+        && old.getMessage().equals(wanted.message())
         && old.getObservedGeneration() == generation) {
       return old;
     }
     return old.toBuilder()
         .setType(type)
-        .setStatus(value)
-        .setReason(verdict.reason())
-        .setMessage(verdict.message())
+        .setStatus(holds)
+        .setReason(wanted.reason())
+        .setMessage(wanted.message())
         .setObservedGeneration(generation)
         .setLastTransitionTime(same ? old.getLastTransitionTime() : time)
         .build();
@@ -215,7 +215,7 @@ record PodRuntimeStatus(
                   pod,
                   inits > 0 ? "PodInitializing" : "ContainerCreating");
       boolean neverRan =
-          stage == PodWorkerState.FINISHED && initialized && containers.get(i).run() == null;
+          state == PodWorkerState.FINISHED && initialized && containers.get(i).run() == null;
       all.add((neverRan ? container.setState(LOST) : container).build());
     }
     all.subList(inits, all.size()).sort(comparing(ContainerStatus::getName));

@@ -15,13 +15,13 @@ public interface PodSource {
   /** For status patches and deletions. */
   ApiClient client();
 
-  /** Lists the node's pods, and tells of every change from then on. */
+  /** Lists the node's pods, and reports every change from then on. */
   Cancellable watch(Reflector.Sink<Pod> sink);
 
   /** The pod as it is now, to make a patch against. */
   Future<Pod> read(ObjectMeta pod);
 
-  /** Hears the answer to a patch, for a server that is read from a cache. */
+  /** Takes the response to a patch, which a source that reads from a cache stores. */
   default void patched(Response answer) {}
 
   VolumeManager volumes(Pod pod);
@@ -29,5 +29,5 @@ public interface PodSource {
   EventRecorder events();
 
   /** Whether the Events of a pod's ordinary life are written. */
-  boolean narrates();
+  boolean recordsLifecycleEvents();
 }

@@ -41,12 +41,13 @@ final class PodStatusManager implements PodHandler {
   private long changedAt;
 
   /**
-   * The version that the last report was made against. Older ones are echoes of earlier reports.
+   * The resource version that the last patch was based on. Watch events before it show earlier
+   * patches.
    */
-  private long agreed;
+  private long baseVersion;
 
-  /** The watch has told of the last patch once it reaches this version. */
-  private long echo;
+  /** The resource version that the last patch produced. */
+  private long lastPatchVersion;
 
   private long watched;
   private @Nullable Pod seenMeanwhile;
@@ -69,33 +70,33 @@ final class PodStatusManager implements PodHandler {
     }
   }
 
-  /** The pod holds nothing on the node any more. */
+  /** Notes that the pod's resources have been reclaimed, so it may be deleted. */
   void ended() {
     last = true;
   }
 
-  /** Puts right what another client has changed, such as a Ready condition or a readiness gate. */
+  /** Corrects what another client has changed, such as a Ready condition or a readiness gate. */
   @Override
   public void observe(Pod seen) {
     watched = ObjectMetas.version(seen.getMetadata());
-    if (!unsent && watched >= echo) {
+    if (!unsent && watched >= lastPatchVersion) {
       retry.cancel();
     }
     if (busy) {
       seenMeanwhile = seen;
-    } else if (!unsent && watched > agreed && (awaitsDeletion(seen) || contradicts(seen))) {
+    } else if (!unsent && watched > baseVersion && (awaitsDeletion(seen) || contradicts(seen))) {
       changed();
     }
   }
 
   @Override
   public void removed(Runnable forget) {
-    halt();
+    shutDown();
     forget.run();
   }
 
   @Override
-  public void halt() {
+  public void shutDown() {
     closed = true;
     retry.cancel();
   }
@@ -128,7 +129,7 @@ final class PodStatusManager implements PodHandler {
               } else if (result.failed()) {
                 failed(result.cause());
               } else {
-                if (watched < echo && !closed) {
+                if (watched < lastPatchVersion && !closed) {
                   // Like a kubelet, it reads the pod again and again while the watch shows an older
                   // status.
                   retry = server.client().loop().after(RETRY_DELAY, this::send);
@@ -150,15 +151,15 @@ final class PodStatusManager implements PodHandler {
     return (difference.isEmpty() ? Future.succeededFuture() : patch(difference))
         .compose(
             written -> {
-              agreed = read;
-              echo = difference.isEmpty() ? echo : read + 1;
+              baseVersion = read;
+              lastPatchVersion = difference.isEmpty() ? lastPatchVersion : read + 1;
               if (!delete || closed) {
                 return succeededFuture();
               }
               return server
                   .client()
                   .delete(Kinds.POD, pod, DeleteOptions.newBuilder().setGracePeriodSeconds(0))
-                  .onSuccess(deleted -> halt());
+                  .onSuccess(deleted -> shutDown());
             });
   }
 
@@ -195,7 +196,9 @@ final class PodStatusManager implements PodHandler {
             .after(code == 403 ? AUTHORIZER_LAG.delay(refusals++) : RETRY_DELAY, this::send);
   }
 
-  /** A condition that another client has appended only changes their order, which is no cause. */
+  /**
+   * A condition that another client has appended only changes their order, which needs no patch.
+   */
   private boolean contradicts(Pod seen) {
     return !difference(seen, report).without("$setElementOrder/conditions").isEmpty();
   }

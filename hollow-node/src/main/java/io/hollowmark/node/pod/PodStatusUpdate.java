@@ -5,12 +5,12 @@ import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.meta.v1.Time;
 import io.hollowmark.kube.object.Pods;
 
-/** What a node has to say of a pod. */
+/** A change that a node wants to make to a pod's status. */
 @FunctionalInterface
 interface PodStatusUpdate {
   /**
-   * The pod's status once that is said. It keeps what others own, and dates what changes with the
-   * given time.
+   * Returns the pod's status with the change. It keeps what others own, and dates what changes with
+   * the given time.
    */
   PodStatus applyTo(Pod pod, Time time);
 

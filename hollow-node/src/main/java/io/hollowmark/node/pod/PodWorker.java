@@ -26,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Takes one admitted pod from its arrival to its end, on one timer.
  *
- * <p>Like a kubelet it goes over the pod whenever something has changed: it first reports, and then
- * acts. So the reason why a container could not be started shows only at the next pass, 10 to 15
- * seconds later.
+ * <p>Like a kubelet it syncs the pod whenever something has changed: it first updates the status,
+ * and then starts containers. So the reason why a container could not be started shows only at the
+ * next sync, 10 to 15 seconds later.
  */
-final class PodWorker implements PodHandler, HollowContainer.Surroundings, VolumeManager.Listener {
+final class PodWorker implements PodHandler, HollowContainer.PodContext, VolumeManager.Listener {
   private static final long NO_TIME = HollowContainer.NO_TIME;
   private static final Duration MOUNT_DELAY = Duration.ofMillis(200);
   private static final Duration RETRY_DELAY = Duration.ofSeconds(10);
@@ -43,11 +43,11 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
       new StatusReason(
           "DeadlineExceeded", "Pod was active on the node longer than the specified deadline");
 
-  private final PodDependencies host;
-  private final PodSource server;
+  private final PodDependencies dependencies;
+  private final PodSource source;
   private final Loop loop;
   private final ObjectMeta name;
-  private final PodStatusManager writer;
+  private final PodStatusManager statusManager;
   private final PodContainers containers;
   private final VolumeManager volumes;
   private final String restartPolicy;
@@ -56,21 +56,21 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
   private final long arrival;
   private final long startTime;
 
-  private PodAdmission.@Nullable Claim claim;
-  private PodBehaviour script;
+  private PodAdmitHandler.@Nullable Allocation allocation;
+  private PodBehaviour podBehaviour;
   private List<String> addresses = List.of();
-  private PodWorkerState stage = PodWorkerState.ACTIVE;
+  private PodWorkerState state = PodWorkerState.ACTIVE;
   private @Nullable StatusReason eviction;
-  private @Nullable Runnable forget;
+  private @Nullable Runnable onRemoved;
   private long generation;
   private boolean mounted;
   private boolean sandbox;
-  private boolean launched;
+  private boolean allStarted;
 
   private Cancellable timer = Cancellable.NOTHING;
 
-  /** While active, the next try after a failure; later, the earliest move to the next stage. */
-  private long nextPass = NO_TIME;
+  /** While active, the next try after a failure; later, the earliest move to the next state. */
+  private long nextSync = NO_TIME;
 
   /** While active, the pod's active deadline; later, the end of its grace period. */
   private long deadline = NO_TIME;
@@ -78,11 +78,11 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
   /**
    * @param name the pod's namespace, name, uid and first resource version
    */
-  PodWorker(Pod pod, ObjectMeta name, PodDependencies host, PodSource server) {
-    this.host = host;
-    this.server = server;
+  PodWorker(Pod pod, ObjectMeta name, PodDependencies dependencies, PodSource source) {
+    this.dependencies = dependencies;
+    this.source = source;
     this.name = name;
-    loop = server.client().loop();
+    loop = source.client().loop();
     arrival = loop.nanos();
     PodSpec spec = pod.getSpec();
     restartPolicy = spec.getRestartPolicy().intern();
@@ -97,49 +97,51 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
             ? pod.getStatus().getStartTime().getSeconds()
             : loop.now().getEpochSecond();
     generation = pod.getMetadata().getGeneration();
-    claim = host.admission().take(pod);
-    script = host.scripts().apply(pod);
-    writer = new PodStatusManager(server, name);
-    volumes = Pods.terminating(pod) ? VolumeManager.IMAGINED : server.volumes(pod);
-    containers = new PodContainers(this, spec, script);
+    allocation = dependencies.admission().take(pod);
+    podBehaviour = dependencies.podBehaviours().apply(pod);
+    statusManager = new PodStatusManager(source, name);
+    volumes = Pods.terminating(pod) ? VolumeManager.NO_OP : source.volumes(pod);
+    containers = new PodContainers(this, spec, podBehaviour);
   }
 
-  /** A pod that has a status goes on from there. */
+  /** A pod that already has a status resumes from that status. */
   void start(Pod pod, boolean endpointAddress) {
-    script.complaints().forEach(this::complain);
+    podBehaviour.warnings().forEach(this::warnOfAnnotation);
     containers.adopt(pod.getStatus(), arrival);
-    launched = containers.launched();
+    allStarted = containers.allStarted();
     sandbox =
         Pods.condition(pod, "PodReadyToStartContainers")
             .filter(condition -> condition.getStatus().equals("True"))
             .isPresent();
     if (hostNetwork) {
-      String reserved = host.addresses().reserved();
+      String reserved = dependencies.addresses().reserved();
       addresses =
           List.of(
               endpointAddress || pod.getStatus().getPodIP().equals(reserved)
                   ? reserved
-                  : host.address());
+                  : dependencies.address());
     } else if (!pod.getStatus().getPodIP().isEmpty()) {
       addresses =
           pod.getStatus().getPodIPsCount() == 0
               ? List.of(pod.getStatus().getPodIP())
               : List.copyOf(Lists.transform(pod.getStatus().getPodIPsList(), PodIP::getIp));
-      host.addresses().hold(addresses);
+      dependencies.addresses().hold(addresses);
     }
     setActiveDeadline(pod, arrival);
     report();
-    endIfAsked(pod, arrival);
-    if (stage == PodWorkerState.ACTIVE) {
+    terminateIfRequested(pod, arrival);
+    if (state == PodWorkerState.ACTIVE) {
       volumes.mount(
-          arrival, Comparators.min(MOUNT_DELAY, script.containers().get(0).startDelay()), this);
+          arrival,
+          Comparators.min(MOUNT_DELAY, podBehaviour.containers().get(0).startDelay()),
+          this);
     }
     schedule();
   }
 
   void useEndpointAddress() {
-    if (hostNetwork && stage == PodWorkerState.ACTIVE) {
-      addresses = List.of(host.addresses().reserved());
+    if (hostNetwork && state == PodWorkerState.ACTIVE) {
+      addresses = List.of(dependencies.addresses().reserved());
       report();
     }
   }
@@ -147,52 +149,53 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
   @Override
   public void observe(Pod pod) {
     long now = loop.nanos();
-    PodBehaviour revised = stage == PodWorkerState.ACTIVE ? host.scripts().apply(pod) : script;
-    if (stage != PodWorkerState.FINISHED
-        && (generation != pod.getMetadata().getGeneration() || !revised.equals(script))) {
+    PodBehaviour revised =
+        state == PodWorkerState.ACTIVE ? dependencies.podBehaviours().apply(pod) : podBehaviour;
+    if (state != PodWorkerState.FINISHED
+        && (generation != pod.getMetadata().getGeneration() || !revised.equals(podBehaviour))) {
       generation = pod.getMetadata().getGeneration();
-      revised.complaints().stream()
-          .filter(complaint -> !script.complaints().contains(complaint))
-          .forEach(this::complain);
-      script = revised;
-      if (stage == PodWorkerState.ACTIVE && !Pods.terminating(pod)) {
-        containers.revise(pod.getSpec(), script, now);
+      revised.warnings().stream()
+          .filter(warning -> !podBehaviour.warnings().contains(warning))
+          .forEach(this::warnOfAnnotation);
+      podBehaviour = revised;
+      if (state == PodWorkerState.ACTIVE && !Pods.terminating(pod)) {
+        containers.update(pod.getSpec(), podBehaviour, now);
         setActiveDeadline(pod, now);
-        pass(now);
+        syncPod(now);
       } else {
         report();
       }
       schedule();
     }
-    endIfAsked(pod, now);
-    writer.observe(pod);
+    terminateIfRequested(pod, now);
+    statusManager.observe(pod);
   }
 
   @Override
   public void removed(Runnable then) {
-    forget = then;
-    writer.halt();
-    releaseClaim();
-    if (stage == PodWorkerState.FINISHED) {
+    onRemoved = then;
+    statusManager.shutDown();
+    releaseAllocation();
+    if (state == PodWorkerState.FINISHED) {
       then.run();
     } else {
-      end(loop.nanos(), grace(0), 0);
+      beginTermination(loop.nanos(), grace(0), 0);
       schedule();
     }
   }
 
   @Override
-  public void halt() {
+  public void shutDown() {
     timer.cancel();
-    writer.halt();
+    statusManager.shutDown();
     volumes.release();
   }
 
   @Override
   public void mounted(long since) {
     mounted = true;
-    if (stage == PodWorkerState.ACTIVE) {
-      act(loop.nanos(), since);
+    if (state == PodWorkerState.ACTIVE) {
+      syncContainers(loop.nanos(), since);
       schedule();
     }
   }
@@ -205,54 +208,54 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
   private void wake() {
     long now = loop.nanos();
     boolean changed = containers.advance(now);
-    switch (stage) {
+    switch (state) {
       case ACTIVE -> {
         if (now >= deadline && !containers.over()) {
           eviction = DEADLINE;
           report();
           repeatEviction();
-          end(now, graceNanos, 0);
-        } else if (changed || now >= nextPass || now >= deadline) {
-          pass(now);
+          beginTermination(now, graceNanos, 0);
+        } else if (changed || now >= nextSync || now >= deadline) {
+          syncPod(now);
         }
       }
-      case STOPPING -> continueStopping(now);
-      case STOPPED -> finish();
+      case STOPPING -> syncTerminatingPod(now);
+      case STOPPED -> syncTerminatedPod();
       case FINISHED -> {}
     }
     schedule();
   }
 
-  private void pass(long now) {
+  private void syncPod(long now) {
     report();
-    act(now, now);
+    syncContainers(now, now);
   }
 
-  private void act(long now, long turn) {
+  private void syncContainers(long now, long turn) {
     if (containers.over()) {
-      end(now, graceNanos, COMPLETION_NANOS);
+      beginTermination(now, graceNanos, COMPLETION_NANOS);
       return;
     }
     int running = containers.up();
-    boolean unhindered = !mounted || (hasAddresses() && containers.prompt(now, turn));
-    nextPass =
-        unhindered
+    boolean succeeded = !mounted || (hasAddresses() && containers.ensureStarted(now, turn));
+    nextSync =
+        succeeded
             ? NO_TIME
-            : now + Backoff.jittered(RETRY_DELAY, RETRY_JITTER, host.random()).toNanos();
+            : now + Backoff.jittered(RETRY_DELAY, RETRY_JITTER, dependencies.random()).toNanos();
     if (containers.up() > running) {
-      pass(now);
+      syncPod(now);
     }
   }
 
   private boolean hasAddresses() {
     if (addresses.isEmpty()) {
-      addresses = host.addresses().take();
+      addresses = dependencies.addresses().take();
     }
     if (addresses.isEmpty()) {
       warn(
           "FailedCreatePodSandBox",
           "Failed to create pod sandbox: no IP addresses available in range set: "
-              + Joiner.on(',').join(host.addresses().ranges()));
+              + Joiner.on(',').join(dependencies.addresses().ranges()));
     }
     return !addresses.isEmpty();
   }
@@ -268,13 +271,13 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
             : NO_TIME;
   }
 
-  /** Another client has deleted the pod, or declared it over. */
-  private void endIfAsked(Pod pod, long now) {
+  /** Starts termination if another client has deleted the pod or set a terminal phase. */
+  private void terminateIfRequested(Pod pod, long now) {
     if (Pods.finished(pod)) {
-      releaseClaim();
+      releaseAllocation();
     }
-    if (!stage.stopped() && (Pods.terminating(pod) || Pods.finished(pod))) {
-      end(
+    if (!state.stopped() && (Pods.terminating(pod) || Pods.finished(pod))) {
+      beginTermination(
           now,
           Pods.terminating(pod)
               ? grace(pod.getMetadata().getDeletionGracePeriodSeconds())
@@ -287,70 +290,70 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
   /**
    * Begins to stop the pod, or shortens its grace period. It stops no sooner than after the pause.
    */
-  private void end(long now, long grace, long pause) {
-    if (stage == PodWorkerState.ACTIVE) {
-      stage = PodWorkerState.STOPPING;
+  private void beginTermination(long now, long grace, long pause) {
+    if (state == PodWorkerState.ACTIVE) {
+      state = PodWorkerState.STOPPING;
       deadline = NO_TIME;
-      containers.retire(now);
-      nextPass = now + (containers.up() > 0 ? pause : Math.max(pause, SANDBOX_STOP_NANOS));
+      containers.preventRestart(now);
+      nextSync = now + (containers.up() > 0 ? pause : Math.max(pause, SANDBOX_STOP_NANOS));
     }
-    if (stage == PodWorkerState.STOPPING) {
+    if (state == PodWorkerState.STOPPING) {
       deadline = Math.min(deadline, now + grace);
       containers.stop(now, deadline);
     }
   }
 
-  private void continueStopping(long now) {
+  private void syncTerminatingPod(long now) {
     containers.stop(now, deadline);
-    if (containers.up() == 0 && now >= nextPass) {
-      stage = PodWorkerState.STOPPED;
-      nextPass = now + UNMOUNT_NANOS;
-      releaseClaim();
+    if (containers.up() == 0 && now >= nextSync) {
+      state = PodWorkerState.STOPPED;
+      nextSync = now + UNMOUNT_NANOS;
+      releaseAllocation();
       report();
     }
   }
 
-  private void finish() {
-    stage = PodWorkerState.FINISHED;
-    nextPass = NO_TIME;
+  private void syncTerminatedPod() {
+    state = PodWorkerState.FINISHED;
+    nextSync = NO_TIME;
     volumes.release();
     if (!hostNetwork) {
-      host.addresses().release(addresses);
+      dependencies.addresses().release(addresses);
     }
-    writer.ended();
+    statusManager.ended();
     report();
-    if (forget != null) {
-      forget.run();
+    if (onRemoved != null) {
+      onRemoved.run();
     }
   }
 
-  private void releaseClaim() {
-    if (claim != null) {
-      host.admission().release(claim);
-      claim = null;
+  private void releaseAllocation() {
+    if (allocation != null) {
+      dependencies.admission().release(allocation);
+      allocation = null;
     }
   }
 
   private void report() {
-    if (!launched && containers.launched()) {
-      launched = true;
-      host.started().accept(name.getUid(), loop.nanos());
+    if (!allStarted && containers.allStarted()) {
+      allStarted = true;
+      dependencies.started().accept(name.getUid(), loop.nanos());
     }
     repeatEviction();
     // That the pod has begun to stop changes nothing in its status.
-    writer.report(
+    statusManager.report(
         new PodRuntimeStatus(
-            stage == PodWorkerState.STOPPING ? PodWorkerState.ACTIVE : stage,
-            containers.facts(),
+            state == PodWorkerState.STOPPING ? PodWorkerState.ACTIVE : state,
+            containers.runtimeStatus(),
             sandbox,
-            host.address(),
+            dependencies.address(),
             sandbox || hostNetwork ? addresses : List.of(),
             startTime,
             generation,
             eviction));
   }
 
-  /** A kubelet says it each time that it works out the pod's status. */
+  /** A kubelet records the eviction Event each time that it generates the pod's status. */
   private void repeatEviction() {
     if (eviction != null) {
       event("", EventRecorder.NORMAL, eviction.reason(), eviction.message());
@@ -360,10 +363,10 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
   private void schedule() {
     timer.cancel();
     long due =
-        switch (stage) {
-          case ACTIVE -> Longs.min(containers.due(), nextPass, deadline);
-          case STOPPING -> containers.up() > 0 ? containers.due() : nextPass;
-          case STOPPED, FINISHED -> nextPass;
+        switch (state) {
+          case ACTIVE -> Longs.min(containers.due(), nextSync, deadline);
+          case STOPPING -> containers.up() > 0 ? containers.due() : nextSync;
+          case STOPPED, FINISHED -> nextSync;
         };
     timer =
         due == NO_TIME
@@ -371,27 +374,27 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
             : loop.after(Duration.ofNanos(due - loop.nanos()), this::wake);
   }
 
-  /** Even a grace period of none leaves a container a second. */
+  /** Converts to nanoseconds. A container gets at least a second, even with a grace period of 0. */
   private static long grace(long seconds) {
     return TimeUnit.SECONDS.toNanos(
         Longs.constrainToRange(seconds, 1, ContainerBehaviour.NEVER.toSeconds()));
   }
 
-  private void complain(String complaint) {
-    warn("InvalidAnnotation", complaint);
+  private void warnOfAnnotation(String warning) {
+    warn("InvalidAnnotation", warning);
   }
 
-  /** For what users must hear with any traffic. */
+  /** Records a warning even with lean traffic, which leaves other Events out. */
   private void warn(String reason, String message) {
-    server
+    source
         .events()
         .record(EventRecorder.reference(Kinds.POD, name), EventRecorder.WARNING, reason, message);
   }
 
   @Override
   public void event(String fieldPath, String type, String reason, String message) {
-    if (server.narrates()) {
-      server
+    if (source.recordsLifecycleEvents()) {
+      source
           .events()
           .record(
               EventRecorder.reference(Kinds.POD, name).toBuilder().setFieldPath(fieldPath).build(),
@@ -428,7 +431,7 @@ final class PodWorker implements PodHandler, HollowContainer.Surroundings, Volum
 
   @Override
   public ImageManager images() {
-    return host.images();
+    return dependencies.images();
   }
 
   @Override

@@ -36,7 +36,7 @@ final class ProbeWorker {
     }
   }
 
-  private final ContainerConfig plan;
+  private final ContainerConfig config;
   private final ContainerBehaviour behaviour;
   private final long startedAt;
   private boolean started;
@@ -51,24 +51,25 @@ final class ProbeWorker {
    * @param ready what was last reported, for a container that has run for a while
    */
   ProbeWorker(
-      ContainerConfig plan,
+      ContainerConfig config,
       ContainerBehaviour behaviour,
       long podArrival,
       long age,
       boolean ready) {
-    this.plan = plan;
+    this.config = config;
     this.behaviour = behaviour;
-    startedAt = plan.startup() == null ? 0 : plan.startup().runFrom(0, 0);
-    started = plan.startup() == null || ready || age > startedAt;
-    if (plan.role() == ContainerConfig.Role.INIT) {
+    startedAt = config.startup() == null ? 0 : config.startup().runFrom(0, 0);
+    started = config.startup() == null || ready || age > startedAt;
+    if (config.role() == ContainerConfig.Role.INIT) {
       nextReadiness = NEVER;
       nextLiveness = NEVER;
       return;
     }
-    this.ready = plan.readiness() == null ? started && passes(age) : ready;
+    this.ready = config.readiness() == null ? started && passes(age) : ready;
     nextReadiness = readinessFrom(Math.max(age, startedAt));
     long failing = Longs.max(age, startedAt, behaviour.livenessFailsAfter().toNanos());
-    nextLiveness = plan.liveness() == null ? failing : plan.liveness().runFrom(failing, podArrival);
+    nextLiveness =
+        config.liveness() == null ? failing : config.liveness().runFrom(failing, podArrival);
   }
 
   boolean started() {
@@ -81,7 +82,7 @@ final class ProbeWorker {
 
   /** Whether the liveness probe has failed often enough. */
   boolean dead() {
-    return livenessFailures >= (plan.liveness() == null ? 1 : plan.liveness().failures());
+    return livenessFailures >= (config.liveness() == null ? 1 : config.liveness().failures());
   }
 
   /** The age at which something next happens. */
@@ -96,8 +97,8 @@ final class ProbeWorker {
   boolean failsOutOfTurn(long age) {
     return started
         && !ready
-        && plan.readiness() != null
-        && age >= plan.readiness().initialDelay()
+        && config.readiness() != null
+        && age >= config.readiness().initialDelay()
         && !passes(age);
   }
 
@@ -105,7 +106,7 @@ final class ProbeWorker {
   void advance(long age, Consumer<String> failed) {
     started |= age >= startedAt;
     if (age >= nextReadiness) {
-      Timing probe = plan.readiness();
+      Timing probe = config.readiness();
       boolean passed = passes(probe == null ? age : nextReadiness);
       if (!passed && probe != null) {
         failed.accept("Readiness");
@@ -119,9 +120,9 @@ final class ProbeWorker {
     }
     if (age >= nextLiveness) {
       livenessFailures++;
-      if (plan.liveness() != null) {
+      if (config.liveness() != null) {
         failed.accept("Liveness");
-        nextLiveness = plan.liveness().runFrom(age + 1, nextLiveness);
+        nextLiveness = config.liveness().runFrom(age + 1, nextLiveness);
       }
     }
   }
@@ -131,8 +132,9 @@ final class ProbeWorker {
   }
 
   private long readinessFrom(long age) {
-    if (plan.readiness() != null) {
-      return plan.readiness()
+    if (config.readiness() != null) {
+      return config
+          .readiness()
           .runFrom(ready && passes(age) ? behaviour.unreadyAfter().toNanos() : age, startedAt);
     }
     if (ready != passes(age)) {

@@ -1,8 +1,8 @@
 package io.hollowmark.node.traffic;
 
-import io.hollowmark.runtime.Environment;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Loop;
 import java.util.List;
 

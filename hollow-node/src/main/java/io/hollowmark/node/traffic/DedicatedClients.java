@@ -28,9 +28,9 @@ public final class DedicatedClients implements KubeletClients {
   private static final String COMPONENT = "kubelet";
 
   private final String name;
-  private final ApiClient operator;
+  private final ApiClient adminClient;
   private final Server main;
-  private final List<Server> podServers;
+  private final List<Server> podSources;
   private final ReflectorGroup watches;
 
   /**
@@ -40,17 +40,19 @@ public final class DedicatedClients implements KubeletClients {
       String name,
       ApiServers servers,
       UnaryOperator<ClusterAccess> identity,
-      ApiClient operator,
+      ApiClient adminClient,
       RandomGenerator random) {
     this.name = name;
-    this.operator = operator;
+    this.adminClient = adminClient;
     String userAgent = servers.userAgent(COMPONENT).intern();
     Function<ClusterAccess, Server> connect =
         access ->
             new Server(
-                servers.connect(identity.apply(access), operator.loop(), userAgent), name, random);
+                servers.connect(identity.apply(access), adminClient.loop(), userAgent),
+                name,
+                random);
     main = connect.apply(servers.main());
-    podServers =
+    podSources =
         servers.partitions().isEmpty()
             ? List.of(main)
             : servers.partitions().stream().map(connect).toList();
@@ -58,12 +60,12 @@ public final class DedicatedClients implements KubeletClients {
   }
 
   @Override
-  public boolean faithful() {
+  public boolean sendsAllRequests() {
     return true;
   }
 
   @Override
-  public ApiClient heartbeats() {
+  public ApiClient heartbeatClient() {
     return main.unlimited;
   }
 
@@ -73,8 +75,8 @@ public final class DedicatedClients implements KubeletClients {
   }
 
   @Override
-  public ApiClient operator() {
-    return operator;
+  public ApiClient adminClient() {
+    return adminClient;
   }
 
   @Override
@@ -83,13 +85,13 @@ public final class DedicatedClients implements KubeletClients {
   }
 
   @Override
-  public List<PodSource> podServers() {
-    return List.copyOf(podServers);
+  public List<PodSource> podSources() {
+    return List.copyOf(podSources);
   }
 
   @Override
   public void watch(Reflector.Sink<Node> self) {
-    podServers.forEach(server -> watches.hold(server.client, Kinds.SERVICE, SERVICES));
+    podSources.forEach(server -> watches.hold(server.client, Kinds.SERVICE, SERVICES));
     watches.add(main.client, Kinds.NODE, Query.named("", name), self);
     watches.hold(main.client, Kinds.CSI_DRIVER, Query.ALL);
     watches.hold(main.client, Kinds.RUNTIME_CLASS, Query.ALL);
@@ -99,7 +101,7 @@ public final class DedicatedClients implements KubeletClients {
   public void close() {
     watches.stop();
     main.close();
-    podServers.stream().filter(server -> server != main).forEach(Server::close);
+    podSources.stream().filter(server -> server != main).forEach(Server::close);
   }
 
   private static final class Server implements PodSource {
@@ -150,7 +152,7 @@ public final class DedicatedClients implements KubeletClients {
     }
 
     @Override
-    public boolean narrates() {
+    public boolean recordsLifecycleEvents() {
       return true;
     }
 

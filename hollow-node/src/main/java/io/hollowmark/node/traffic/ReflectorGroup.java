@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
-/** The standing watches of one agent. Confined to its loop. */
+/** The long-lived watches of one kubelet or kube-proxy. Confined to its loop. */
 final class ReflectorGroup {
   private static final Reflector.Sink<PartialObjectMetadata> IGNORE =
       new Reflector.Sink<>() {

@@ -39,17 +39,17 @@ public final class SharedClients {
   /** Below the 100 streams that a server allows a connection. */
   private static final int IN_FLIGHT = 90;
 
-  private record Partition(Line line, SharedWatch<Pod> pods) {}
+  private record Partition(SharedConnection line, SharedWatch<Pod> pods) {}
 
   private final ApiServers servers;
   private final Loop loop;
   private final ReflectorGroup watches;
-  private final List<Line> lines = new ArrayList<>();
+  private final List<SharedConnection> connections = new ArrayList<>();
 
-  /** Of its own, so that Leases never wait behind pods. */
-  private final Line heartbeats;
+  /** A separate connection, so that Leases never wait behind pods. */
+  private final SharedConnection heartbeatClient;
 
-  private final Line general;
+  private final SharedConnection general;
   private final SharedWatch<Node> nodes;
   private final List<Partition> partitions = new ArrayList<>();
 
@@ -61,15 +61,15 @@ public final class SharedClients {
     this.servers = servers;
     this.loop = loop;
     watches = new ReflectorGroup(random);
-    heartbeats = new Line(servers.main());
-    general = new Line(servers.main());
+    heartbeatClient = new SharedConnection(servers.main());
+    general = new SharedConnection(servers.main());
     nodes = new SharedWatch<>(Kinds.NODE, loop, node -> node.getMetadata().getName(), ours);
     watches.add(
         general.whole(), Kinds.NODE, Query.ALL.withLabels(HollowLabels.NODE + "=true"), nodes);
     for (ClusterAccess access : servers.holdingPods()) {
       Partition partition =
           new Partition(
-              new Line(access),
+              new SharedConnection(access),
               new SharedWatch<>(Kinds.POD, loop, pod -> pod.getSpec().getNodeName(), ours));
       partitions.add(partition);
       watches.add(
@@ -81,22 +81,22 @@ public final class SharedClients {
   }
 
   public KubeletClients of(String node) {
-    return new Share(node);
+    return new NodeClients(node);
   }
 
   public void close() {
     watches.stop();
-    lines.forEach(line -> line.transport.close());
+    connections.forEach(line -> line.transport.close());
   }
 
-  /** A connection on which requests take turns. */
-  private final class Line {
+  /** A connection with a limit on requests in flight. */
+  private final class SharedConnection {
     private final Transport transport;
-    private final ConcurrencyLimiter window = new ConcurrencyLimiter(IN_FLIGHT);
+    private final ConcurrencyLimiter limiter = new ConcurrencyLimiter(IN_FLIGHT);
 
-    Line(ClusterAccess access) {
+    SharedConnection(ClusterAccess access) {
       transport = servers.connect(access, loop, servers.userAgent("kubelet")).transport();
-      lines.add(this);
+      connections.add(this);
     }
 
     ApiClient whole() {
@@ -109,7 +109,7 @@ public final class SharedClients {
           new Transport() {
             @Override
             public Future<Response> send(Call call) {
-              return window.run(
+              return limiter.run(
                   () ->
                       stopped.getAsBoolean()
                           ? loop.sleep(Duration.ZERO)
@@ -129,19 +129,19 @@ public final class SharedClients {
     }
   }
 
-  private final class Share implements KubeletClients {
+  private final class NodeClients implements KubeletClients {
     private final String node;
-    private final ApiClient beats;
+    private final ApiClient nodeHeartbeats;
     private final ApiClient client;
-    private final List<PodSource> podServers;
+    private final List<PodSource> podSources;
     private Cancellable watch = Cancellable.NOTHING;
     private boolean closed;
 
-    Share(String node) {
+    NodeClients(String node) {
       this.node = node;
-      beats = heartbeats.until(() -> closed);
+      nodeHeartbeats = heartbeatClient.until(() -> closed);
       client = general.until(() -> closed);
-      podServers =
+      podSources =
           partitions.stream()
               .<PodSource>map(
                   partition -> {
@@ -153,13 +153,13 @@ public final class SharedClients {
     }
 
     @Override
-    public boolean faithful() {
+    public boolean sendsAllRequests() {
       return false;
     }
 
     @Override
-    public ApiClient heartbeats() {
-      return beats;
+    public ApiClient heartbeatClient() {
+      return nodeHeartbeats;
     }
 
     @Override
@@ -168,18 +168,18 @@ public final class SharedClients {
     }
 
     @Override
-    public ApiClient operator() {
+    public ApiClient adminClient() {
       return client;
     }
 
     @Override
     public EventRecorder events() {
-      return podServers.get(0).events();
+      return podSources.get(0).events();
     }
 
     @Override
-    public List<PodSource> podServers() {
-      return podServers;
+    public List<PodSource> podSources() {
+      return podSources;
     }
 
     @Override
@@ -191,7 +191,7 @@ public final class SharedClients {
     public void close() {
       closed = true;
       watch.cancel();
-      podServers.forEach(server -> server.events().stop());
+      podSources.forEach(server -> server.events().stop());
     }
   }
 
@@ -217,11 +217,11 @@ public final class SharedClients {
 
     @Override
     public VolumeManager volumes(Pod pod) {
-      return VolumeManager.IMAGINED;
+      return VolumeManager.NO_OP;
     }
 
     @Override
-    public boolean narrates() {
+    public boolean recordsLifecycleEvents() {
       return false;
     }
   }

@@ -1,6 +1,6 @@
 package io.hollowmark.node.traffic;
 
-import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.ImmutableMap;
@@ -86,7 +86,7 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
   @Override
   public void replace(List<T> current) {
     Set<String> uids =
-        current.stream().map(object -> ObjectMetas.of(object).getUid()).collect(toSet());
+        current.stream().map(object -> ObjectMetas.of(object).getUid()).collect(toImmutableSet());
     objects.cellSet().removeIf(cell -> !uids.contains(cell.getColumnKey()));
     current.forEach(this::store);
     listed = true;

@@ -30,7 +30,7 @@ final class FetchingVolumeManager implements VolumeManager {
   private static final Backoff RETRY =
       new Backoff(Duration.ofMillis(500), Duration.ofSeconds(122), 0);
 
-  /** A kubelet goes over each pod every 60 to 90 seconds. */
+  /** A kubelet syncs each pod every 60 to 90 seconds. */
   private static final Duration RESYNC = Duration.ofMinutes(1);
 
   private static final double RESYNC_JITTER = 0.5;
@@ -49,7 +49,7 @@ final class FetchingVolumeManager implements VolumeManager {
   private final List<WatchBasedManager.Watch> environment;
 
   /** The next renewal of each token and claim that has been fetched. */
-  private final Map<Object, Cancellable> upkeep = new LinkedHashMap<>(2);
+  private final Map<Object, Cancellable> renewals = new LinkedHashMap<>(2);
 
   private List<VolumeToMount> unmounted;
   private Cancellable timer = Cancellable.NOTHING;
@@ -110,7 +110,7 @@ final class FetchingVolumeManager implements VolumeManager {
     if (!released) {
       released = true;
       timer.cancel();
-      upkeep.values().forEach(Cancellable::cancel);
+      renewals.values().forEach(Cancellable::cancel);
       mounts.forEach(watch -> watch.release(true));
       environment.forEach(watch -> watch.release(false));
     }
@@ -166,7 +166,7 @@ final class FetchingVolumeManager implements VolumeManager {
   private Future<?> setUp(VolumeToMount volume) {
     List<Future<?>> parts = new ArrayList<>();
     volume.tokens().stream()
-        .filter(token -> !upkeep.containsKey(token))
+        .filter(token -> !renewals.containsKey(token))
         .forEach(token -> parts.add(requestToken(token)));
     volume.objects().stream()
         .filter(need -> !need.name().isEmpty())
@@ -222,10 +222,10 @@ final class FetchingVolumeManager implements VolumeManager {
             Kinds.TOKEN_REQUEST)
         .transform(
             issued -> {
-              if (issued.failed() && !upkeep.containsKey(token)) {
+              if (issued.failed() && !renewals.containsKey(token)) {
                 return failedFuture("failed to fetch token: " + issued.cause().getMessage());
               }
-              // The server may shorten the token's life. The pass over the pod that follows the due
+              // The server may shorten the token's life. The sync of the pod that follows the due
               // time renews it.
               long seconds =
                   issued.failed()
@@ -280,7 +280,7 @@ final class FetchingVolumeManager implements VolumeManager {
 
   private void later(Object what, Duration delay, Runnable task) {
     if (!released) {
-      requireNonNullElse(upkeep.put(what, client.loop().after(delay, task)), Cancellable.NOTHING)
+      requireNonNullElse(renewals.put(what, client.loop().after(delay, task)), Cancellable.NOTHING)
           .cancel();
     }
   }

@@ -10,9 +10,9 @@ import java.util.random.RandomGenerator;
 
 /** One pod's volumes, and the other objects that it names. Confined to the node's loop. */
 public interface VolumeManager {
-  /** Hears how mounting goes. */
+  /** Is told the outcome of each attempt to mount. */
   interface Listener {
-    /** It will be tried again. */
+    /** An attempt has failed, and will be repeated. */
     void mountFailed(String message);
 
     /**
@@ -23,8 +23,8 @@ public interface VolumeManager {
     void mounted(long since);
   }
 
-  /** For traffic that leaves volumes out: all is there at once. */
-  VolumeManager IMAGINED =
+  /** For lean traffic: every volume is mounted at once, without a request. */
+  VolumeManager NO_OP =
       new VolumeManager() {
         @Override
         public void mount(long now, Duration delay, Listener listener) {

@@ -39,7 +39,7 @@ record VolumeToMount(String name, List<ConfigReference> objects, List<Token> tok
     List<VolumeToMount> needs = new ArrayList<>();
     for (Volume volume : pod.getSpec().getVolumesList()) {
       VolumeToMount need = of(volume, pod.getMetadata().getName());
-      needs.add(used.contains(volume.getName()) ? need : need.onlyWatched());
+      needs.add(used.contains(volume.getName()) ? need : need.needsOnlyWatches());
     }
     return needs;
   }
@@ -101,7 +101,7 @@ record VolumeToMount(String name, List<ConfigReference> objects, List<Token> tok
             : source.getPersistentVolumeClaim().getClaimName());
   }
 
-  private VolumeToMount onlyWatched() {
+  private VolumeToMount needsOnlyWatches() {
     return new VolumeToMount(
         name,
         objects.stream()

@@ -1,14 +1,18 @@
 package io.hollowmark.node.audit;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hollowmark.apiserver.request.RequestInfo;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
-import io.hollowmark.apiserver.request.RequestInfo;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
 
-/** One request as a server saw it. The URI is decoded, and the body is a missing node if there is none. */
-public record AuditEvent(Instant time, String user, String agent, String verb, String uri, int code, JsonNode body) {
+/**
+ * One request as a server saw it. The URI is decoded, and the body is a missing node if there is
+ * none.
+ */
+public record AuditEvent(
+    Instant time, String user, String agent, String verb, String uri, int code, JsonNode body) {
   /** The verb and the resource, such as {@code patch pods/status}. */
   public String what() {
     return what(verb, info());
@@ -28,6 +32,9 @@ public record AuditEvent(Instant time, String user, String agent, String verb, S
   }
 
   static String what(String verb, RequestInfo info) {
-    return verb + " " + info.resource() + (info.subresource().isEmpty() ? "" : "/" + info.subresource());
+    return verb
+        + " "
+        + info.resource()
+        + (info.subresource().isEmpty() ? "" : "/" + info.subresource());
   }
 }

@@ -1,30 +1,32 @@
 package io.hollowmark.node.audit;
 
-import io.hollowmark.client.ApiClient;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import com.google.protobuf.Message;
 import io.hollowmark.apiserver.ApiServer;
-import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.apiserver.storage.MemoryStore;
+import io.hollowmark.apiserver.storage.SelectionPredicate;
+import io.hollowmark.apiserver.storage.WatchCaches;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Call;
+import io.hollowmark.client.Query;
 import io.hollowmark.client.config.ClusterAccess;
-import io.hollowmark.runtime.Environment;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import java.util.List;
-import com.google.common.collect.Lists;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Loop;
-import com.google.common.collect.Maps;
-import io.hollowmark.apiserver.storage.MemoryStore;
-import com.google.protobuf.Message;
-import io.hollowmark.client.Query;
 import io.hollowmark.runtime.http.RequestHandler;
-import io.hollowmark.apiserver.storage.SelectionPredicate;
-import io.hollowmark.runtime.simulation.Simulation;
-import io.hollowmark.runtime.pki.Trust;
-import java.net.URI;
-import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.runtime.http.Server;
-import io.hollowmark.client.Call;
+import io.hollowmark.runtime.pki.CertificateAuthority;
+import io.hollowmark.runtime.pki.Trust;
+import io.hollowmark.runtime.simulation.Simulation;
+import java.net.URI;
+import java.util.List;
 
 /**
- * The embedded API server with two addresses. Requests to {@link #access} pass a {@link FaultFilter}, which logs them and fails them as it is told. The test's own calls go straight to the server, and take no time.
+ * The embedded API server with two addresses. Requests to {@link #access} pass a {@link
+ * FaultFilter}, which logs them and fails them as it is told. The test's own calls go straight to
+ * the server, and take no time.
  */
 public final class AuditedServer {
   private final MemoryStore store = new MemoryStore();
@@ -35,14 +37,15 @@ public final class AuditedServer {
 
   /** The simulation should have no delay of its own, since the filter adds one. */
   public AuditedServer(Simulation simulation, CertificateAuthority authority) {
-    Environment filtering = new ForwardingEnvironment(simulation) {
-      @Override
-      public Server serve(RequestHandler handler, Loop loop, Trust clients) {
-        filter = new FaultFilter(handler, loop);
-        filtered = super.serve(filter, loop, clients).address();
-        return super.serve(handler, loop, clients);
-      }
-    };
+    Environment filtering =
+        new ForwardingEnvironment(simulation) {
+          @Override
+          public Server serve(RequestHandler handler, Loop loop, Trust clients) {
+            filter = new FaultFilter(handler, loop);
+            filtered = super.serve(filter, loop, clients).address();
+            return super.serve(handler, loop, clients);
+          }
+        };
     server = ApiServer.start(filtering, new ApiServer.Config(null, authority), store);
     admin = ApiClient.connect(simulation, server.admin(), "test");
   }
@@ -92,7 +95,10 @@ public final class AuditedServer {
   /** Drops the watch caches' past changes, and keeps the built-in objects. */
   public void forgetHistory() {
     WatchCaches caches = store.caches();
-    caches.replace(caches.revision(),
-        Maps.toMap(Lists.transform(Kinds.stored(), Kind::resource), resource -> caches.of(resource).select(SelectionPredicate.in(""))));
+    caches.replace(
+        caches.revision(),
+        Maps.toMap(
+            Lists.transform(Kinds.stored(), Kind::resource),
+            resource -> caches.of(resource).select(SelectionPredicate.in(""))));
   }
 }

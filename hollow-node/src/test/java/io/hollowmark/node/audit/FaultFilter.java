@@ -1,37 +1,39 @@
 package io.hollowmark.node.audit;
 
-import io.hollowmark.kube.object.Kind;
-import io.hollowmark.client.ApiException;
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Cancellable;
-import java.time.Duration;
+import io.hollowmark.apiserver.request.RequestInfo;
+import io.hollowmark.client.ApiException;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Envelope;
+import io.hollowmark.kube.wire.Json;
+import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.ForwardingResponseWriter;
 import io.hollowmark.runtime.http.Headers;
-import java.io.IOException;
-import java.time.Instant;
-import io.hollowmark.kube.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.hollowmark.kube.object.Kinds;
-import java.util.LinkedHashSet;
-import java.util.List;
-import io.hollowmark.runtime.Loop;
-import java.util.function.Predicate;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.RequestHandler;
-import io.hollowmark.apiserver.request.RequestInfo;
 import io.hollowmark.runtime.http.ResponseWriter;
-import java.util.Set;
-import io.hollowmark.kube.wire.ToJson;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.hollowmark.runtime.http.Exchange;
+import java.io.IOException;
 import java.net.URLDecoder;
-import java.util.function.ToIntFunction;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 
 /**
- * Stands in front of a server's handler. It delays and logs each request, and fails it if a rule says so. A rule sees the request's {@linkplain AuditEvent#what verb and resource}.
+ * Stands in front of a server's handler. It delays and logs each request, and fails it if a rule
+ * says so. A rule sees the request's {@linkplain AuditEvent#what verb and resource}.
  */
 public final class FaultFilter implements RequestHandler {
   private static final Duration LATENCY = Duration.ofMillis(2);
@@ -53,23 +55,37 @@ public final class FaultFilter implements RequestHandler {
   }
 
   /** The rule gives the status code to refuse a request with, or 0. */
-  public void refuse(ToIntFunction<String> rule) { refusals = rule; }
+  public void refuse(ToIntFunction<String> rule) {
+    refusals = rule;
+  }
 
   /** These requests take effect, but their answers never arrive. Watches are left alone. */
-  public void loseAnswers(Predicate<String> rule) { unanswered = rule; }
+  public void loseAnswers(Predicate<String> rule) {
+    unanswered = rule;
+  }
 
   /** Watches are left alone. */
-  public void delay(Predicate<String> slow, Duration delay) { latency = what -> slow.test(what) ? delay : LATENCY; }
+  public void delay(Predicate<String> slow, Duration delay) {
+    latency = what -> slow.test(what) ? delay : LATENCY;
+  }
 
   /** Holds for the watches that open from now on. */
-  public void cutWatchesAfter(Duration time) { longestWatch = time; }
+  public void cutWatchesAfter(Duration time) {
+    longestWatch = time;
+  }
 
   /** When requests came while the server was down. */
-  public List<Instant> refusedConnections() { return refusedConnections; }
+  public List<Instant> refusedConnections() {
+    return refusedConnections;
+  }
 
-  public int openWatches() { return watches.size(); }
+  public int openWatches() {
+    return watches.size();
+  }
 
-  List<AuditEvent> log() { return log; }
+  List<AuditEvent> log() {
+    return log;
+  }
 
   void setDown(boolean isDown) {
     down = isDown;
@@ -111,7 +127,11 @@ public final class FaultFilter implements RequestHandler {
       }
       int code = refusals.applyAsInt(what);
       if (code != 0) {
-        send(code, Headers.NONE, Envelope.wrap(Kinds.STATUS, new ApiException(code, "", "refused by the test").status()));
+        send(
+            code,
+            Headers.NONE,
+            Envelope.wrap(
+                Kinds.STATUS, new ApiException(code, "", "refused by the test").status()));
         return;
       }
       if (watch) {
@@ -127,7 +147,15 @@ public final class FaultFilter implements RequestHandler {
     @Override
     protected void answering(int code) {
       String impersonated = request.header("impersonate-user");
-      log.add(new AuditEvent(sent, impersonated != null ? impersonated : request.peer().commonName(), request.header("user-agent"), info.rbacVerb(), URLDecoder.decode(request.uri(), UTF_8), code, body()));
+      log.add(
+          new AuditEvent(
+              sent,
+              impersonated != null ? impersonated : request.peer().commonName(),
+              request.header("user-agent"),
+              info.rbacVerb(),
+              URLDecoder.decode(request.uri(), UTF_8),
+              code,
+              body()));
     }
 
     /** Only patches and Events are kept. */
@@ -136,7 +164,9 @@ public final class FaultFilter implements RequestHandler {
       if (info.rbacVerb().equals("patch")) {
         return Json.parse(bytes);
       }
-      Kind<?> event = info.group().isEmpty() ? Kinds.EVENT : Kinds.EVENT_V1; return what.equals("create events") ? ToJson.message(Envelope.decode(event, bytes))
+      Kind<?> event = info.group().isEmpty() ? Kinds.EVENT : Kinds.EVENT_V1;
+      return what.equals("create events")
+          ? ToJson.message(Envelope.decode(event, bytes))
           : Json.MAPPER.missingNode();
     }
 

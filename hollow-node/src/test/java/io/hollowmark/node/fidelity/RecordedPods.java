@@ -17,7 +17,7 @@ import java.util.Set;
 /** Turns the manifests of the recordings into pods that behave as their containers did. */
 public final class RecordedPods {
   /** The recordings in which the image was not on the node yet. */
-public static final Set<String> PULLED = Set.of("pod-image-pulled", "pod-projected-token");
+  public static final Set<String> PULLED = Set.of("pod-image-pulled", "pod-projected-token");
 
   private RecordedPods() {}
 

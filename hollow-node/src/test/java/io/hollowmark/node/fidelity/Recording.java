@@ -1,19 +1,18 @@
 package io.hollowmark.node.fidelity;
 
-import io.hollowmark.testkit.Outside;
-import java.util.Set;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.audit.AuditEvent;
+import io.hollowmark.testkit.Outside;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -21,41 +20,61 @@ import java.util.stream.Stream;
  *
  * @param steps what other clients did, each at its second {@code t}
  */
-public record Recording(String name, String about, List<JsonNode> steps, List<AuditEvent> requests) {
+public record Recording(
+    String name, String about, List<JsonNode> steps, List<AuditEvent> requests) {
   public static final String NODE = "node-1";
 
-/** What a kubelet asks for whether or not it has pods. */
-private static final Set<String> ROUTINE = Set.of("leases", "nodes", "services", "csidrivers", "runtimeclasses");
+  /** What a kubelet asks for whether or not it has pods. */
+  private static final Set<String> ROUTINE =
+      Set.of("leases", "nodes", "services", "csidrivers", "runtimeclasses");
 
   /** The stored recordings, by name. */
-public static List<Recording> all() {
-try (Stream<Path> files = Files.list(Outside.root().resolve("hollow-node/src/test/resources/kubelet"))) {
-return files.sorted().map(Recording::read).toList();
-} catch (IOException e) { throw new UncheckedIOException(e); } }
+  public static List<Recording> all() {
+    try (Stream<Path> files =
+        Files.list(Outside.root().resolve("hollow-node/src/test/resources/kubelet"))) {
+      return files.sorted().map(Recording::read).toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
-public static Recording read(Path file) {
-try {
-JsonNode json = Json.parse(Files.readString(file));
-return new Recording(json.get("case").asText(), json.get("about").asText(), json.path("steps").valueStream().toList(), json.get("requests").valueStream().map(Recording::request).toList());
-} catch (IOException e) { throw new UncheckedIOException(e); } }
+  public static Recording read(Path file) {
+    try {
+      JsonNode json = Json.parse(Files.readString(file));
+      return new Recording(
+          json.get("case").asText(),
+          json.get("about").asText(),
+          json.path("steps").valueStream().toList(),
+          json.get("requests").valueStream().map(Recording::request).toList());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
-/**
- * Whether a request of the node belongs in this recording.
- *
- * @param request its time counts from the epoch, which stands for second 0
- */
-public boolean covers(AuditEvent request) {
-Duration time = Duration.between(Instant.EPOCH, request.time());
-if (time.compareTo(from()) < 0 || time.compareTo(until()) >= 0) { return false; }
-String resource = request.info().resource();
-return switch (name) {
-case "kube-proxy" -> request.agent().startsWith("kube-proxy/");
-case "node-tls-bootstrap" -> request.byKubelet() && resource.equals("certificatesigningrequests");
-// Renewals are routine until the Lease is deleted.
-case "node-edited" -> request.byKubelet() && !(request.what().equals("update leases") && time.toSeconds() < 88);
-default -> request.byKubelet() && !(name.startsWith("pod-") && (ROUTINE.contains(resource) || request.what().equals("watch pods")));
-};
-}
+  /**
+   * Whether a request of the node belongs in this recording.
+   *
+   * @param request its time counts from the epoch, which stands for second 0
+   */
+  public boolean covers(AuditEvent request) {
+    Duration time = Duration.between(Instant.EPOCH, request.time());
+    if (time.compareTo(from()) < 0 || time.compareTo(until()) >= 0) {
+      return false;
+    }
+    String resource = request.info().resource();
+    return switch (name) {
+      case "kube-proxy" -> request.agent().startsWith("kube-proxy/");
+      case "node-tls-bootstrap" ->
+          request.byKubelet() && resource.equals("certificatesigningrequests");
+      // Renewals are routine until the Lease is deleted.
+      case "node-edited" ->
+          request.byKubelet() && !(request.what().equals("update leases") && time.toSeconds() < 88);
+      default ->
+          request.byKubelet()
+              && !(name.startsWith("pod-")
+                  && (ROUTINE.contains(resource) || request.what().equals("watch pods")));
+    };
+  }
 
   public static Duration time(JsonNode step) {
     return Duration.ofMillis(Math.round(1000 * step.get("t").asDouble()));

@@ -79,7 +79,8 @@ public final class RecordingComparison {
 
   private OptionalInt slack(String key) {
     return TOLERANCES.stream()
-        .filter(tolerance -> tolerance.recording().equals(name) && key.startsWith(tolerance.requests()))
+        .filter(
+            tolerance -> tolerance.recording().equals(name) && key.startsWith(tolerance.requests()))
         .mapToInt(Tolerance::slack)
         .findFirst();
   }

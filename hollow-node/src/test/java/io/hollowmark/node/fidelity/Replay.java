@@ -1,19 +1,15 @@
 package io.hollowmark.node.fidelity;
 
-import io.hollowmark.runtime.Environment;
 import static io.hollowmark.node.fidelity.ApiSteps.json;
 import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Comparators;
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Call;
 import io.hollowmark.client.Query;
-import io.hollowmark.client.Response;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Pem;
 import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
@@ -23,25 +19,22 @@ import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.ServiceAccount;
-import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
-import io.hollowmark.k8s.policy.v1.Eviction;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.FleetConfig;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
-import io.hollowmark.node.identity.NodeIdentity;
 import io.hollowmark.node.audit.AuditEvent;
+import io.hollowmark.node.identity.NodeIdentity;
+import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
@@ -86,19 +79,31 @@ public final class Replay {
   private Instant origin;
 
   /**
- * @param admin takes the recording's steps
- * @param access where the node finds the server
- * @param serverSteps the steps that only the server's owner can take, by their words
- */
-public Replay(Recording recording, Environment environment, ApiClient admin, ClusterAccess access, CertificateAuthority authority, Map<String, Runnable> serverSteps) {
-this.recording = recording; this.environment = environment; this.admin = admin; this.access = access; this.authority = authority; this.serverSteps = serverSteps;
-loop = admin.loop();
+   * @param admin takes the recording's steps
+   * @param access where the node finds the server
+   * @param serverSteps the steps that only the server's owner can take, by their words
+   */
+  public Replay(
+      Recording recording,
+      Environment environment,
+      ApiClient admin,
+      ClusterAccess access,
+      CertificateAuthority authority,
+      Map<String, Runnable> serverSteps) {
+    this.recording = recording;
+    this.environment = environment;
+    this.admin = admin;
+    this.access = access;
+    this.authority = authority;
+    this.serverSteps = serverSteps;
+    loop = admin.loop();
     namespace = recording.name();
     node = ObjectMetas.named("", namespace + "-0");
     steps = new ApiSteps(admin, namespace, node.getName());
   }
 
-  /** Call it on the administrator's loop. */ public Future<?> play(long seed) {
+  /** Call it on the administrator's loop. */
+  public Future<?> play(long seed) {
     return furnish(namespace)
         .compose(
             furnished -> {
@@ -122,7 +127,8 @@ loop = admin.loop();
   /** Of a server's log, the requests that this recording would have held. */
   public List<AuditEvent> requestsIn(List<AuditEvent> log) {
     return log.stream()
-        .filter(this::byThisNode).map(
+        .filter(this::byThisNode)
+        .map(
             sent ->
                 new AuditEvent(
                     Instant.EPOCH.plus(Duration.between(origin, sent.time())),
@@ -131,13 +137,16 @@ loop = admin.loop();
                     sent.verb(),
                     sent.uri().replace(node.getName(), Recording.NODE),
                     sent.code(),
-                    sent.body())).filter(recording::covers).toList();
+                    sent.body()))
+        .filter(recording::covers)
+        .toList();
   }
 
   /** A certificate request and kube-proxy do not use the node's identity. */
-private boolean byThisNode(AuditEvent sent) {
-return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || sent.user().equals("system:node:" + node.getName());
-}
+  private boolean byThisNode(AuditEvent sent) {
+    return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name())
+        || sent.user().equals("system:node:" + node.getName());
+  }
 
   private FleetConfig config(long seed) {
     NodePool usual = NodePool.of(1);
@@ -188,9 +197,7 @@ return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || 
     if (recording.name().equals("node-deleted")) {
       // How many Events get past the spam limit depends on how many the kubelet has written since
       // its start.
-      pods.add(
-          at(Duration.ofSeconds(-5))
-              .compose(due -> fleet.restart(List.of(node.getName()))));
+      pods.add(at(Duration.ofSeconds(-5)).compose(due -> fleet.restart(List.of(node.getName()))));
     }
     if (recording.name().equals("api-outage")) {
       Pod.Builder exiting = RecordedPods.plain("outage", "p").toBuilder();
@@ -202,8 +209,6 @@ return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || 
     }
     return Future.all(pods);
   }
-
-  
 
   private Future<?> takeSteps() {
     Future<?> taken = succeededFuture();
@@ -219,8 +224,9 @@ return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || 
     }
     String words = step.get("do").asText();
     return switch (words) {
-      case "delete Deployment w", "delete DaemonSet w", "delete Job w" -> admin.delete(Kinds.POD, ObjectMetas.named(namespace, "p"));
- case "delete the Node object" ->
+      case "delete Deployment w", "delete DaemonSet w", "delete Job w" ->
+          admin.delete(Kinds.POD, ObjectMetas.named(namespace, "p"));
+      case "delete the Node object" ->
           admin
               .delete(Kinds.NODE, node)
               .compose(gone -> steps.take("delete the Lease"))
@@ -236,7 +242,11 @@ return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || 
               .stop(List.of(node.getName()))
               .compose(stopped -> at(Duration.ofSeconds(3)))
               .compose(due -> fleet.resume(List.of(node.getName())));
-      default -> { if (!serverSteps.containsKey(words)) { yield steps.take(words); } serverSteps.get(words).run();
+      default -> {
+        if (!serverSteps.containsKey(words)) {
+          yield steps.take(words);
+        }
+        serverSteps.get(words).run();
         yield succeededFuture();
       }
     };
@@ -340,6 +350,4 @@ return Set.of("kube-proxy", "node-tls-bootstrap").contains(recording.name()) || 
   private Future<Void> at(Duration time) {
     return loop.sleep(Duration.between(loop.now(), origin.plus(time)));
   }
-
-  
 }

@@ -1,12 +1,11 @@
 package io.hollowmark.node.fidelity;
 
-import com.google.common.collect.Iterables;
-import java.util.TreeMap;
 import static java.util.stream.Collectors.toCollection;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
@@ -15,6 +14,7 @@ import io.hollowmark.node.audit.AuditEvent;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -66,7 +66,8 @@ public record RequestSummary(Multiset<String> counts, List<JsonNode> patches) {
   private static String key(AuditEvent sent) {
     Map<String, String> query =
         Maps.transformEntries(
-            new TreeMap<>(Maps.transformValues(sent.info().params().asMap(), Iterables::getOnlyElement)),
+            new TreeMap<>(
+                Maps.transformValues(sent.info().params().asMap(), Iterables::getOnlyElement)),
             (name, value) ->
                 switch (name) {
                   case "timeout" -> sent.verb().equals("watch") ? "T" : value;

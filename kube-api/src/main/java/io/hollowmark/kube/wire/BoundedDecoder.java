@@ -23,7 +23,7 @@ import io.hollowmark.kube.object.Kind;
 import java.io.IOException;
 
 /**
- * Reads what a stranger sent. Three megabytes can spell a million empty structs, so their number is
+ * Decodes untrusted input. Three megabytes can spell a million empty structs, so their number is
  * limited as well as their depth.
  */
 public final class BoundedDecoder {

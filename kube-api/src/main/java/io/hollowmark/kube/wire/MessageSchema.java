@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** How one message type appears in JSON, from its descriptor and the field table. */
+/** Describes how one message type appears in JSON, from its descriptor and the field table. */
 public final class MessageSchema {
   /** Most messages are JSON objects. The others have a form of their own. */
   public enum JsonForm {
@@ -123,7 +123,8 @@ public final class MessageSchema {
               UTF_8)
           .stream()
           .map(Splitter.on('\t')::splitToList)
-          .collect(Collectors.groupingBy(row -> row.get(0)));
+          .collect(
+              Collectors.groupingBy(row -> row.get(0), LinkedHashMap::new, Collectors.toList()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -42,7 +42,7 @@ public final class ForeignContents {
 
   private ForeignContents() {}
 
-  /** Names one such object, if deleting this one would take any along. */
+  /** Names one of someone else's objects that would be deleted with this one, if there is any. */
   public static Future<Optional<String>> of(ApiClient client, Kind<?> kind, ObjectMeta object) {
     String others = HollowLabels.RUN + "!=" + object.getLabelsOrDefault(HollowLabels.RUN, "");
     if (kind.resource().equals(Kinds.NAMESPACE.resource())) {

@@ -32,11 +32,12 @@ public final class RunLease {
 
   private final ApiClient client;
   private final String runId;
-  private final HolderIdentity holder = HolderIdentity.create();
+  private final HolderIdentity holder;
   private final Promise<Void> lost = Promise.promise();
   private Cancellable timer = Cancellable.NOTHING;
 
-  public RunLease(ApiClient client, String runId) {
+  public RunLease(ApiClient client, String runId, HolderIdentity holder) {
+    this.holder = holder;
     this.client = client;
     this.runId = runId;
   }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * was replaced by another of its name shows as a removal and an addition. Confined to its loop.
  */
 public final class Informer<T extends Message> implements Reflector.Sink<T> {
-  /** Hears of a change once the cache and its indexes hold it. One of the two may be null. */
+  /** Hears of a change once the informer and its indexes hold it. One of the two may be null. */
   @FunctionalInterface
   public interface Listener<T> {
     void changed(@Nullable T before, @Nullable T after);
@@ -46,7 +46,7 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
       this.property = property;
     }
 
-    /** A live view: copy it before doing anything that changes the cache. */
+    /** A live view: copy it before doing anything that changes the informer. */
     public Collection<T> get(String value) {
       return groups.getOrDefault(value, Map.of()).values();
     }
@@ -73,10 +73,10 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
   private final List<Listener<T>> listeners = new ArrayList<>();
   private final Promise<Void> synced = Promise.promise();
   private final NavigableMap<Long, Promise<Void>> awaited = new TreeMap<>();
-  private final ListMultimap<String, Vigil<T>> vigils = ArrayListMultimap.create();
+  private final ListMultimap<String, Waiter<T>> waiters = ArrayListMultimap.create();
   private long version;
 
-  private record Vigil<T>(Predicate<T> done, Promise<Void> promise) {}
+  private record Waiter<T>(Predicate<T> done, Promise<Void> promise) {}
 
   /** Succeeds once the object with this key is absent or passes the test. */
   public Future<Void> until(String key, Predicate<T> done) {
@@ -84,14 +84,14 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
     if (object == null || done.test(object)) {
       return Future.succeededFuture();
     }
-    Vigil<T> vigil = new Vigil<>(done, Promise.promise());
-    vigils.put(key, vigil);
-    return vigil.promise().future();
+    Waiter<T> waiter = new Waiter<>(done, Promise.promise());
+    waiters.put(key, waiter);
+    return waiter.promise().future();
   }
 
   /**
-   * Succeeds once the cache has seen the write that gave an object this resource version. The cache
-   * must select that object.
+   * Succeeds once the informer has seen the write that gave an object this resource version. The
+   * informer must select that object.
    */
   public Future<Void> reaching(String resourceVersion) {
     long wanted = Long.parseLong(resourceVersion);
@@ -198,11 +198,11 @@ public final class Informer<T extends Message> implements Reflector.Sink<T> {
     for (Listener<T> listener : List.copyOf(listeners)) {
       listener.changed(before, after);
     }
-    for (Vigil<T> vigil : vigils.removeAll(key)) {
-      if (after == null || vigil.done().test(after)) {
-        vigil.promise().complete();
+    for (Waiter<T> waiter : waiters.removeAll(key)) {
+      if (after == null || waiter.done().test(after)) {
+        waiter.promise().complete();
       } else {
-        vigils.put(key, vigil);
+        waiters.put(key, waiter);
       }
     }
   }

@@ -15,11 +15,11 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 
-/** The caches of one component, started and stopped together. Confined to its client's loop. */
+/** The informers of one component, started and stopped together. Confined to its client's loop. */
 public final class InformerFactory {
   private final ApiClient client;
   private final RandomGenerator random;
-  private final Map<Kind<?>, Informer<?>> caches = new LinkedHashMap<>();
+  private final Map<Kind<?>, Informer<?>> informers = new LinkedHashMap<>();
   private final List<Reflector<?>> reflectors = new ArrayList<>();
   private final Map<Kind<?>, UnaryOperator<?>> preferred = new LinkedHashMap<>();
   private boolean started;
@@ -30,47 +30,49 @@ public final class InformerFactory {
   }
 
   /**
-   * The cache of a kind. Unless {@link #add} made it, it holds every object, without managed
+   * The informer of a kind. Unless {@link #add} made it, it holds every object, without managed
    * fields.
    */
-  @SuppressWarnings("unchecked") // Each cache is filed under its own kind.
+  @SuppressWarnings("unchecked") // Each informer is filed under its own kind.
   public <T extends Message> Informer<T> of(Kind<T> kind) {
-    Informer<T> cache = (Informer<T>) caches.get(kind);
-    if (cache != null) {
-      return cache;
+    Informer<T> informer = (Informer<T>) informers.get(kind);
+    if (informer != null) {
+      return informer;
     }
     UnaryOperator<T> part = (UnaryOperator<T>) preferred.get(kind);
     return add(kind, Query.ALL, part != null ? part : InformerFactory::withoutManagedFields);
   }
 
-  /** Says in what form to keep the objects of a kind, should {@link #of} make their cache. */
+  /** Says in what form to keep the objects of a kind, should {@link #of} make their informer. */
   public <T extends Message> void prefer(Kind<T> kind, UnaryOperator<T> form) {
     preferred.put(kind, form);
   }
 
   public boolean has(Kind<?> kind) {
-    return caches.containsKey(kind);
+    return informers.containsKey(kind);
   }
 
-  /** Makes the cache of a kind, holding only the selected objects and only part of each. */
+  /** Makes the informer of a kind, holding only the selected objects and only part of each. */
   @CanIgnoreReturnValue
   public <T extends Message> Informer<T> add(Kind<T> kind, Query query, UnaryOperator<T> part) {
-    Informer<T> cache = new Informer<>();
+    Informer<T> informer = new Informer<>();
     com.google.common.base.Preconditions.checkState(
-        caches.putIfAbsent(kind, cache) == null, "%s is cached already", kind);
-    Reflector<T> reflector = new Reflector<>(client, kind, query, cache, random).keeping(part);
+        informers.putIfAbsent(kind, informer) == null, "%s has an informer already", kind);
+    Reflector<T> reflector = new Reflector<>(client, kind, query, informer, random).keeping(part);
     reflectors.add(reflector);
     if (started) {
       reflector.start();
     }
-    return cache;
+    return informer;
   }
 
-  /** Succeeds once every cache has had its first list. A cache added later starts by itself. */
+  /**
+   * Succeeds once every informer has had its first list. An informer added later starts by itself.
+   */
   public Future<Void> start() {
     started = true;
     reflectors.forEach(Reflector::start);
-    return Future.all(caches.values().stream().map(Informer::synced).toList()).mapEmpty();
+    return Future.all(informers.values().stream().map(Informer::synced).toList()).mapEmpty();
   }
 
   public void stop() {

@@ -264,7 +264,7 @@ public final class Run {
   /** Blocks until the run has the cluster to itself. The result fails if it loses that. */
   private Future<Void> takeLease(
       ApiClient nodeServer, List<ApiClient> podServers, Teardown teardown) {
-    RunLease lease = new RunLease(nodeServer, id);
+    RunLease lease = new RunLease(nodeServer, id, environment.newHolder());
     teardown.add(() -> removeOrNote(lease::release));
     loop.await(() -> lease.acquire(killed -> KilledRun.refuseLeftovers(podServers, killed)));
     return lease.lost();

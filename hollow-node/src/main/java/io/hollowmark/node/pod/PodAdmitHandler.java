@@ -17,19 +17,19 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether a node takes a pod, in a kubelet's order and words, and counts what the admitted
- * ones hold.
+ * Decides whether a node takes a pod, with a kubelet's checks and messages, and counts the
+ * resources of admitted pods.
  */
-final class PodAdmission {
+final class PodAdmitHandler {
   /** What one pod holds. */
-  record Claim(String podUid, Amounts amounts, List<HostPort> ports) {}
+  record Allocation(String podUid, Amounts amounts, List<HostPort> ports) {}
 
   private final @Nullable NumaZones zones;
   private final List<HostPort> ports = new ArrayList<>(0);
   private Amounts used = Amounts.NONE;
   private int pods;
 
-  PodAdmission(@Nullable NumaZones zones) {
+  PodAdmitHandler(@Nullable NumaZones zones) {
     this.zones = zones;
   }
 
@@ -51,27 +51,27 @@ final class PodAdmission {
         .or(() -> mismatch(pod, node));
   }
 
-  Claim take(Pod pod) {
-    Claim claim =
-        new Claim(
+  Allocation take(Pod pod) {
+    Allocation allocation =
+        new Allocation(
             pod.getMetadata().getUid(),
             Amounts.requestedBy(pod.getSpec()),
             List.copyOf(HostPort.of(pod.getSpec())));
-    used = used.plus(claim.amounts());
+    used = used.plus(allocation.amounts());
     pods++;
-    ports.addAll(claim.ports());
+    ports.addAll(allocation.ports());
     if (zones != null) {
       zones.take(pod);
     }
-    return claim;
+    return allocation;
   }
 
-  void release(Claim claim) {
-    used = used.minus(claim.amounts());
+  void release(Allocation allocation) {
+    used = used.minus(allocation.amounts());
     pods--;
-    claim.ports().forEach(ports::remove);
+    allocation.ports().forEach(ports::remove);
     if (zones != null) {
-      zones.release(claim.podUid());
+      zones.release(allocation.podUid());
     }
   }
 
