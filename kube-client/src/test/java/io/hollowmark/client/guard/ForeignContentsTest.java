@@ -12,7 +12,6 @@ import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
-import java.time.Duration;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +37,9 @@ class ForeignContentsTest {
   void onlyWhatSomeoneElseKeepsInANamespaceCounts(String metadata, String found) {
     Future<Optional<String>> foreign = ForeignContents.of(client, Kinds.NAMESPACE, namespace);
 
-    answerConfigMaps(200, "{\"items\":[{\"metadata\":{\"namespace\":\"ns\"," + metadata + "}}]}");
+    answerConfigMaps(
+        200,
+        "{\"metadata\":{},\"items\":[{\"metadata\":{\"namespace\":\"ns\"," + metadata + "}}]}");
 
     assertThat(foreign.result()).isEqualTo(Optional.ofNullable(found));
     assertThat(server.sent)
@@ -59,14 +60,12 @@ class ForeignContentsTest {
 
   /** Every other kind has no objects. */
   private void answerConfigMaps(int code, String body) {
-    loop.advance(Duration.ZERO);
     server.sent.forEach(
         sent ->
             sent.answer()
                 .complete(
                     sent.call().resource().equals("configmaps")
                         ? new Response(code, ByteString.copyFromUtf8(body), null)
-                        : new Response(200, ByteString.copyFromUtf8("{}"), null)));
-    loop.advance(Duration.ZERO);
+                        : new Response(200, ByteString.copyFromUtf8("{\"metadata\":{}}"), null)));
   }
 }

@@ -83,13 +83,11 @@ class RunLeaseTest {
   }
 
   private void answer(int code, String json) {
-    loop.advance(Duration.ZERO);
     server.answer(code, json, null);
-    loop.advance(Duration.ZERO);
   }
 
   private void answerList(int renewedAt) {
-    answer(200, "{\"items\":[" + held("other", renewedAt) + "]}");
+    answer(200, "{\"metadata\":{},\"items\":[" + held("other", renewedAt) + "]}");
   }
 
   private static String held(String holder, int renewedAt) {
