@@ -1,9 +1,6 @@
+# flags: --scheduler-qps 5 --scheduler-burst 10
 formatVersion: 1
 description: A scheduler whose client may send five requests a second sets the pace.
-scheduler:
-  apiVersion: kubescheduler.config.k8s.io/v1
-  kind: KubeSchedulerConfiguration
-  clientConnection: {qps: 5, burst: 10}
 pools:
   - count: 10
 steps:
