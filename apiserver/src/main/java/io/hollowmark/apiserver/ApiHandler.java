@@ -35,9 +35,13 @@ final class ApiHandler implements RequestHandler {
       if (target.isPublic()) {
         router.routePublic(target, reply);
       } else {
-        User sender = authenticator.authenticate(request).orElseThrow(Authenticator::unauthorized);
+        User sender =
+            authenticator
+                .authenticate(request)
+                .orElseThrow(Authenticator::unauthorized)
+                .authenticated();
         User user = Impersonation.actingUser(sender, request, authorizer);
-        authorizer.require(Attributes.of(user, target));
+        authorizer.require(Attributes.of(user, request.method(), target));
         router.route(request, target, user, reply);
       }
     } catch (RuntimeException refused) {

@@ -2,10 +2,8 @@ package io.hollowmark.apiserver;
 
 import static io.hollowmark.runtime.Future.succeededFuture;
 
-import io.hollowmark.apiserver.admission.AdmissionChain;
-import io.hollowmark.apiserver.authentication.Authenticator;
-import io.hollowmark.apiserver.authentication.ServiceAccountTokens;
-import io.hollowmark.apiserver.authorization.Authorizer;
+import io.hollowmark.apiserver.admission.dynamic.WebhookClient;
+import io.hollowmark.apiserver.authorization.AuthorizationMode;
 import io.hollowmark.apiserver.maintenance.BootstrapObjects;
 import io.hollowmark.apiserver.maintenance.CustomResourceFinalizer;
 import io.hollowmark.apiserver.maintenance.EventExpiry;
@@ -40,10 +38,17 @@ public final class ApiServer implements AutoCloseable {
    * @param listening null if only components of this process call it
    */
   public record Config(
-      @Nullable Listening listening, CertificateAuthority authority, EtcdConfig etcd) {
-    /** Keeps its objects in memory. */
+      @Nullable Listening listening,
+      CertificateAuthority authority,
+      EtcdConfig etcd,
+      AuthorizationMode authorization) {
+    /** Keeps its objects in memory, and authorizes by Node and RBAC. */
     public Config(@Nullable Listening listening, CertificateAuthority authority) {
-      this(listening, authority, EtcdConfig.of(List.of()));
+      this(listening, authority, EtcdConfig.of(List.of()), AuthorizationMode.NODE_RBAC);
+    }
+
+    public Config with(AuthorizationMode mode) {
+      return new Config(listening, authority, etcd, mode);
     }
   }
 
@@ -51,6 +56,7 @@ public final class ApiServer implements AutoCloseable {
   private final Store store;
   private final PeriodicTasks tasks;
   private final Server server;
+  private final WebhookClient webhooks;
   private final ClusterAccess admin;
 
   private ApiServer(Environment environment, Config config, Loop loop, Store store) {
@@ -59,26 +65,17 @@ public final class ApiServer implements AutoCloseable {
     CertificateAuthority authority = config.authority();
     RandomGenerator random = environment.random("apiserver");
     ServiceAllocator addresses = new ServiceAllocator(store, loop, random);
-    RestStorage storage =
-        new RestStorage(
-            AdmissionChain.standard(store.caches(), loop, random),
-            new Registry(store, addresses),
-            loop,
-            random);
-    ServiceAccountTokens tokens =
-        new ServiceAccountTokens(store.caches(), loop, authority.secret());
-    ApiHandler handler =
-        new ApiHandler(
-            Authenticator.union(
-                List.of(Authenticator.CERTIFICATES, Authenticator.bearerTokens(tokens::bearer))),
-            Authorizer.union(
-                List.of(Authorizer.PRIVILEGED_GROUP, Authorizer.ALL_BUT_IMPERSONATION)),
-            new Router(store, storage, tokens, loop));
+    RequestPipeline pipeline =
+        new RequestPipeline(
+            environment, config, store, new Registry(store, addresses), loop, random);
+    RestStorage storage = pipeline.storage();
+    webhooks = pipeline.webhooks();
     server =
         loop.await(
             () ->
                 BootstrapObjects.ensureAll(storage, store.caches())
-                    .compose(ensured -> open(environment, config, handler, loop)));
+                    .compose(ensured -> BootstrapObjects.ensureRoles(storage, store.caches()))
+                    .compose(ensured -> open(environment, config, pipeline.handler(), loop)));
     tasks = new PeriodicTasks(loop);
     loop.run(
         () -> {
@@ -132,11 +129,17 @@ public final class ApiServer implements AutoCloseable {
     return admin;
   }
 
+  /** The webhooks behind Services that it has assumed to allow a write. Blocks. */
+  public List<String> assumedWebhooks() {
+    return loop.await(() -> succeededFuture(webhooks.assumed()));
+  }
+
   @Override
   public void close() {
     loop.await(
         () -> {
           tasks.stop();
+          webhooks.close();
           return server.stop();
         });
     store.close();

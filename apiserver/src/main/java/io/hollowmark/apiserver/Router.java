@@ -23,11 +23,11 @@ import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.apiserver.write.PodSubresourceHandler;
 import io.hollowmark.apiserver.write.RestStorage;
 import io.hollowmark.apiserver.write.ScaleHandler;
+import io.hollowmark.apiserver.write.TokenRequestHandler;
 import io.hollowmark.apiserver.write.WriteHandler;
 import io.hollowmark.apiserver.write.WriteRequest;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
@@ -43,7 +43,8 @@ final class Router {
   private final Store store;
   private final Loop loop;
   private final Catalog catalog;
-  private final ServiceAccountTokens tokens;
+  private final TokenRequestHandler tokens;
+  private final Reviews reviews;
 
   private final RequestMetrics metrics;
   private final NonResourceHandler nonResources;
@@ -53,12 +54,19 @@ final class Router {
   private final PodSubresourceHandler pods;
   private final ScaleHandler scales;
 
-  Router(Store store, RestStorage storage, ServiceAccountTokens tokens, Loop loop) {
+  Router(
+      Store store,
+      Catalog catalog,
+      RestStorage storage,
+      ServiceAccountTokens tokens,
+      Reviews reviews,
+      Loop loop) {
     this.store = store;
-    this.tokens = tokens;
+    this.tokens = new TokenRequestHandler(storage, tokens);
+    this.reviews = reviews;
     this.loop = loop;
     WatchCaches caches = store.caches();
-    catalog = new Catalog(caches);
+    this.catalog = catalog;
 
     metrics = new RequestMetrics(loop.now());
     nonResources = new NonResourceHandler(store, catalog, metrics);
@@ -148,7 +156,9 @@ final class Router {
       Kind<?> review = Reviews.at(target).orElseThrow(StatusErrors::noSuchPath);
       return target.verb() == Verb.POST
           ? created(
-              request, review, Reviews.answer(request.object(review), request.caller(), tokens))
+              request,
+              review,
+              reviews.answer(review, request.object(review), request.caller(), target.namespace()))
           : failedFuture(RequestInfo.wrongMethod());
     }
     if ((resource.kind().namespaced() && target.namespace().isEmpty())
@@ -158,14 +168,7 @@ final class Router {
     return switch (target.subresource()) {
       case "binding" -> pods.bind(request);
       case "eviction" -> pods.evict(request);
-      case "token" ->
-          created(
-              request,
-              Kinds.TOKEN_REQUEST,
-              tokens.issue(
-                  target.namespace(),
-                  target.name(),
-                  request.object(Kinds.TOKEN_REQUEST).getSpec()));
+      case "token" -> tokens.serve(resource, request);
       case "scale" -> scales.serve(resource, request);
       default -> writes.serve(resource, request);
     };

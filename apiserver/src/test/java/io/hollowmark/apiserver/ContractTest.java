@@ -2,6 +2,7 @@ package io.hollowmark.apiserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hollowmark.apiserver.authorization.AuthorizationMode;
 import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.apiserver.storage.etcd.EtcdConfig;
 import io.hollowmark.client.config.PrivateFiles;
@@ -42,7 +43,10 @@ class ContractTest {
         ApiServer.start(
             environment,
             new ApiServer.Config(
-                Listening.LOOPBACK, CertificateAuthority.create(), EtcdConfig.of(etcdServers)))) {
+                Listening.LOOPBACK,
+                CertificateAuthority.create(),
+                EtcdConfig.of(etcdServers),
+                AuthorizationMode.NODE_RBAC))) {
       PrivateFiles.writeKubeconfig(folder.resolve("kubeconfig"), server.admin());
 
       assertThat(

@@ -15,6 +15,8 @@ final class ApiServerCommand extends EnvironmentCommand {
 
   @Mixin private AuthorityFlag authority;
 
+  @Mixin private AuthorizationFlag authorization;
+
   @Override
   int run(Environment environment, Teardown teardown) {
     output.check();
@@ -22,7 +24,8 @@ final class ApiServerCommand extends EnvironmentCommand {
         teardown.add(
             ApiServer.start(
                 environment,
-                new ApiServer.Config(listen.listening(), authority.open(), etcd.config())));
+                new ApiServer.Config(
+                    listen.listening(), authority.open(), etcd.config(), authorization.mode())));
     output.publish(server.admin(), teardown, out(), err());
     err().println("The API server is at " + server.admin().server() + ". Ctrl-C stops it.");
     return untilStopped(environment);

@@ -80,6 +80,8 @@ final class ClusterFlags {
           "Copy the labels, taints and allocatable of the nodes in this output of kubectl. With --nodes, their pools grow or shrink in proportion.")
   private @Nullable Path dump;
 
+  @Mixin private AuthorizationFlag authorization;
+
   @Mixin NodeFlags nodes;
 
   /** The pools of {@code --config} or {@code --nodes-from}; empty if neither is given. */
@@ -116,6 +118,10 @@ final class ClusterFlags {
       throw new BadInput("give --kubeconfig or --control-plane, not both");
     }
 
+    if (given != null && authorization.given()) {
+      throw new BadInput(
+          "--authorization-mode is for a server that this command starts, so it does not go with --kubeconfig");
+    }
     if (given != null) {
       nodes.requireSigner();
     }
@@ -135,6 +141,7 @@ final class ClusterFlags {
         new RateOverride(controllerQps, controllerBurst),
         nodes.options(),
         true,
-        seed.value());
+        seed.value(),
+        authorization.mode());
   }
 }

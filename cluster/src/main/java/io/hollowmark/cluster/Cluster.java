@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.apiserver.authorization.AuthorizationMode;
 import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.apiserver.storage.MemoryStore;
 import io.hollowmark.apiserver.storage.WriteDigest;
@@ -63,6 +64,7 @@ public final class Cluster implements AutoCloseable {
   private final ClusterLayout layout;
   private final Teardown teardown;
   private final List<Future<Void>> failures = new ArrayList<>();
+  private final List<ApiServer> embeddedServers = new ArrayList<>();
   private final CertificateAuthority authority = CertificateAuthority.create();
   private final ServerTopology topology;
   private final @Nullable WriteDigest digest;
@@ -127,6 +129,16 @@ public final class Cluster implements AutoCloseable {
   /** The servers that hold workloads and pods. */
   public List<Partition> podPartitions() {
     return topology.pods();
+  }
+
+  /**
+   * The webhooks behind Services that its embedded servers have assumed to allow a write. Blocks.
+   */
+  public List<String> assumedWebhooks() {
+    return embeddedServers.stream()
+        .flatMap(server -> server.assumedWebhooks().stream())
+        .distinct()
+        .toList();
   }
 
   /** Replaces the faults of every proxy. */
@@ -235,15 +247,23 @@ public final class Cluster implements AutoCloseable {
 
   private ClusterAccess startServer() {
     if (plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED) {
-      return teardown
-          .add(
+      ApiServer embedded =
+          teardown.add(
               ApiServer.start(
                   environment,
-                  new ApiServer.Config(listening(), authority),
-                  digest == null ? new MemoryStore() : digest.of(new MemoryStore())))
-          .admin();
+                  new ApiServer.Config(listening(), authority).with(plan.authorization()),
+                  digest == null ? new MemoryStore() : digest.of(new MemoryStore())));
+      embeddedServers.add(embedded);
+      return embedded.admin();
     }
-    UpstreamServer server = teardown.add(UpstreamServer.start(environment, authority, List.of()));
+    UpstreamServer server =
+        teardown.add(
+            UpstreamServer.start(
+                environment,
+                authority,
+                plan.authorization() == AuthorizationMode.NODE_RBAC
+                    ? List.of()
+                    : List.of("--authorization-mode=" + plan.authorization())));
     failures.add(server.failed());
     HostPathGuard.install(environment, server.admin());
     return server.admin();

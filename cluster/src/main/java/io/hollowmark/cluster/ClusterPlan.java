@@ -2,6 +2,7 @@ package io.hollowmark.cluster;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hollowmark.apiserver.authorization.AuthorizationMode;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.RateOverride;
 import io.hollowmark.client.config.ClusterAccess;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param given the user's own cluster, if the control plane is {@code GIVEN}
  * @param givenPodServers where that cluster keeps its pods, if not with its Nodes
  * @param outsideClients whether the user gets a kubeconfig for it
+ * @param authorization of the API servers that it starts
  */
 public record ClusterPlan(
     ControlPlane controlPlane,
@@ -28,7 +30,8 @@ public record ClusterPlan(
     RateOverride controllerRate,
     FleetOptions nodes,
     boolean outsideClients,
-    long seed) {
+    long seed,
+    AuthorizationMode authorization) {
   /** Whose API server and controllers. */
   public enum ControlPlane {
     EMBEDDED,
@@ -57,7 +60,8 @@ public record ClusterPlan(
         UNTHROTTLED,
         FleetOptions.DEFAULT,
         true,
-        1);
+        1,
+        AuthorizationMode.NODE_RBAC);
   }
 
   public ClusterPlan withSeed(long other) {
@@ -70,7 +74,8 @@ public record ClusterPlan(
         controllerRate,
         nodes,
         outsideClients,
-        other);
+        other,
+        authorization);
   }
 
   public ClusterPlan withRates(RateOverride ofScheduler, RateOverride ofControllers) {
@@ -83,7 +88,8 @@ public record ClusterPlan(
         ofControllers,
         nodes,
         outsideClients,
-        seed);
+        seed,
+        authorization);
   }
 
   public ClusterPlan withoutOutsideClients() {
@@ -96,7 +102,8 @@ public record ClusterPlan(
         controllerRate,
         nodes,
         false,
-        seed);
+        seed,
+        authorization);
   }
 
   /** The flags' rate, else the scenario's, else upstream's. */

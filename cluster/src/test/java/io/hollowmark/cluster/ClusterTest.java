@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hollowmark.apiserver.ApiServer;
+import io.hollowmark.apiserver.authorization.AuthorizationMode;
 import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
@@ -38,7 +39,8 @@ class ClusterTest {
             new RateOverride((double) SLOW_CONTROLLER_QPS, SLOW_CONTROLLER_QPS),
             FleetOptions.DEFAULT,
             true,
-            1);
+            1,
+            AuthorizationMode.NODE_RBAC);
     try (Environment environment = new RealEnvironment();
         Cluster cluster = Cluster.start(environment, plan)) {
       cluster.startNodes(List.of(NodePool.of(30)));
@@ -92,7 +94,8 @@ class ClusterTest {
                     RateOverride.NONE,
                     FleetOptions.DEFAULT,
                     false,
-                    1))) {
+                    1,
+                    AuthorizationMode.NODE_RBAC))) {
       cluster.startNodes(List.of(NodePool.of(2)));
 
       assertThat(

@@ -24,7 +24,9 @@ import io.hollowmark.controllers.nodes.TaintEvictionController;
 import io.hollowmark.controllers.queue.ControllerClient;
 import io.hollowmark.controllers.queue.InformerTransforms;
 import io.hollowmark.controllers.queue.WorkQueues;
+import io.hollowmark.controllers.rbac.ClusterRoleAggregationController;
 import io.hollowmark.controllers.replicas.ReplicaSetController;
+import io.hollowmark.controllers.resourcequota.ResourceQuotaController;
 import io.hollowmark.controllers.statefulset.StatefulSetController;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
@@ -150,6 +152,16 @@ final class ControllerRegistry {
               (r, client) ->
                   NamespaceDefaults.rootCertificates(
                       r.rootCertificate(), r.informers, r.queues, client)),
+          new Descriptor(
+              "clusterrole-aggregation-controller",
+              "clusterrole-aggregation",
+              "clusterrole-aggregation-controller",
+              (r, client) -> new ClusterRoleAggregationController(r.informers, r.queues, client)),
+          new Descriptor(
+              "resourcequota-controller",
+              "resourcequota",
+              "resourcequota-controller",
+              (r, client) -> new ResourceQuotaController(r.informers, r.kinds, r.queues, client)),
           new Descriptor(
               "namespace-controller",
               "namespace",

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.hollowmark.apiserver.authorization.AuthorizationMode;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.cluster.upstream.ScratchFolder;
@@ -89,7 +90,8 @@ public final class TestRuns {
         ClusterPlan.UNTHROTTLED,
         FleetOptions.DEFAULT,
         true,
-        1);
+        1,
+        AuthorizationMode.NODE_RBAC);
   }
 
   /** A workload on one line. Each part is empty, or a list of keys with their values. */

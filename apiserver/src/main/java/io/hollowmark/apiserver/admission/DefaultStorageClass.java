@@ -12,10 +12,10 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Future;
 
 /** Gives a new claim that names no StorageClass the newest default one. */
-final class DefaultStorageClass implements AdmissionPlugin {
+public final class DefaultStorageClass implements AdmissionPlugin {
   private final WatchCaches caches;
 
-  DefaultStorageClass(WatchCaches caches) {
+  public DefaultStorageClass(WatchCaches caches) {
     this.caches = caches;
   }
 

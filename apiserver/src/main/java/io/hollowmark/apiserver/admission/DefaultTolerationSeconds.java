@@ -16,7 +16,7 @@ import java.util.List;
  * Lets a pod stay for five minutes on a node that is not ready or unreachable, unless it says
  * otherwise.
  */
-final class DefaultTolerationSeconds implements AdmissionPlugin {
+public final class DefaultTolerationSeconds implements AdmissionPlugin {
   private static final int TOLERATION_SECONDS = 300;
 
   @Override

@@ -12,16 +12,16 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Future;
 
 /** Refuses a new object in a namespace that does not exist, or is being deleted. */
-final class NamespaceLifecycle implements AdmissionPlugin {
+public final class NamespaceLifecycle implements AdmissionPlugin {
   private final WatchCaches caches;
 
-  NamespaceLifecycle(WatchCaches caches) {
+  public NamespaceLifecycle(WatchCaches caches) {
     this.caches = caches;
   }
 
   @Override
   public boolean handles(AdmissionRequest request) {
-    return request.is(Operation.CREATE, request.kind()) && request.kind().namespaced();
+    return request.operation() == Operation.CREATE && request.kind().namespaced();
   }
 
   @Override

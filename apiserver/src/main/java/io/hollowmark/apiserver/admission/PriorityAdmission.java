@@ -14,10 +14,10 @@ import io.hollowmark.runtime.Future;
 import java.util.Optional;
 
 /** Gives a pod the priority of its PriorityClass, and allows only one class to be the default. */
-final class PriorityAdmission implements AdmissionPlugin {
+public final class PriorityAdmission implements AdmissionPlugin {
   private final WatchCaches caches;
 
-  PriorityAdmission(WatchCaches caches) {
+  public PriorityAdmission(WatchCaches caches) {
     this.caches = caches;
   }
 
@@ -25,7 +25,7 @@ final class PriorityAdmission implements AdmissionPlugin {
   public boolean handles(AdmissionRequest request) {
     return request.is(Operation.CREATE, Kinds.POD)
         || request.is(Operation.UPDATE, Kinds.POD)
-        || request.is(Operation.CREATE, Kinds.PRIORITY_CLASS);
+        || request.stores(Kinds.PRIORITY_CLASS);
   }
 
   @Override
@@ -46,6 +46,10 @@ final class PriorityAdmission implements AdmissionPlugin {
   public Future<Void> validate(AdmissionRequest request) {
     if (request.object() instanceof PriorityClass priority && priority.getGlobalDefault()) {
       defaultPriority()
+          .filter(
+              other ->
+                  request.oldObject() == null
+                      || !other.getMetadata().getName().equals(request.name()))
           .ifPresent(
               other -> {
                 throw request.forbidden(

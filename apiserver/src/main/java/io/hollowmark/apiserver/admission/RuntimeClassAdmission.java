@@ -12,10 +12,10 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Future;
 
 /** Gives a new pod the overhead, node selector and tolerations of its RuntimeClass. */
-final class RuntimeClassAdmission implements AdmissionPlugin {
+public final class RuntimeClassAdmission implements AdmissionPlugin {
   private final WatchCaches caches;
 
-  RuntimeClassAdmission(WatchCaches caches) {
+  public RuntimeClassAdmission(WatchCaches caches) {
     this.caches = caches;
   }
 

@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.random.RandomGenerator;
 
 /** Gives a new pod its service account, with the account's token and pull secrets. */
-final class ServiceAccountAdmission implements AdmissionPlugin {
+public final class ServiceAccountAdmission implements AdmissionPlugin {
   private static final String TOKEN_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
   private static final String TOKEN_VOLUME_PREFIX = "kube-api-access-";
   private static final Duration ACCOUNT_POLL = Duration.ofMillis(50);
@@ -47,7 +47,7 @@ final class ServiceAccountAdmission implements AdmissionPlugin {
   private final Loop loop;
   private final RandomGenerator random;
 
-  ServiceAccountAdmission(WatchCaches caches, Loop loop, RandomGenerator random) {
+  public ServiceAccountAdmission(WatchCaches caches, Loop loop, RandomGenerator random) {
     this.caches = caches;
     this.loop = loop;
     this.random = random;

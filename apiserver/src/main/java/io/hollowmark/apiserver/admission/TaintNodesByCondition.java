@@ -10,7 +10,7 @@ import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.runtime.Future;
 
 /** Keeps pods off a new Node until the node lifecycle controller has seen that it is Ready. */
-final class TaintNodesByCondition implements AdmissionPlugin {
+public final class TaintNodesByCondition implements AdmissionPlugin {
   @Override
   public boolean handles(AdmissionRequest request) {
     return request.is(Operation.CREATE, Kinds.NODE);

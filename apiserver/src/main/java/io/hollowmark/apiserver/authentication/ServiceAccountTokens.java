@@ -30,6 +30,7 @@ import io.hollowmark.runtime.Loop;
 import java.security.MessageDigest;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -162,7 +163,22 @@ public final class ServiceAccountTokens {
                             .asText()
                             .equals(
                                 uid(claim, namespace, claims.path(claim).path("name").asText())));
-    return valid ? Optional.of(User.named(payload.path("sub").asText())) : Optional.empty();
+    return valid ? Optional.of(holder(payload.path("sub").asText(), claims)) : Optional.empty();
+  }
+
+  private static User holder(String name, JsonNode claims) {
+    Map<String, List<String>> extra = new LinkedHashMap<>();
+    for (String claim : List.of("pod", "node")) {
+      claims
+          .path(claim)
+          .forEachEntry(
+              (part, value) ->
+                  extra.put(
+                      "authentication.kubernetes.io/" + claim + "-" + part,
+                      List.of(value.asText())));
+    }
+    return new User(
+        name, User.impliedGroups(name), claims.path("serviceaccount").path("uid").asText(), extra);
   }
 
   private void bind(ObjectNode claims, String claim, String name, String wantedUid) {

@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver.authorization;
 
-import com.google.common.collect.Iterables;
 import io.hollowmark.apiserver.request.User;
+import io.hollowmark.k8s.authorization.v1.SubjectRulesReviewStatus;
 import java.util.List;
 
 /**
@@ -10,23 +10,60 @@ import java.util.List;
 @FunctionalInterface
 public interface Authorizer {
   /** Members of {@code system:masters} may do everything. */
-  Authorizer PRIVILEGED_GROUP = attributes -> attributes.user().groups().contains(User.MASTERS);
+  Authorizer PRIVILEGED_GROUP =
+      attributes ->
+          attributes.user().groups().contains(User.MASTERS) ? Decision.ALLOW : Decision.NO_OPINION;
 
-  /** Every caller may do everything but act as another. */
-  Authorizer ALL_BUT_IMPERSONATION = attributes -> !attributes.verb().equals(Impersonation.VERB);
+  Decision authorize(Attributes attributes);
 
-  /** False leaves the decision to the next authorizer. */
-  boolean allows(Attributes attributes);
+  /** Adds what the user may do in the namespace, for {@code kubectl auth can-i --list}. */
+  default void listRules(User user, String namespace, SubjectRulesReviewStatus.Builder rules) {}
 
   /** Throws the 403 unless it allows the request. */
   default void require(Attributes attributes) {
-    if (!allows(attributes)) {
-      throw attributes.forbidden();
+    Decision decision = authorize(attributes);
+    if (!decision.allowed()) {
+      throw attributes.forbidden(decision.reason());
     }
   }
 
-  /** Allows what any of them allows. */
+  static Authorizer alwaysAllow() {
+    return new Authorizer() {
+      @Override
+      public Decision authorize(Attributes attributes) {
+        return Decision.ALLOW;
+      }
+
+      @Override
+      public void listRules(User user, String namespace, SubjectRulesReviewStatus.Builder rules) {
+        rules.addResourceRulesBuilder().addVerbs("*").addApiGroups("*").addResources("*");
+        rules.addNonResourceRulesBuilder().addVerbs("*").addNonResourceURLs("*");
+      }
+    };
+  }
+
+  /** Allows what any of them allows. A refusal has the reasons of all. */
   static Authorizer union(List<Authorizer> authorizers) {
-    return attributes -> Iterables.any(authorizers, each -> each.allows(attributes));
+    return new Authorizer() {
+      @Override
+      public Decision authorize(Attributes attributes) {
+        String reasons = "";
+        for (Authorizer each : authorizers) {
+          Decision decision = each.authorize(attributes);
+          if (decision.allowed()) {
+            return decision;
+          }
+          if (!decision.reason().isEmpty()) {
+            reasons = reasons.isEmpty() ? decision.reason() : reasons + "\n" + decision.reason();
+          }
+        }
+        return Decision.noOpinion(reasons);
+      }
+
+      @Override
+      public void listRules(User user, String namespace, SubjectRulesReviewStatus.Builder rules) {
+        authorizers.forEach(each -> each.listRules(user, namespace, rules));
+      }
+    };
   }
 }

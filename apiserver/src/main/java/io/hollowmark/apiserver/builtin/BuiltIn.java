@@ -59,13 +59,6 @@ public final class BuiltIn {
           .withNameFormat(NameFormat.LABEL)
           .withStrategy(new NamespaceStrategy())
           .with("finalize")
-          .warnsOfMissing(
-              "Pod Security admission",
-              namespace ->
-                  !namespace
-                      .getMetadata()
-                      .getLabelsOrDefault("pod-security.kubernetes.io/enforce", "privileged")
-                      .equals("privileged"))
           .indexedField("status.phase", namespace -> namespace.getStatus().getPhase());
   public static final Resource<Service> SERVICES =
       add(Kinds.SERVICE, STATUS, ALL, CREATE_ON_UPDATE, RETURN_DELETED)
@@ -110,7 +103,7 @@ public final class BuiltIn {
     add(Kinds.ENDPOINTS, CREATE_ON_UPDATE).shortName("ep").withStrategy(SimpleStrategies.ENDPOINTS);
     add(Kinds.LIMIT_RANGE, CREATE_ON_UPDATE)
         .shortName("limits")
-        .warnsOfMissing("LimitRange admission");
+        .withStrategy(QuotaStrategies.LIMIT_RANGE);
     add(Kinds.NODE, STATUS, INITIAL_STATUS)
         .shortName("no")
         .withStrategy(new NodeStrategy())
@@ -133,7 +126,7 @@ public final class BuiltIn {
             controller -> Integer.toString(controller.getStatus().getReplicas()));
     add(Kinds.RESOURCE_QUOTA, STATUS, RETURN_DELETED)
         .shortName("quota")
-        .warnsOfMissing("quota admission");
+        .withStrategy(QuotaStrategies.RESOURCE_QUOTA);
     add(Kinds.SERVICE_ACCOUNT, RETURN_DELETED).shortName("sa").with("token");
     add(Kinds.CONTROLLER_REVISION);
     add(Kinds.DAEMON_SET, STATUS, GENERATION, ALL)
@@ -186,22 +179,30 @@ public final class BuiltIn {
     add(Kinds.INGRESS, STATUS, GENERATION).shortName("ing").warnsOfMissing("ingress controller");
     add(Kinds.INGRESS_CLASS, GENERATION);
     add(Kinds.NETWORK_POLICY, GENERATION).shortName("netpol").warnsOfMissing("pod network");
-    add(Kinds.CLUSTER_ROLE, CREATE_ON_UPDATE).withNameFormat(NameFormat.PATH_SEGMENT);
-    add(Kinds.CLUSTER_ROLE_BINDING, CREATE_ON_UPDATE).withNameFormat(NameFormat.PATH_SEGMENT);
-    add(Kinds.ROLE, CREATE_ON_UPDATE).withNameFormat(NameFormat.PATH_SEGMENT);
-    add(Kinds.ROLE_BINDING, CREATE_ON_UPDATE).withNameFormat(NameFormat.PATH_SEGMENT);
+    add(Kinds.CLUSTER_ROLE, CREATE_ON_UPDATE)
+        .withStrategy(RbacStrategies.CLUSTER_ROLE)
+        .withNameFormat(NameFormat.PATH_SEGMENT);
+    add(Kinds.CLUSTER_ROLE_BINDING, CREATE_ON_UPDATE)
+        .withStrategy(RbacStrategies.CLUSTER_ROLE_BINDING)
+        .withNameFormat(NameFormat.PATH_SEGMENT);
+    add(Kinds.ROLE, CREATE_ON_UPDATE)
+        .withStrategy(RbacStrategies.ROLE)
+        .withNameFormat(NameFormat.PATH_SEGMENT);
+    add(Kinds.ROLE_BINDING, CREATE_ON_UPDATE)
+        .withStrategy(RbacStrategies.ROLE_BINDING)
+        .withNameFormat(NameFormat.PATH_SEGMENT);
     add(Kinds.MUTATING_WEBHOOK_CONFIGURATION, GENERATION)
-        .inCategory("api-extensions")
-        .warnsOfMissing("webhook admission");
+        .withStrategy(WebhookStrategies.MUTATING)
+        .inCategory("api-extensions");
     add(Kinds.VALIDATING_WEBHOOK_CONFIGURATION, GENERATION)
-        .inCategory("api-extensions")
-        .warnsOfMissing("webhook admission");
+        .withStrategy(WebhookStrategies.VALIDATING)
+        .inCategory("api-extensions");
     add(Kinds.VALIDATING_ADMISSION_POLICY, STATUS, GENERATION)
-        .inCategory("api-extensions")
-        .warnsOfMissing("policy admission");
+        .withStrategy(AdmissionPolicyStrategies.POLICY)
+        .inCategory("api-extensions");
     add(Kinds.VALIDATING_ADMISSION_POLICY_BINDING, GENERATION)
-        .inCategory("api-extensions")
-        .warnsOfMissing("policy admission");
+        .withStrategy(AdmissionPolicyStrategies.BINDING)
+        .inCategory("api-extensions");
     add(Kinds.FLOW_SCHEMA, STATUS, GENERATION).warnsOfMissing("priority and fairness");
     add(Kinds.PRIORITY_LEVEL_CONFIGURATION, STATUS, GENERATION)
         .warnsOfMissing("priority and fairness");
@@ -213,6 +214,12 @@ public final class BuiltIn {
   }
 
   private BuiltIn() {}
+
+  @SuppressWarnings("unchecked") // A resource has the type of its kind.
+  public static <T extends Message> Resource<T> of(Kind<T> kind) {
+    return (Resource<T>)
+        LIST.stream().filter(each -> each.kind().equals(kind)).findFirst().orElseThrow();
+  }
 
   public static List<Resource<?>> all() {
     return Collections.unmodifiableList(LIST);

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Ascii;
+import io.hollowmark.apiserver.cel.ValidationRules;
 import io.hollowmark.apiserver.resource.FieldErrors;
 import io.hollowmark.apiserver.resource.NameFormat;
 import io.hollowmark.apiserver.resource.ObjectFields;
@@ -109,6 +110,9 @@ final class CustomResourceDefinitionStrategy implements Strategy<Unstructured> {
       if (!versions.path(i).path("schema").path("openAPIV3Schema").isObject()) {
         errors.at("spec.versions", i).at("schema.openAPIV3Schema").required("");
       }
+      ValidationRules.checkSyntax(
+          versions.path(i).path("schema").path("openAPIV3Schema"),
+          errors.at("spec.versions", i).at("schema.openAPIV3Schema"));
     }
   }
 

@@ -1,8 +1,10 @@
 package io.hollowmark.apiserver.catalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
+import io.hollowmark.apiserver.cel.ValidationRules;
 import io.hollowmark.apiserver.resource.FieldErrors;
 import io.hollowmark.apiserver.resource.ObjectFields;
 import io.hollowmark.apiserver.resource.Option;
@@ -12,8 +14,10 @@ import io.hollowmark.apiserver.resource.Strategy;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.Unstructured;
 import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.wire.ToJson;
 import java.util.EnumSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a CustomResourceDefinition into resources. Its versions share their objects, as under the
@@ -51,7 +55,9 @@ public final class CustomResources {
     Resource<Unstructured> resource =
         new Resource<>(kind, options.toArray(Option[]::new))
             .definedBy(version, names.path("singular").asText());
-    resource.withStrategy(new CustomResourceStrategy(resource.schema(), terminating));
+    resource.withStrategy(
+        new CustomResourceStrategy(
+            kind, resource.schema(), new ValidationRules(resource.schema()), terminating));
     names.path("shortNames").forEach(name -> resource.shortName(name.asText()));
     names.path("categories").forEach(name -> resource.inCategory(name.asText()));
     JsonNode scale = subresources.path("scale");
@@ -75,7 +81,8 @@ public final class CustomResources {
     return STEPS.splitToList(parent.path(key).asText(""));
   }
 
-  private record CustomResourceStrategy(JsonNode schema, boolean closed)
+  private record CustomResourceStrategy(
+      Kind<Unstructured> kind, JsonNode schema, ValidationRules rules, boolean closed)
       implements Strategy<Unstructured> {
     @Override
     public Unstructured defaults(Unstructured object) {
@@ -96,6 +103,24 @@ public final class CustomResources {
     @Override
     public void validate(Unstructured object, FieldErrors errors) {
       SchemaValidation.object(ObjectFields.content(object), schema, errors);
+    }
+
+    @Override
+    public void validateRules(
+        @Nullable Unstructured before, Unstructured after, FieldErrors errors) {
+      if (rules.isEmpty()) {
+        return;
+      }
+      if (errors.hasStructuralError()) {
+        errors.invalid(
+            NullNode.getInstance(),
+            "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation");
+      } else {
+        rules.validate(
+            ToJson.object(kind, after),
+            before == null ? null : ToJson.object(kind, before),
+            errors);
+      }
     }
 
     @Override

@@ -14,7 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Checks a custom object against its OpenAPI schema. Formats and CEL rules are not evaluated. */
+/** Checks a custom object against its OpenAPI schema. Formats are not checked. */
 public final class SchemaValidation {
   private SchemaValidation() {}
 

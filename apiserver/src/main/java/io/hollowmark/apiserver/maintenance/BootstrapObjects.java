@@ -3,22 +3,26 @@ package io.hollowmark.apiserver.maintenance;
 import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.admission.WriteOptions;
+import io.hollowmark.apiserver.authorization.rbac.DefaultRoles;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.registry.ServiceAllocator;
 import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.apiserver.write.RestStorage;
-import io.hollowmark.apiserver.write.WriteOptions;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.Namespace;
 import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.networking.v1.ServiceCIDR;
 import io.hollowmark.k8s.scheduling.v1.PriorityClass;
+import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The objects that every cluster starts with. */
 public final class BootstrapObjects {
@@ -77,6 +81,27 @@ public final class BootstrapObjects {
       done = done.compose(next -> step.get());
     }
     return done;
+  }
+
+  /**
+   * Makes the default roles and bindings that are missing. As upstream, a server does so only when
+   * it starts.
+   */
+  public static Future<Void> ensureRoles(RestStorage storage, WatchCaches caches) {
+    return Future.all(
+        Stream.of(Kinds.CLUSTER_ROLE, Kinds.CLUSTER_ROLE_BINDING, Kinds.ROLE, Kinds.ROLE_BINDING)
+            .map(kind -> ensureRoles(storage, caches, kind))
+            .toList());
+  }
+
+  private static <T extends Message> Future<Void> ensureRoles(
+      RestStorage storage, WatchCaches caches, Kind<T> kind) {
+    Resource<T> resource = BuiltIn.of(kind);
+    return Future.all(
+        DefaultRoles.ALL.stream()
+            .filter(kind.prototype().getClass()::isInstance)
+            .map(object -> ensure(storage, caches, resource, kind.cast(object)))
+            .toList());
   }
 
   /** Another server may be doing the same: it then has the name (409) or the address (422). */

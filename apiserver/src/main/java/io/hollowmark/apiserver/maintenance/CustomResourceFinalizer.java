@@ -2,6 +2,7 @@ package io.hollowmark.apiserver.maintenance;
 
 import static io.hollowmark.runtime.Future.succeededFuture;
 
+import io.hollowmark.apiserver.admission.WriteOptions;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.catalog.CustomResources;
 import io.hollowmark.apiserver.resource.Depth;
@@ -11,7 +12,6 @@ import io.hollowmark.apiserver.storage.SelectionPredicate;
 import io.hollowmark.apiserver.storage.WatchCache;
 import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.apiserver.write.RestStorage;
-import io.hollowmark.apiserver.write.WriteOptions;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.Unstructured;

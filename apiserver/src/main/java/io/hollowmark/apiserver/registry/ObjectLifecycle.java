@@ -58,6 +58,7 @@ public final class ObjectLifecycle {
     ObjectMetaValidation.name(ObjectMetas.of(object), resource.names(), errors.at("metadata"));
     ObjectMetaValidation.content(ObjectMetas.of(object), errors.at("metadata"));
     resource.strategy().validate(object, errors);
+    resource.strategy().validateRules(null, object, errors);
     errors.throwIfAny(kind, name);
     if (!metadata.getResourceVersion().isEmpty()) {
       throw new ApiException(500, "", "resourceVersion should not be set on objects to be created");
@@ -115,6 +116,7 @@ public final class ObjectLifecycle {
         strategy.validateUpdate(before, after, errors);
       }
     }
+    strategy.validateRules(before, after, errors);
     if (!ObjectMetas.of(after).equals(old)) {
       ObjectMetaValidation.content(ObjectMetas.of(after), errors.at("metadata"));
       ObjectMetaValidation.change(old, ObjectMetas.of(after), errors.at("metadata"));

@@ -24,8 +24,10 @@ import io.hollowmark.runtime.http.ResponseWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.yaml.snakeyaml.DumperOptions;
@@ -37,17 +39,16 @@ public final class Reply implements Exchange {
   public static final String YAML = "application/yaml";
   private static final Logger LOG = LoggerFactory.getLogger(Reply.class);
   private static final int CHUNK_BYTES = 64 << 10;
-  private static final int MAX_WARNINGS = 16;
+  private static final int MAX_WARNINGS_LENGTH = 4096;
   private static final int MAX_WARNING_LENGTH = 256;
-
-  private static final Runnable NOTHING = () -> {};
 
   private final CountingResponseWriter response;
   private final Optional<Format> format;
   private Headers headers = Headers.NONE;
-  private int warnings;
-  private Runnable onResume = NOTHING;
-  private Runnable onCancel = NOTHING;
+  private final Set<String> warnings = new LinkedHashSet<>(0);
+  private int warningsLength;
+  private Runnable onResume = () -> {};
+  private Runnable onCancel = () -> {};
   private boolean cancelled;
 
   public Reply(Request request, ResponseWriter response) {
@@ -112,8 +113,12 @@ public final class Reply implements Exchange {
 
   /** Adds a line that kubectl and client-go show to their user. */
   public void warn(String text) {
-    if (++warnings <= MAX_WARNINGS) {
-      String printable = Ascii.truncate(text, MAX_WARNING_LENGTH, "...").replaceAll("[^ -~]", "?");
+    int room = MAX_WARNINGS_LENGTH - warningsLength;
+    if (room > 0 && !text.isEmpty() && warnings.add(text)) {
+      warningsLength += text.length();
+      String printable =
+          Ascii.truncate(text, text.length() > room ? MAX_WARNING_LENGTH : room + 3, "...")
+              .replaceAll("[^ -~]", "?");
       headers =
           headers.with(
               "warning", "299 - \"" + printable.replace("\\", "\\\\").replace("\"", "\\\"") + "\"");

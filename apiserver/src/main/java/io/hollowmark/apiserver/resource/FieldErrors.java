@@ -43,6 +43,11 @@ public final class FieldErrors {
     return at(key).at(index);
   }
 
+  /** About an entry of a map, which upstream writes in brackets. */
+  public FieldErrors atKey(String key) {
+    return new FieldErrors(causes, FieldPath.ROOT.key(path + "[" + key + "]"));
+  }
+
   public FieldErrors at(int index) {
     return new FieldErrors(causes, path.index(index));
   }
@@ -133,6 +138,18 @@ public final class FieldErrors {
     }
   }
 
+  /**
+   * Whether a value is missing or has the wrong shape, so that expressions over the object could
+   * mislead.
+   */
+  public boolean hasStructuralError() {
+    return causes.stream()
+        .map(StatusCause::getReason)
+        .anyMatch(
+            List.of("FieldValueRequired", "FieldValueTypeInvalid", "FieldValueNotSupported")
+                ::contains);
+  }
+
   public boolean isEmpty() {
     return causes.isEmpty();
   }
@@ -146,10 +163,7 @@ public final class FieldErrors {
 
   public ApiException toException(Kind<?> kind, String name) {
     List<String> lines =
-        causes.stream()
-            .map(cause -> cause.getField() + ": " + cause.getMessage())
-            .distinct()
-            .toList();
+        causes.stream().map(cause -> cause.getField() + ": " + cause.getMessage()).toList();
     return StatusErrors.about(
         422,
         "Invalid",
@@ -158,7 +172,7 @@ public final class FieldErrors {
                 kind.name(),
                 kind.group().isEmpty() ? "" : "." + kind.group(),
                 name,
-                lines.size() == 1 ? lines.get(0) : lines),
+                StatusErrors.aggregate(lines)),
         StatusDetails.newBuilder()
             .setName(name)
             .setGroup(kind.group())
@@ -179,7 +193,7 @@ public final class FieldErrors {
           StatusCause.newBuilder()
               .setReason(reason)
               .setMessage(message)
-              .setField(path.toString())
+              .setField(path.parent() == null ? "<nil>" : path.toString())
               .build());
     }
   }

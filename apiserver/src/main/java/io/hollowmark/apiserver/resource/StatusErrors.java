@@ -51,6 +51,20 @@ public final class StatusErrors {
         details(kind, name).addAllCauses(List.of(causes)));
   }
 
+  public static ApiException internal(String why) {
+    return about(
+        500,
+        "InternalError",
+        "Internal error occurred: " + why,
+        StatusDetails.newBuilder().addCauses(StatusCause.newBuilder().setMessage(why)));
+  }
+
+  /** Several errors in one message: without repeats, and in brackets unless one is left. */
+  public static String aggregate(List<String> errors) {
+    List<String> distinct = errors.stream().distinct().toList();
+    return distinct.size() == 1 ? distinct.get(0) : distinct.toString();
+  }
+
   public static ApiException expired(long revision) {
     return new ApiException(410, "Expired", "too old resource version: " + revision);
   }

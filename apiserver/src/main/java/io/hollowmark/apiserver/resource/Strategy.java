@@ -4,6 +4,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.ObjectMetas;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** The part of a resource's behaviour that is its own. Every method is a pure function. */
 public interface Strategy<T extends Message> {
@@ -35,6 +36,13 @@ public interface Strategy<T extends Message> {
 
   /** Checks what may not change. */
   default void validateUpdate(T before, T after, FieldErrors errors) {}
+
+  /**
+   * Checks the whole object last, after every create, update and status update.
+   *
+   * @param before null for a create
+   */
+  default void validateRules(@Nullable T before, T after, FieldErrors errors) {}
 
   /** Whether the change starts a new generation. */
   default boolean newGeneration(T before, T after) {

@@ -4,6 +4,7 @@ import static io.hollowmark.runtime.Future.succeededFuture;
 
 import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.registry.ObjectLifecycle;
 import io.hollowmark.apiserver.registry.ObjectLifecycle.Next;
@@ -51,7 +52,20 @@ public final class PodSubresourceHandler {
   }
 
   public Future<Void> bind(WriteRequest request) {
-    Binding binding = request.placed(request.object(Kinds.BINDING));
+    return admitted(request, Kinds.BINDING).compose(binding -> bind(request, binding));
+  }
+
+  public Future<Void> evict(WriteRequest request) {
+    return admitted(request, Kinds.EVICTION)
+        .compose(eviction -> evict(request, eviction.getDeleteOptions()));
+  }
+
+  private <T extends Message> Future<T> admitted(WriteRequest request, Kind<T> kind) {
+    return storage.admit(
+        BuiltIn.PODS, kind, request.placed(request.object(kind)), null, request.options());
+  }
+
+  private Future<Void> bind(WriteRequest request, Binding binding) {
     FieldErrors errors = new FieldErrors();
     errors.at("target.kind").oneOf(binding.getTarget().getKind(), "Node", "");
     if (binding.getTarget().getName().isEmpty()) {
@@ -68,9 +82,8 @@ public final class PodSubresourceHandler {
             pod -> new Next<>(bound(pod, binding, loop.now()), false)));
   }
 
-  public Future<Void> evict(WriteRequest request) {
-    DeleteOptions.Builder asked =
-        request.placed(request.object(Kinds.EVICTION)).getDeleteOptions().toBuilder();
+  private Future<Void> evict(WriteRequest request, DeleteOptions sent) {
+    DeleteOptions.Builder asked = sent.toBuilder();
     DeleteOptions options = (request.dryRun() ? asked.addDryRun("All") : asked).build();
     ObjectLifecycle.checkOptions(options);
     boolean dryRun = options.getDryRunCount() > 0;

@@ -9,6 +9,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionChain;
 import io.hollowmark.apiserver.admission.AdmissionRequest;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
+import io.hollowmark.apiserver.admission.WriteOptions;
 import io.hollowmark.apiserver.apply.FieldManager;
 import io.hollowmark.apiserver.registry.ObjectLifecycle;
 import io.hollowmark.apiserver.registry.ObjectLifecycle.Next;
@@ -22,6 +23,7 @@ import io.hollowmark.apiserver.storage.Entry;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
@@ -31,6 +33,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes each write through its steps in order: mutating admission, the strategy of its kind,
@@ -61,7 +64,9 @@ public final class RestStorage {
   public <T extends Message> Future<Outcome> create(
       Resource<T> resource, T object, WriteOptions options) {
     return admission
-        .mutate(options.toAdmit(Operation.CREATE, resource, object, null))
+        .mutate(
+            new AdmissionRequest(
+                Operation.CREATE, resource, resource.kind(), object, null, options))
         .compose(mutated -> insert(resource, mutated, NAME_ATTEMPTS));
   }
 
@@ -79,7 +84,14 @@ public final class RestStorage {
         options.dryRun(),
         before ->
             admission
-                .mutate(options.toAdmit(Operation.UPDATE, resource, sent.apply(before), before))
+                .mutate(
+                    new AdmissionRequest(
+                        Operation.UPDATE,
+                        resource,
+                        resource.kind(),
+                        sent.apply(before),
+                        before,
+                        options))
                 .compose(
                     mutated -> {
                       Next<T> next =
@@ -102,7 +114,9 @@ public final class RestStorage {
         asked.dryRun(),
         before -> {
           Next<T> next = ObjectLifecycle.beforeDelete(resource, before, how, loop.now());
-          AdmissionRequest request = asked.toAdmit(Operation.DELETE, resource, before, before);
+          AdmissionRequest request =
+              new AdmissionRequest(
+                  Operation.DELETE, resource, resource.kind(), before, before, asked);
           return admission
               .mutate(request)
               .compose(unchanged -> admission.validate(request))
@@ -124,18 +138,40 @@ public final class RestStorage {
     return done.future();
   }
 
+  /**
+   * Runs admission on a write to a subresource with a kind of its own, such as a Binding or a
+   * Scale, and gives the admitted object.
+   */
+  <V extends Message> Future<V> admit(
+      Resource<?> resource, Kind<V> kind, V object, @Nullable V oldObject, WriteOptions options) {
+    return admission
+        .mutate(
+            new AdmissionRequest(
+                oldObject == null ? Operation.CREATE : Operation.UPDATE,
+                resource,
+                kind,
+                object,
+                oldObject,
+                options))
+        .compose(mutated -> admission.validate(mutated).map(kind.cast(mutated.object())));
+  }
+
   boolean exists(Resource<?> resource, String key) {
     return registry.get(resource, key) != null;
   }
 
-  /** Makes a change that the server itself has decided on, which needs no admission. */
+  /** Makes the change that an admitted write to a subresource calls for. */
   <T extends Message> Future<Outcome> change(
       Resource<T> resource, String key, Depth depth, boolean dryRun, Function<T, Next<T>> decide) {
     return guaranteedUpdate(
         resource, key, depth, dryRun, before -> succeededFuture(decide.apply(before)));
   }
 
-  private <T extends Message> Future<Outcome> guaranteedUpdate(
+  /**
+   * Commits what {@code decide} makes of the stored object, and starts over if another write came
+   * between.
+   */
+  <T extends Message> Future<Outcome> guaranteedUpdate(
       Resource<T> resource,
       String key,
       Depth depth,
@@ -181,7 +217,9 @@ public final class RestStorage {
     return admission
         .validate(mutated.with(object))
         .compose(
-            valid -> registry.commit(resource, null, new Next<>(object, false), mutated.dryRun()))
+            valid ->
+                registry.commit(
+                    resource, null, new Next<>(object, false), mutated.options().dryRun()))
         .compose(
             stored -> {
               if (stored.isPresent()) {

@@ -54,11 +54,11 @@ public final class ScaleHandler {
       throw RequestInfo.wrongMethod();
     }
     return storage
-        .update(
+        .guaranteedUpdate(
             resource,
             request.target().key(),
             Depth.WHOLE,
-            request.options().of(""),
+            request.dryRun(),
             before -> {
               Scale wanted =
                   request.placed(
@@ -73,15 +73,25 @@ public final class ScaleHandler {
                   .at(String.join(".", resource.scaling().replicas()))
                   .notNegative(wanted.getSpec().getReplicas());
               errors.throwIfAny(Kinds.SCALE, request.target().name());
-              T after = scaled(resource, before, wanted);
-              // As upstream does, this takes the count from an owner, but claims none that has no
-              // owner.
-              return request.applies() || FieldManager.owned(before, resource.scaling().replicas())
-                  ? request.recorded(resource, before, after, loop.now())
-                  : after;
+              return storage
+                  .admit(resource, Kinds.SCALE, wanted, view(resource, before), request.options())
+                  .map(admitted -> next(resource, request, before, admitted));
             })
         .onSuccess(outcome -> send(resource, outcome.entry(), request.reply()))
         .mapEmpty();
+  }
+
+  private <T extends Message> ObjectLifecycle.Next<T> next(
+      Resource<T> resource, WriteRequest request, T before, Scale wanted) {
+    T after = scaled(resource, before, wanted);
+    // As upstream does, this takes the count from an owner, but claims none that has no owner.
+    boolean recorded =
+        request.applies() || FieldManager.owned(before, resource.scaling().replicas());
+    return ObjectLifecycle.beforeUpdate(
+        resource,
+        before,
+        recorded ? request.recorded(resource, before, after, loop.now()) : after,
+        "");
   }
 
   private static <T extends Message> T scaled(Resource<T> resource, T object, Scale wanted) {

@@ -17,7 +17,6 @@ import io.hollowmark.apiserver.storage.Entry;
 import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.apiserver.write.RestStorage.Outcome;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
@@ -70,21 +69,9 @@ public final class WriteHandler {
 
   private <T extends Message> Future<Void> create(
       Resource<T> resource, WriteRequest request, T object, ResponseEncoder encoder) {
-    T signed =
-        object instanceof CertificateSigningRequest asked
-            ? resource
-                .kind()
-                .cast(
-                    asked.toBuilder()
-                        .setSpec(
-                            asked.getSpec().toBuilder()
-                                .setUsername(request.caller().name())
-                                .clearGroups()
-                                .addAllGroups(request.caller().allGroups()))
-                        .build())
-            : object;
+
     return storage
-        .create(resource, signed, request.options())
+        .create(resource, object, request.options())
         .compose(made -> written(encoder, request, 201, made));
   }
 

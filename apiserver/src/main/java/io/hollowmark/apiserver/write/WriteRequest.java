@@ -8,6 +8,7 @@ import com.google.common.base.Ascii;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
+import io.hollowmark.apiserver.admission.WriteOptions;
 import io.hollowmark.apiserver.apply.FieldManager;
 import io.hollowmark.apiserver.catalog.SchemaValidation;
 import io.hollowmark.apiserver.catalog.StructuralSchemas;
@@ -43,9 +44,7 @@ import io.hollowmark.runtime.http.Request;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +64,6 @@ public final class WriteRequest {
   private final String mediaType;
   private final String userAgent;
   private final ByteString body;
-  private final Set<String> warned = new LinkedHashSet<>(0);
 
   public WriteRequest(RequestInfo target, User caller, Request http, ByteString body, Reply reply) {
     this.target = target;
@@ -110,7 +108,7 @@ public final class WriteRequest {
   }
 
   WriteOptions options() {
-    return new WriteOptions(caller, target.subresource(), dryRun());
+    return new WriteOptions(caller, target.subresource(), dryRun(), reply::warn, false);
   }
 
   /** A status write reads no spec, unless a JSON patch tests it or copies from it. */
@@ -332,7 +330,7 @@ public final class WriteRequest {
           ? new BadField(FieldPath.ROOT, message)
           : new BadInput(message);
     }
-    lines.stream().filter(warned::add).forEach(reply::warn);
+    lines.stream().forEach(reply::warn);
     return object;
   }
 

@@ -87,12 +87,15 @@ public final class UpstreamServer implements AutoCloseable {
                     + folder.write("sa.pub", Pem.of(accounts.getPublic())),
                 "--service-account-signing-key-file="
                     + folder.write("sa.key", Pem.of(accounts.getPrivate())),
-                "--authorization-mode=Node,RBAC",
                 "--allow-privileged",
                 "--egress-selector-config-file="
                     + folder.write("egress.json", egressConfiguration(gate.socket())),
-                "--kubelet-preferred-address-types=InternalIP",
-                "--enable-admission-plugins=NodeRestriction"));
+                "--kubelet-preferred-address-types=InternalIP"));
+    // A second --authorization-mode would add to the first, not replace it.
+    if (flags.stream().noneMatch(flag -> flag.startsWith("--authorization-mode="))) {
+      all.addAll(
+          List.of("--authorization-mode=Node,RBAC", "--enable-admission-plugins=NodeRestriction"));
+    }
     all.addAll(flags);
     run(apiserver, all);
     folder.kubeconfig("kubeconfig", admin);

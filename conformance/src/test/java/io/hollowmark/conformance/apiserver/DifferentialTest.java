@@ -10,19 +10,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.MapDifference;
 import com.google.common.collect.Maps;
 import com.google.common.io.Resources;
-import io.hollowmark.apiserver.ApiServer;
-import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.apiserver.request.Reply;
-import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.conformance.apiserver.JsonClient.Answer;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.network.RealEnvironment;
-import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Teardown;
-import io.hollowmark.runtime.pki.CertificateAuthority;
-import io.hollowmark.testkit.Outside;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -31,14 +23,15 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * Sends the same requests to the embedded server and to kube-apiserver. To search further, set
  * {@code -Ddifferential.episodes} and {@code -Ddifferential.seed}.
  */
+@ExtendWith(ServerPair.Resolver.class)
 class DifferentialTest {
   private static final int FIRST_SEED = Integer.getInteger("differential.seed", 0);
   private static final int EPISODES = Integer.getInteger("differential.episodes", 280);
@@ -47,14 +40,12 @@ class DifferentialTest {
   /** Seeds beyond the usual ones that have shown a fault. */
   private static final int[] ONCE_DIFFERED = {1136, 2664};
 
-  @AutoClose private static final Teardown TEARDOWN = new Teardown();
   private static JsonNode catalog;
   private static JsonClient ours;
   private static JsonClient upstream;
 
   @BeforeAll
-  static void startBoth() throws Exception {
-    Outside.needsUpstream();
+  static void defineWidgets(ServerPair servers) throws Exception {
     catalog =
         YamlFile.parseAll(
                 "subjects.yaml",
@@ -62,18 +53,8 @@ class DifferentialTest {
                     Resources.getResource(DifferentialTest.class, "subjects.yaml")))
             .get(0)
             .toJson();
-    Environment environment = TEARDOWN.add(new RealEnvironment());
-    CertificateAuthority authority = CertificateAuthority.create();
-    ours =
-        new JsonClient(
-            TEARDOWN
-                .add(
-                    ApiServer.start(
-                        environment, new ApiServer.Config(Listening.LOOPBACK, authority)))
-                .admin());
-    upstream =
-        new JsonClient(
-            TEARDOWN.add(UpstreamServer.start(environment, authority, List.of())).admin());
+    ours = servers.ours;
+    upstream = servers.upstream;
     for (JsonClient server : List.of(ours, upstream)) {
       assertThat(
               server

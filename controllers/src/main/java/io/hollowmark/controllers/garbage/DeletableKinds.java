@@ -41,7 +41,7 @@ public final class DeletableKinds {
     Kinds.stored().stream().filter(kind -> !kind.plural().equals("events")).forEach(this::add);
   }
 
-  Collection<Kind<?>> all() {
+  public Collection<Kind<?>> all() {
     return byName.values();
   }
 
@@ -54,7 +54,7 @@ public final class DeletableKinds {
   }
 
   /** Tells of each kind, now and later. */
-  void listen(Consumer<Kind<?>> listener) {
+  public void listen(Consumer<Kind<?>> listener) {
     listeners.add(listener);
     all().forEach(listener);
   }

@@ -26,6 +26,8 @@ public final class Quantities {
 
   private record Parsed(BigDecimal amount, long units, long millis, Quantity canonical) {}
 
+  public static final Quantity ZERO = quantity("0");
+
   private Quantities() {}
 
   /** Returns the quantity in the spelling that the API server would store. */
@@ -45,6 +47,30 @@ public final class Quantities {
   /** Thousandths, rounded up. */
   public static long millis(Quantity quantity) {
     return lookUp(quantity).millis();
+  }
+
+  public static int compare(Quantity one, Quantity other) {
+    return amount(one).compareTo(amount(other));
+  }
+
+  /** In the units of the first, unless that is zero. */
+  public static Quantity plus(Quantity one, Quantity other) {
+    return like(amount(one).signum() == 0 ? other : one, amount(one).add(amount(other)));
+  }
+
+  public static Quantity minus(Quantity one, Quantity other) {
+    return like(one, amount(one).subtract(amount(other)));
+  }
+
+  public static Quantity times(Quantity quantity, int factor) {
+    return like(quantity, amount(quantity).multiply(BigDecimal.valueOf(factor)));
+  }
+
+  private static Quantity like(Quantity model, BigDecimal amount) {
+    return quantity(
+        model.getString().endsWith("i")
+            ? binary(amount)
+            : decimal(amount, model.getString().contains("e")));
   }
 
   public static Quantity ofMillis(long millis) {

@@ -22,6 +22,7 @@ public final class InformerFactory {
   private final Map<Kind<?>, Informer<?>> informers = new LinkedHashMap<>();
   private final List<Reflector<?>> reflectors = new ArrayList<>();
   private final Map<Kind<?>, UnaryOperator<?>> preferred = new LinkedHashMap<>();
+  private final List<InformerFactory> forks = new ArrayList<>();
   private boolean started;
 
   public InformerFactory(ApiClient client, RandomGenerator random) {
@@ -75,7 +76,19 @@ public final class InformerFactory {
     return Future.all(informers.values().stream().map(Informer::synced).toList()).mapEmpty();
   }
 
+  /**
+   * Returns a factory for caches of their own form, each of which starts when it is added. They
+   * stop with this one.
+   */
+  public InformerFactory fork(ApiClient other) {
+    InformerFactory fork = new InformerFactory(other, random);
+    fork.started = true;
+    forks.add(fork);
+    return fork;
+  }
+
   public void stop() {
+    forks.forEach(InformerFactory::stop);
     reflectors.forEach(Reflector::stop);
   }
 

@@ -112,6 +112,15 @@ public final class Copies {
     return count;
   }
 
+  /** Whether it configures a webhook with a URL, which the API server would call. */
+  public boolean hasWebhookUrl() {
+    return count > 0
+        && IntStream.range(0, manifests.size())
+            .mapToObj(i -> render(i, 0))
+            .filter(object -> object.get("kind").text().endsWith("WebhookConfiguration"))
+            .anyMatch(object -> object.toJson().findValue("url") != null);
+  }
+
   Set<String> kinds() {
     return IntStream.range(0, manifests.size())
         .mapToObj(i -> render(i, 0).get("kind").text())

@@ -42,6 +42,20 @@ final class ClockChoice {
       return Optional.of(
           "the scenario holds delayed requests against the objectives for API latency, which a simulation does not measure");
     }
+
+    Optional<String> webhook =
+        scenario
+            .allSteps()
+            .filter(step -> callsWebhook(step.action()))
+            .findFirst()
+            .map(
+                step ->
+                    "the step at "
+                        + step.location()
+                        + " configures a webhook with a URL, which is called for real");
+    if (webhook.isPresent()) {
+      return webhook;
+    }
     return scenario
         .allSteps()
         .filter(
@@ -58,6 +72,13 @@ final class ClockChoice {
   private static boolean delaysRequests(Step step) {
     return step.action() instanceof Action.SetFaults set
         && set.faults().stream().anyMatch(fault -> !fault.delay().isZero());
+  }
+
+  private static boolean callsWebhook(Action action) {
+    return (action instanceof Action.Apply apply && apply.copies().hasWebhookUrl())
+        || (action instanceof Action.Patch patch
+            && patch.targets().kind().endsWith("WebhookConfiguration")
+            && patch.body().toString().contains("https://"));
   }
 
   private static boolean isApiLatency(String metric) {

@@ -247,6 +247,14 @@ public final class Run {
               return measurements.figures().onSuccess(report::measured).map(runner.stalls());
             });
     report.proxied(cluster.proxiedTraffic());
+    cluster
+        .assumedWebhooks()
+        .forEach(
+            webhook ->
+                report.note(
+                    "The webhook "
+                        + webhook
+                        + " was assumed to allow every write unchanged: only hollow pods are behind its Service."));
     cluster.setFaults(List.of());
     if (shards != null) {
       loop.await(() -> succeededFuture(shards.complaints())).forEach(report::invalid);

@@ -1,0 +1,108 @@
+package io.hollowmark.apiserver;
+
+import static io.hollowmark.apiserver.TestServer.DEFAULT;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.kube.wire.Json;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** What must hold over a socket too. */
+class HttpAdapterTest {
+  @AutoClose private static final TestServer API = TestServer.overSocket();
+
+  @Test
+  void callerIsKnownByItsCertificate() {
+    API.send(
+            API.user("bob", "team"),
+            "POST",
+            "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+            "{}")
+        .expect(201, "bob", "team");
+    API.send(API.user("bob"), "GET", DEFAULT + "/secrets", "").expect(403);
+    API.send(API.anonymous(), "GET", DEFAULT + "/secrets", "").expect(401);
+  }
+
+  @Test
+  void selectorOfThousandsOfValuesFitsInTheUrl() {
+    String values = IntStream.range(0, 20_000).mapToObj(i -> "value-" + i).collect(joining(","));
+    assertThat(
+            API.get(
+                    "/api/v1/namespaces?labelSelector=kubernetes.io/metadata.name+in+(default,"
+                        + values
+                        + ")")
+                .json()
+                .findValuesAsText("name"))
+        .containsExactly("default");
+  }
+
+  @Test
+  void bodyPastTheLimitIsRefused() {
+    API.raw(API.admin(), "POST", DEFAULT + "/configmaps", "{\"x\":\"" + "x".repeat(3 << 20) + "\"}")
+        .expect(413, "limit is 3145728");
+  }
+
+  @Test
+  void unknownKeyStaysTextInItsWarning() {
+    assertThat(
+            API.raw(
+                    API.admin(),
+                    "POST",
+                    DEFAULT + "/configmaps",
+                    "{\"metadata\":{\"name\":\"odd\"},\"a\\r\\nb: c\":1}")
+                .warnings())
+        .containsExactly("299 - \"unknown field \\\"a??b: c\\\"\"");
+  }
+
+  @Test
+  void watcherThatReadsLateStillGetsEveryEventInOrder() throws Exception {
+    String secrets = "/api/v1/namespaces/kube-public/secrets";
+    ClusterAccess access = API.server().admin();
+    SSLContext tls = SSLContext.getInstance("TLS");
+    tls.init(
+        new KeyManager[] {access.credentials().latest().identity()},
+        access.trust().managers().getTrustManagers(),
+        null);
+    List<String> names = IntStream.range(0, 60).mapToObj(i -> "large-" + i).toList();
+    try (Stream<String> events =
+        HttpClient.newBuilder()
+            .sslContext(tls)
+            .build()
+            .send(
+                HttpRequest.newBuilder(
+                        access.server().resolve(secrets + "?watch=true&timeoutSeconds=300"))
+                    .build(),
+                HttpResponse.BodyHandlers.ofLines())
+            .body()) {
+      // More than the client's window and the server's queue hold together.
+      names.forEach(
+          name ->
+              API.raw(
+                      API.admin(),
+                      "POST",
+                      secrets,
+                      "{\"metadata\":{\"name\":\""
+                          + name
+                          + "\"},\"data\":{\"a\":\""
+                          + "A".repeat(500_000)
+                          + "\"}}")
+                  .expect(201));
+      assertThat(
+              events
+                  .limit(names.size())
+                  .map(event -> Json.parse(event).at("/object/metadata/name").asText())
+                  .toList())
+          .isEqualTo(names);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package io.hollowmark.apiserver.read;
+
+import static io.hollowmark.apiserver.TestServer.DEFAULT;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hollowmark.apiserver.TestServer;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class GetHandlerTest {
+  @AutoClose private final TestServer api = new TestServer();
+
+  @Test
+  void deprecatedWatchPathIsServed() {
+    api.create(DEFAULT + "/configmaps", "{metadata: {name: marker}}");
+    assertThat(
+            api.get("/api/v1/watch/namespaces/kube-system?timeoutSeconds=1")
+                .at("/object/metadata/name"))
+        .isEqualTo("kube-system");
+    assertThat(
+            api.get("/api/v1/watch/namespaces/default/configmaps?timeoutSeconds=1")
+                .at("/object/metadata/name"))
+        .isEqualTo("marker");
+  }
+
+  @Test
+  void laterPagesShowTheStateOfTheFirst() {
+    TestServer.Answer first = api.get("/api/v1/namespaces?limit=3");
+    api.create("/api/v1/namespaces", "{metadata: {name: later}}");
+    assertThat(
+            api.get("/api/v1/namespaces?limit=3&continue=" + first.at("/metadata/continue"))
+                .json()
+                .findValuesAsText("name"))
+        .containsExactly("kube-system");
+  }
+}

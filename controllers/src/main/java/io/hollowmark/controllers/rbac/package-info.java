@@ -1,0 +1,2 @@
+/** Fills in the rules of aggregated ClusterRoles. */
+package io.hollowmark.controllers.rbac;

@@ -1,0 +1,2 @@
+/** Keeps the status of ResourceQuotas true. */
+package io.hollowmark.controllers.resourcequota;
