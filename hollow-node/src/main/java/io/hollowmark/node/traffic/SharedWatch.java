@@ -2,9 +2,9 @@ package io.hollowmark.node.traffic;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
-import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Table;
+import com.google.common.collect.Tables;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import io.hollowmark.client.informer.InformerFactory;
@@ -38,7 +38,8 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
   private final Predicate<String> ours;
 
   /** By node, then by uid. */
-  private final Table<String, String, Stored> objects = HashBasedTable.create();
+  private final Table<String, String, Stored> objects =
+      Tables.newCustomTable(new LinkedHashMap<>(), LinkedHashMap::new);
 
   private final Map<String, Reflector.Sink<T>> sinks = new LinkedHashMap<>();
   private boolean listed;
