@@ -14,7 +14,7 @@ record DaemonOverhead(Workload workload, IndexedSnapshot cluster) implements Pod
         ? Optional.empty()
         : cluster
             .daemonShares()
-            .shortfall(new PodInfo(workload.ref(), pod))
+            .shortfall(new PodDemands(workload.ref(), pod))
             .map(
                 shortfall ->
                     new PodProblem(

@@ -66,7 +66,7 @@ final class DaemonShares {
 
   private final Snapshot snapshot;
   private final NodeIndex nodes;
-  private final List<PodInfo> daemons;
+  private final List<PodDemands> daemons;
   private final Map<String, NodeInfo> withDaemonsOnly = new LinkedHashMap<>();
   private final Map<List<Object>, Optional<Shortfall>> shortfalls = new LinkedHashMap<>();
 
@@ -85,7 +85,7 @@ final class DaemonShares {
    * Present if some eligible node is large enough for the pod, but none is once its daemons are
    * there.
    */
-  Optional<Shortfall> shortfall(PodInfo pod) {
+  Optional<Shortfall> shortfall(PodDemands pod) {
     return shortfalls.computeIfAbsent(
         List.of(pod.requests(), NodeIndex.constraints(pod.spec())),
         key -> {
@@ -107,8 +107,8 @@ final class DaemonShares {
         });
   }
 
-  private static Shortfall shortfall(NodeInfo node, PodInfo pod, String resource) {
-    ToLongFunction<PodInfo> share =
+  private static Shortfall shortfall(NodeInfo node, PodDemands pod, String resource) {
+    ToLongFunction<PodDemands> share =
         each -> resource.equals(Amounts.PODS) ? 1 : each.requests().get(resource);
     Map<String, Long> shares = new LinkedHashMap<>();
     node.pods().stream()
@@ -124,7 +124,7 @@ final class DaemonShares {
 
   /** Every daemon pod that belongs there, whether or not it has found room, and the static pods. */
   private NodeInfo withDaemonsOnly(Node node) {
-    Set<Ref> known = daemons.stream().map(PodInfo::owner).collect(toImmutableSet());
+    Set<Ref> known = daemons.stream().map(PodDemands::owner).collect(toImmutableSet());
     NodeInfo info =
         nodes
             .info(node)

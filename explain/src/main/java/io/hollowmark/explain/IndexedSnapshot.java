@@ -90,7 +90,7 @@ final class IndexedSnapshot {
                         owner ->
                             replicaSets.put(Ref.of(Kinds.DEPLOYMENT, owner.getMetadata()), set)));
     snapshot.all(Kinds.POD).stream()
-        .filter(pod -> !pod.getSpec().getNodeName().isEmpty() && !PodInfo.isStatic(pod))
+        .filter(pod -> !pod.getSpec().getNodeName().isEmpty() && !PodDemands.isStatic(pod))
         .forEach(
             pod ->
                 lastBinding.merge(

@@ -61,7 +61,7 @@ final class NodeIndex {
         node.getMetadata().getName(),
         name -> {
           NodeInfo info = new NodeInfo(node);
-          podsByNode.get(name).forEach(pod -> info.add(new PodInfo(ownerOf(pod), pod)));
+          podsByNode.get(name).forEach(pod -> info.add(new PodDemands(ownerOf(pod), pod)));
           return info;
         });
   }

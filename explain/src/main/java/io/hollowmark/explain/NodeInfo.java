@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 final class NodeInfo {
   private final Node node;
   private final Amounts allocatable;
-  private final List<PodInfo> pods = new ArrayList<>();
+  private final List<PodDemands> pods = new ArrayList<>();
   private Amounts requested = Amounts.NONE;
 
   NodeInfo(Node node) {
@@ -44,39 +44,39 @@ final class NodeInfo {
     return requested;
   }
 
-  List<PodInfo> pods() {
+  List<PodDemands> pods() {
     return Collections.unmodifiableList(pods);
   }
 
-  void add(PodInfo pod) {
+  void add(PodDemands pod) {
     pods.add(pod);
     requested = requested.plus(pod.requests());
   }
 
-  void remove(PodInfo pod) {
+  void remove(PodDemands pod) {
     if (pods.remove(pod)) {
       requested = requested.minus(pod.requests());
     }
   }
 
   /** A copy that lacks these pods. */
-  NodeInfo without(Predicate<PodInfo> gone) {
+  NodeInfo without(Predicate<PodDemands> gone) {
     NodeInfo copy = new NodeInfo(node, allocatable);
     pods.stream().filter(gone.negate()).forEach(copy::add);
     return copy;
   }
 
-  boolean fits(PodInfo pod) {
+  boolean fits(PodDemands pod) {
     return pod.fit().hasRoom(allocatable, requested, pods.size())
         && portHolder(pod).isEmpty()
         && antiAffinityConflict(pod).isEmpty();
   }
 
-  List<String> insufficient(PodInfo pod) {
+  List<String> insufficient(PodDemands pod) {
     return pod.fit().insufficient(allocatable, requested, pods.size());
   }
 
-  Optional<PodInfo> portHolder(PodInfo pod) {
+  Optional<PodDemands> portHolder(PodDemands pod) {
     return pod.ports().isEmpty()
         ? Optional.empty()
         : pods.stream()
@@ -84,7 +84,7 @@ final class NodeInfo {
             .findFirst();
   }
 
-  Optional<PodInfo> antiAffinityConflict(PodInfo pod) {
+  Optional<PodDemands> antiAffinityConflict(PodDemands pod) {
     return pods.stream()
         .filter(
             other ->
@@ -98,7 +98,7 @@ final class NodeInfo {
    * It spares as many as it can, in order of priority and then of age. Empty if preemption would
    * not help.
    */
-  List<PodInfo> victimsOf(PodInfo pod) {
+  List<PodDemands> victimsOf(PodDemands pod) {
     if (pods.stream().noneMatch(pod::mayPreempt)) {
       return List.of();
     }
@@ -106,11 +106,11 @@ final class NodeInfo {
     if (!trial.fits(pod)) {
       return List.of();
     }
-    List<PodInfo> victims = new ArrayList<>();
+    List<PodDemands> victims = new ArrayList<>();
     pods.stream()
         .filter(pod::mayPreempt)
         .sorted(
-            comparingInt(PodInfo::priority)
+            comparingInt(PodDemands::priority)
                 .reversed()
                 .thenComparing(each -> Times.instant(each.pod().getStatus().getStartTime())))
         .forEachOrdered(

@@ -57,7 +57,7 @@ final class PreemptedPods {
       SchedulingSimulation.Preemption preemption,
       SchedulingSimulation scheduler,
       Set<List<Object>> fitNowhere) {
-    PodInfo victim = preemption.victim();
+    PodDemands victim = preemption.victim();
     if (victim.owner().is(Kinds.POD)) {
       return false;
     }
@@ -80,7 +80,7 @@ final class PreemptedPods {
   }
 
   private static Finding finding(List<SchedulingSimulation.Preemption> lost) {
-    PodInfo victim = lost.get(0).victim();
+    PodDemands victim = lost.get(0).victim();
     String preemptors =
         Humanize.some(
             lost.stream().map(SchedulingSimulation.Preemption::preemptor).distinct().toList());

@@ -34,7 +34,7 @@ final class RolloutSimulation {
   }
 
   /** Returns a finding for each different reason why nodes have no room for the daemon pod. */
-  List<Finding> roll(DaemonSet set, PodInfo pod) {
+  List<Finding> roll(DaemonSet set, PodDemands pod) {
     List<Node> eligible = scheduler.nodes().eligible(pod.spec());
     boolean surges = UpdateStrategy.of(set, eligible.size()).orElseThrow().maxSurge() > 0;
     List<SchedulingSimulation.Placed> old = scheduler.oldPods(pod.owner());
@@ -72,7 +72,7 @@ final class RolloutSimulation {
   }
 
   /** For any workload but a DaemonSet. */
-  Optional<Finding> roll(Message workload, PodInfo pod, int replicas) {
+  Optional<Finding> roll(Message workload, PodDemands pod, int replicas) {
     Deque<SchedulingSimulation.Placed> old = new ArrayDeque<>(scheduler.oldPods(pod.owner()));
     int wanted = replicas;
     if (workload instanceof ReplicaSet || workload instanceof ReplicationController) {
@@ -146,7 +146,7 @@ final class RolloutSimulation {
                 shortage.advice()));
   }
 
-  private static Finding finding(PodInfo pod, int count, String evidence, String advice) {
+  private static Finding finding(PodDemands pod, int count, String evidence, String advice) {
     return new Finding(
         Unschedulable.CAUSE, pod.owner().toString(), count, List.of(), evidence, advice);
   }

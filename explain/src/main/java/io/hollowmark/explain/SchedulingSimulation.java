@@ -21,14 +21,14 @@ import java.util.function.BiPredicate;
  * pods fit, not where they would go.
  */
 final class SchedulingSimulation {
-  record Placed(PodInfo pod, NodeInfo node) {}
+  record Placed(PodDemands pod, NodeInfo node) {}
 
-  record Preemption(PodInfo victim, NodeInfo node, Ref preemptor) {}
+  record Preemption(PodDemands victim, NodeInfo node, Ref preemptor) {}
 
   private final NodeIndex nodes;
   private final ListMultimap<Ref, Placed> existing = ArrayListMultimap.create();
   private final List<Preemption> preemptions = new ArrayList<>();
-  private final Set<PodInfo> gone = new LinkedHashSet<>();
+  private final Set<PodDemands> gone = new LinkedHashSet<>();
   private int nextNode;
 
   SchedulingSimulation(Snapshot snapshot) {
@@ -49,7 +49,7 @@ final class SchedulingSimulation {
   }
 
   /** Counts a pod that is taken to be there already. */
-  void assume(PodInfo pod, NodeInfo node) {
+  void assume(PodDemands pod, NodeInfo node) {
     node.add(pod);
     existing.put(pod.owner(), new Placed(pod, node));
   }
@@ -65,17 +65,17 @@ final class SchedulingSimulation {
   }
 
   /** Places the pod on any eligible node, and says whether there was one with room. */
-  boolean place(PodInfo pod, PodSpec constraints) {
+  boolean place(PodDemands pod, PodSpec constraints) {
     List<Node> eligible = nodes.eligible(constraints);
     return placeOnAny(pod, eligible, this::bind) || placeOnAny(pod, eligible, this::preempt);
   }
 
-  boolean placeOn(PodInfo pod, NodeInfo node) {
+  boolean placeOn(PodDemands pod, NodeInfo node) {
     return bind(pod, node) || preempt(pod, node);
   }
 
   private boolean placeOnAny(
-      PodInfo pod, List<Node> eligible, BiPredicate<PodInfo, NodeInfo> attempt) {
+      PodDemands pod, List<Node> eligible, BiPredicate<PodDemands, NodeInfo> attempt) {
     for (int tried = 0; tried < eligible.size(); tried++) {
       nextNode = (nextNode + 1) % eligible.size();
       if (attempt.test(pod, nodes.info(eligible.get(nextNode)))) {
@@ -85,7 +85,7 @@ final class SchedulingSimulation {
     return false;
   }
 
-  private boolean bind(PodInfo pod, NodeInfo node) {
+  private boolean bind(PodDemands pod, NodeInfo node) {
     boolean fits = node.fits(pod);
     if (fits) {
       node.add(pod);
@@ -93,9 +93,9 @@ final class SchedulingSimulation {
     return fits;
   }
 
-  private boolean preempt(PodInfo pod, NodeInfo node) {
-    List<PodInfo> victims = node.victimsOf(pod);
-    for (PodInfo victim : victims) {
+  private boolean preempt(PodDemands pod, NodeInfo node) {
+    List<PodDemands> victims = node.victimsOf(pod);
+    for (PodDemands victim : victims) {
       remove(new Placed(victim, node));
       // An old pod of the same workload was about to go anyway.
       if (!victim.owner().equals(pod.owner())) {

@@ -21,7 +21,7 @@ record Shortage(String evidence, String advice) {
   private static final int HIGHEST_USER_PRIORITY = 1_000_000_000;
 
   /** Empty if the pod fits. */
-  static Optional<Shortage> of(NodeInfo node, PodInfo pod) {
+  static Optional<Shortage> of(NodeInfo node, PodDemands pod) {
     if (node.fits(pod)) {
       return Optional.empty();
     }
@@ -43,11 +43,11 @@ record Shortage(String evidence, String advice) {
     return Optional.of(new Shortage(describe(judged, pod), advise(judged, pod)));
   }
 
-  private static boolean isOldPod(PodInfo other, PodInfo pod) {
+  private static boolean isOldPod(PodDemands other, PodDemands pod) {
     return other.owner().equals(pod.owner());
   }
 
-  private static String describe(NodeInfo node, PodInfo pod) {
+  private static String describe(NodeInfo node, PodDemands pod) {
     List<String> sentences = new ArrayList<>();
     for (String resource : node.insufficient(pod)) {
       long total = node.allocatable().get(resource);
@@ -79,13 +79,13 @@ record Shortage(String evidence, String advice) {
     return String.join(" ", sentences);
   }
 
-  private static String name(PodInfo pod) {
+  private static String name(PodDemands pod) {
     return pod.pod().getMetadata().getName().isEmpty()
         ? "A new pod of " + pod.owner()
         : "Pod " + ObjectMetas.key(pod.pod());
   }
 
-  private static String advise(NodeInfo node, PodInfo pod) {
+  private static String advise(NodeInfo node, PodDemands pod) {
     List<String> advice = new ArrayList<>();
     List<String> lacking = node.insufficient(pod);
     boolean pinned =

@@ -64,14 +64,14 @@ final class TemplateAdmission {
         .forEach(this::add);
   }
 
-  PodInfo podOf(DaemonSet set) {
+  PodDemands podOf(DaemonSet set) {
     return podOf(
         Ref.of(Kinds.DAEMON_SET, set.getMetadata()),
         set.getSpec().getTemplate().toBuilder().setSpec(new DaemonPlacement(set).spec()).build());
   }
 
   /** The workload's next pod, which has no name yet. */
-  PodInfo podOf(Ref workload, PodTemplateSpec template) {
+  PodDemands podOf(Ref workload, PodTemplateSpec template) {
     PodSpec.Builder spec = SchedulingDefaults.apply(template.getSpec()).toBuilder();
     for (LimitRangeItem limits : containerLimits(workload.namespace())) {
       SchedulingDefaults.containers(spec)
@@ -88,7 +88,7 @@ final class TemplateAdmission {
             priority ->
                 spec.setPriority(priority.getValue())
                     .setPreemptionPolicy(priority.getPreemptionPolicy()));
-    return new PodInfo(
+    return new PodDemands(
         workload,
         Pod.newBuilder()
             .setMetadata(
@@ -100,7 +100,7 @@ final class TemplateAdmission {
   }
 
   /** Why the API server would refuse this result of {@link #podOf}. */
-  Optional<PodProblem> refusal(PodInfo pod) {
+  Optional<PodProblem> refusal(PodDemands pod) {
     String priority = pod.spec().getPriorityClassName();
     if (snapshot.has(Kinds.PRIORITY_CLASS) && lacksPriorityClass(pod)) {
       return Optional.of(missing("PriorityClass", priority, "priorityClassName"));
@@ -124,18 +124,18 @@ final class TemplateAdmission {
                     "Set the container's requests and limits within the LimitRange, or change the LimitRange."));
   }
 
-  boolean lacksPriorityClass(PodInfo pod) {
+  boolean lacksPriorityClass(PodDemands pod) {
     return !pod.spec().getPriorityClassName().isEmpty()
         && !priorityClasses.containsKey(pod.spec().getPriorityClassName());
   }
 
-  boolean lacksRuntimeClass(PodInfo pod) {
+  boolean lacksRuntimeClass(PodDemands pod) {
     return !pod.spec().getRuntimeClassName().isEmpty()
         && !runtimeClasses.containsKey(pod.spec().getRuntimeClassName());
   }
 
   /** Whether the snapshot has no LimitRanges, and one could add to this pod's requests. */
-  boolean mayLackLimitRange(PodInfo pod) {
+  boolean mayLackLimitRange(PodDemands pod) {
     return !snapshot.has(Kinds.LIMIT_RANGE)
         && Containers.specs(pod.spec())
             .map(Container::getResources)
@@ -146,7 +146,7 @@ final class TemplateAdmission {
   }
 
   /** Whether, besides, other pods of its namespace show that there is one. */
-  boolean lacksLimitRange(PodInfo pod) {
+  boolean lacksLimitRange(PodDemands pod) {
     return mayLackLimitRange(pod)
         && namespacesWithLimitedPods.contains(pod.owner().namespace())
         && !limitRanges.containsKey(pod.owner().namespace());

@@ -86,7 +86,7 @@ record Unschedulable(Workload workload, IndexedSnapshot cluster) implements PodR
         cluster
             .nodes()
             .find(node)
-            .flatMap(info -> Shortage.of(info, new PodInfo(workload.ref(), pod)));
+            .flatMap(info -> Shortage.of(info, new PodDemands(workload.ref(), pod)));
     String advice = shortage.map(Shortage::advice).orElseGet(() -> ADVICE.all(reasons));
     return new PodProblem(
         CAUSE,

@@ -108,7 +108,7 @@ public final class WhatIf {
         "The input has no pods, so the nodes were taken to hold only those of its DaemonSets. This gets them: "
             + Snapshot.KUBECTL);
     for (DaemonSet set : snapshot.all(Kinds.DAEMON_SET)) {
-      PodInfo next = admission.podOf(set);
+      PodDemands next = admission.podOf(set);
       Pod running =
           next.pod().toBuilder()
               .setMetadata(
@@ -123,7 +123,7 @@ public final class WhatIf {
           .forEach(
               node ->
                   scheduler.assume(
-                      new PodInfo(next.owner(), running), scheduler.nodes().info(node)));
+                      new PodDemands(next.owner(), running), scheduler.nodes().info(node)));
     }
   }
 
@@ -166,7 +166,7 @@ public final class WhatIf {
   }
 
   private void applyDaemonSet(DaemonSet set) {
-    PodInfo pod = admission.podOf(set);
+    PodDemands pod = admission.podOf(set);
     if (!admitted(pod, 0)) {
       return;
     }
@@ -192,7 +192,7 @@ public final class WhatIf {
     findings.addAll(rollouts.roll(set, pod));
   }
 
-  private void applyWorkload(Message object, PodInfo pod) {
+  private void applyWorkload(Message object, PodDemands pod) {
     int replicas = replicas(object, pod.owner());
     if (replicas > 0 && admitted(pod, replicas)) {
       daemonOverhead(pod, replicas)
@@ -203,7 +203,7 @@ public final class WhatIf {
     }
   }
 
-  private Optional<Finding> daemonOverhead(PodInfo pod, int replicas) {
+  private Optional<Finding> daemonOverhead(PodDemands pod, int replicas) {
     return daemonsAfter
         .shortfall(pod)
         .map(
@@ -220,7 +220,7 @@ public final class WhatIf {
   /**
    * Adds a finding if the API server would refuse the pod, and a note for what cannot be judged.
    */
-  private boolean admitted(PodInfo pod, int replicas) {
+  private boolean admitted(PodDemands pod, int replicas) {
     Optional<PodProblem> refusal = admission.refusal(pod);
     if (refusal.isPresent()) {
       findings.add(
@@ -271,7 +271,7 @@ public final class WhatIf {
                         .getPodAffinity()
                         .getRequiredDuringSchedulingIgnoredDuringExecutionCount()
                     > 0,
-            "anti-affinity beyond one node", !PodInfo.antiAffinityIsPerNode(pod),
+            "anti-affinity beyond one node", !PodDemands.antiAffinityIsPerNode(pod),
             "topology spread",
                 pod.getTopologySpreadConstraintsList().stream()
                     .anyMatch(each -> each.getWhenUnsatisfiable().equals("DoNotSchedule")),

@@ -14,7 +14,7 @@ import io.hollowmark.kube.select.Selector;
 import java.util.List;
 
 /** A pod with what it takes from a node. It may be one that does not exist yet. */
-final class PodInfo {
+final class PodDemands {
   private record AntiAffinity(PodAffinityTerm term, Selector selector) {}
 
   private final Ref owner;
@@ -24,7 +24,7 @@ final class PodInfo {
   private final List<HostPort> ports;
   private final List<AntiAffinity> antiAffinity;
 
-  PodInfo(Ref owner, Pod pod) {
+  PodDemands(Ref owner, Pod pod) {
     this.owner = owner;
     this.pod = pod;
     PodSpec defaulted = SchedulingDefaults.apply(pod.getSpec());
@@ -91,14 +91,14 @@ final class PodInfo {
         .isPresent();
   }
 
-  boolean mayPreempt(PodInfo other) {
+  boolean mayPreempt(PodDemands other) {
     return other.priority() < priority()
         && !other.isStatic()
         && !spec().getPreemptionPolicy().equals("Never");
   }
 
   /** Whether this pod's required anti-affinity forbids sharing the node with the other. */
-  boolean repels(PodInfo other, Node node) {
+  boolean repels(PodDemands other, Node node) {
     ObjectMeta theirs = other.pod.getMetadata();
     return antiAffinity.stream()
         .anyMatch(
