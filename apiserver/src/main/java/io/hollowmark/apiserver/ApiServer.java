@@ -4,6 +4,7 @@ import static io.hollowmark.runtime.Future.succeededFuture;
 
 import io.hollowmark.apiserver.admission.dynamic.WebhookClient;
 import io.hollowmark.apiserver.authorization.AuthorizationMode;
+import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.maintenance.BootstrapObjects;
 import io.hollowmark.apiserver.maintenance.CustomResourceFinalizer;
 import io.hollowmark.apiserver.maintenance.EventExpiry;
@@ -101,7 +102,9 @@ public final class ApiServer implements AutoCloseable {
   public static ApiServer start(Environment environment, Config config) {
     Loop loop = environment.newServerLoop();
     Store store =
-        config.etcd().servers().isEmpty() ? new MemoryStore() : EtcdStore.open(config.etcd(), loop);
+        config.etcd().servers().isEmpty()
+            ? new MemoryStore()
+            : EtcdStore.open(config.etcd(), loop, BuiltIn::selectable);
     try {
       return new ApiServer(environment, config, loop, store);
     } catch (RuntimeException e) {

@@ -1,6 +1,7 @@
 package io.hollowmark.apiserver.admission;
 
 import static io.hollowmark.runtime.Future.succeededFuture;
+import static java.util.stream.Collectors.joining;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
@@ -79,13 +80,17 @@ public final class RbacEscalation implements AdmissionPlugin {
   }
 
   private void checkBinding(AdmissionRequest request, RoleRef role) {
-    Kind<?> kind = role.getKind().equals("Role") ? Kinds.ROLE : Kinds.CLUSTER_ROLE;
-    if (!may(request, "bind", kind, role.getName())) {
+
+    if (!may(request, "bind", kindOf(role), role.getName())) {
       requireHeld(
           request,
           rbac.rulesOf(role, request.namespace())
-              .orElseThrow(() -> StatusErrors.notFound(kind, role.getName())));
+              .orElseThrow(() -> StatusErrors.notFound(request.kind(), role.getName())));
     }
+  }
+
+  private static Kind<?> kindOf(RoleRef role) {
+    return role.getKind().equals("Role") ? Kinds.ROLE : Kinds.CLUSTER_ROLE;
   }
 
   private boolean may(AdmissionRequest request, String verb, Kind<?> kind, String name) {
@@ -106,9 +111,18 @@ public final class RbacEscalation implements AdmissionPlugin {
                   request.user().name(),
                   PolicyRules.quoted(request.user().groups()),
                   String.join("\n", missing),
-                  held.errors().isEmpty()
+                  held.missing().isEmpty()
                       ? ""
-                      : "; resolution errors: [" + String.join(" ", held.errors()) + "]"));
+                      : "; resolution errors: ["
+                          + held.missing().stream()
+                              .map(
+                                  role ->
+                                      kindOf(role).resource()
+                                          + " \""
+                                          + role.getName()
+                                          + "\" not found")
+                              .collect(joining(" "))
+                          + "]"));
     }
   }
 

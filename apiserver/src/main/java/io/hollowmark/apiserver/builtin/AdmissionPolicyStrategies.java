@@ -11,6 +11,7 @@ import io.hollowmark.k8s.admissionregistration.v1.ValidatingAdmissionPolicyBindi
 import io.hollowmark.k8s.admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec;
 import io.hollowmark.k8s.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 import io.hollowmark.k8s.admissionregistration.v1.Validation;
+import io.hollowmark.k8s.meta.v1.LabelSelector;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -120,8 +121,8 @@ final class AdmissionPolicyStrategies {
 
   private static void fill(MatchResources.Builder match) {
     match
-        .setNamespaceSelector(match.getNamespaceSelector())
-        .setObjectSelector(match.getObjectSelector());
+        .mergeNamespaceSelector(LabelSelector.getDefaultInstance())
+        .mergeObjectSelector(LabelSelector.getDefaultInstance());
     if (!match.hasMatchPolicy()) {
       match.setMatchPolicy("Equivalent");
     }

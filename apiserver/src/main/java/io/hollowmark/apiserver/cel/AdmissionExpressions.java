@@ -21,9 +21,7 @@ public final class AdmissionExpressions {
     return Expression.compile(text, OF_REQUEST);
   }
 
-  /**
-   * @param variables the names of the policy's own variables that it may use
-   */
+  /** It may also use the policy's own variables of these names. */
   public static Expression ofPolicy(String text, Collection<String> variables) {
     return Expression.compile(
         text,

@@ -37,6 +37,7 @@ final class FunctionTable {
         values -> body.apply(receiver.cast(values[0]), argument.cast(values[1])));
   }
 
+  @SuppressWarnings("Immutable") // Every body is a pure function.
   void add(
       String name, boolean member, List<Class<?>> parameters, Function<Object[], Object> body) {
     String id = name + "_" + bindings.size();

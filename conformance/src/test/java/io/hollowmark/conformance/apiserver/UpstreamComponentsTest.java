@@ -7,6 +7,7 @@ import io.hollowmark.apiserver.ApiServer;
 import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.config.ClusterAccess;
+import io.hollowmark.client.config.Credentials;
 import io.hollowmark.client.config.PrivateFiles;
 import io.hollowmark.cluster.upstream.UpstreamComponent;
 import io.hollowmark.kube.wire.Json;
@@ -26,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Runs the main scenario on the embedded server, with upstream's controllers and scheduler in the
- * place of ours.
+ * place of ours. Each has only the rights of its default role.
  */
 class UpstreamComponentsTest {
   private static final RateLimit RATE = new RateLimit(5000, 5000);
@@ -57,8 +58,19 @@ class UpstreamComponentsTest {
             .admin();
     List<UpstreamComponent> components =
         List.of(
-            teardown.add(UpstreamComponent.controllers(admin, authority, RATE, List.of())),
-            teardown.add(UpstreamComponent.scheduler(admin, RATE, List.of())));
+            teardown.add(
+                UpstreamComponent.controllers(
+                    admin.as(
+                        Credentials.of(
+                            authority.client("system:kube-controller-manager", List.of()))),
+                    authority,
+                    RATE,
+                    List.of("--use-service-account-credentials"))),
+            teardown.add(
+                UpstreamComponent.scheduler(
+                    admin.as(Credentials.of(authority.client("system:kube-scheduler", List.of()))),
+                    RATE,
+                    List.of())));
     PrivateFiles.writeKubeconfig(folder.resolve("kubeconfig"), admin);
 
     Program.Result run =

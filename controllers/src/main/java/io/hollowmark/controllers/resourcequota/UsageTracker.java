@@ -1,5 +1,6 @@
 package io.hollowmark.controllers.resourcequota;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Interner;
@@ -83,8 +84,9 @@ final class UsageTracker<T extends Message> {
             .toList();
     names.forEach(name -> used.put(name, Quantities.ZERO));
     for (Multiset.Entry<Message> each : in(quota.getMetadata().getNamespace()).entrySet()) {
-      if (QuotaUsage.inScope(quota.getSpec(), each.getElement())) {
-        Map<String, Quantity> own = QuotaUsage.of(kind, each.getElement(), now);
+      Message footprint = requireNonNull(each.getElement());
+      if (QuotaUsage.inScope(quota.getSpec(), footprint)) {
+        Map<String, Quantity> own = QuotaUsage.of(kind, footprint, now);
         names.forEach(
             name ->
                 used.merge(

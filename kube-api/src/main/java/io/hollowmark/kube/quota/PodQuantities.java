@@ -59,6 +59,6 @@ public final class PodQuantities {
     least.forEach(
         (name, amount) ->
             total.merge(
-                name, amount, (one, other) -> Quantities.compare(other, one) > 0 ? other : one));
+                name, amount, (one, other) -> Quantities.compare(one, other) < 0 ? other : one));
   }
 }

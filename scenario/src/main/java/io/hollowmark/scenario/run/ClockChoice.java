@@ -46,7 +46,7 @@ final class ClockChoice {
     Optional<String> webhook =
         scenario
             .allSteps()
-            .filter(step -> callsWebhook(step.action()))
+            .filter(ClockChoice::callsWebhook)
             .findFirst()
             .map(
                 step ->
@@ -74,9 +74,9 @@ final class ClockChoice {
         && set.faults().stream().anyMatch(fault -> !fault.delay().isZero());
   }
 
-  private static boolean callsWebhook(Action action) {
-    return (action instanceof Action.Apply apply && apply.copies().hasWebhookUrl())
-        || (action instanceof Action.Patch patch
+  private static boolean callsWebhook(Step step) {
+    return (step.action() instanceof Action.Apply apply && apply.copies().hasWebhookUrl())
+        || (step.action() instanceof Action.Patch patch
             && patch.targets().kind().endsWith("WebhookConfiguration")
             && patch.body().toString().contains("https://"));
   }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.io.Resources;
 import com.google.protobuf.Message;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
@@ -61,7 +60,7 @@ public final class DefaultRoles {
       }
       List<String> words = Splitter.on(' ').omitEmptyStrings().splitToList(line);
       if (line.startsWith(" ")) {
-        Iterables.getLast(blocks).add(words);
+        blocks.get(blocks.size() - 1).add(words);
       } else {
         blocks.add(new RoleBlock(words.get(0).equals("controller"), words.get(1)));
       }

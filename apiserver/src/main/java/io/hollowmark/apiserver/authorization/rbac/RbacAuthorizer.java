@@ -35,9 +35,19 @@ public final class RbacAuthorizer implements Authorizer {
   /**
    * All that a user is granted in one namespace.
    *
-   * @param errors name the bound roles that do not exist
+   * @param missing the bound roles that do not exist
    */
-  public record EffectiveRules(List<PolicyRule> rules, List<String> errors) {}
+  public record EffectiveRules(List<PolicyRule> rules, List<RoleRef> missing) {
+    List<String> errors() {
+      return missing.stream()
+          .map(
+              role ->
+                  "%s.%s \"%s\" not found"
+                      .formatted(
+                          Ascii.toLowerCase(role.getKind()), role.getApiGroup(), role.getName()))
+          .toList();
+    }
+  }
 
   /** A RoleBinding or, without a namespace, a ClusterRoleBinding. */
   private record Binding(ObjectMeta metadata, RoleRef role, List<Subject> subjects) {
@@ -141,23 +151,14 @@ public final class RbacAuthorizer implements Authorizer {
 
   public EffectiveRules effectiveRules(User user, String namespace) {
     List<PolicyRule> rules = new ArrayList<>();
-    List<String> errors = new ArrayList<>();
+    List<RoleRef> missing = new ArrayList<>();
     for (Binding binding : bindingsIn(namespace)) {
       if (binding.subjectFor(user) != null) {
         RoleRef role = binding.role();
-        rulesOf(role, namespace)
-            .ifPresentOrElse(
-                rules::addAll,
-                () ->
-                    errors.add(
-                        "%s.%s \"%s\" not found"
-                            .formatted(
-                                Ascii.toLowerCase(role.getKind()),
-                                role.getApiGroup(),
-                                role.getName())));
+        rulesOf(role, namespace).ifPresentOrElse(rules::addAll, () -> missing.add(role));
       }
     }
-    return new EffectiveRules(rules, errors);
+    return new EffectiveRules(rules, missing);
   }
 
   /** Empty if there is no such role. */

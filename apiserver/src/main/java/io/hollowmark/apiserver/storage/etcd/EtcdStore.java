@@ -5,11 +5,13 @@ import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Joiner;
+import com.google.protobuf.ByteString;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.common.exception.CompactedException;
 import io.etcd.jetcd.watch.WatchEvent;
 import io.hollowmark.apiserver.storage.Entry;
+import io.hollowmark.apiserver.storage.SelectableFields;
 import io.hollowmark.apiserver.storage.Store;
 import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.apiserver.storage.Write;
@@ -29,6 +31,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +47,10 @@ public final class EtcdStore implements Store {
 
   private final Etcd etcd;
   private final Loop loop;
+
+  /** Reads what selectors need of a stored object of a resource. */
+  private final BiFunction<String, ByteString, SelectableFields> selectable;
+
   private final WatchCaches caches = new WatchCaches();
   private final Compactor compactor;
 
@@ -60,15 +67,18 @@ public final class EtcdStore implements Store {
   private boolean recovering;
   private boolean closed;
 
-  private EtcdStore(EtcdConfig config, Loop loop) {
+  private EtcdStore(
+      EtcdConfig config, Loop loop, BiFunction<String, ByteString, SelectableFields> selectable) {
+    this.selectable = selectable;
     etcd = new Etcd(config, loop);
     compactor = new Compactor(etcd, config.compaction(), caches::revision);
     this.loop = loop;
   }
 
   /** Blocks until the watch caches hold what etcd does. */
-  public static EtcdStore open(EtcdConfig config, Loop loop) {
-    EtcdStore store = new EtcdStore(config, loop);
+  public static EtcdStore open(
+      EtcdConfig config, Loop loop, BiFunction<String, ByteString, SelectableFields> selectable) {
+    EtcdStore store = new EtcdStore(config, loop, selectable);
     try {
       loop.await(store::start);
       return store;
@@ -173,7 +183,9 @@ public final class EtcdStore implements Store {
                           if (address != null) {
                             snapshot
                                 .computeIfAbsent(address.resource(), unused -> new ArrayList<>())
-                                .add(address.entry(stored.getModRevision(), stored.getValue()));
+                                .add(
+                                    address.entry(
+                                        stored.getModRevision(), stored.getValue(), selectable));
                           }
                         })
                     .onSuccess(
@@ -235,7 +247,8 @@ public final class EtcdStore implements Store {
         if (address != null) {
           caches.apply(
               address.resource(),
-              address.entry(revision, removal ? requireNonNull(lastState) : stored.getValue()),
+              address.entry(
+                  revision, removal ? requireNonNull(lastState) : stored.getValue(), selectable),
               removal);
           lastObject = revision;
         }

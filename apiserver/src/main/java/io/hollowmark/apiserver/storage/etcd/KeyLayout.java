@@ -6,11 +6,12 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
-import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.storage.Entry;
+import io.hollowmark.apiserver.storage.SelectableFields;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.runtime.CannotRun;
 import java.io.UncheckedIOException;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,10 +51,13 @@ final class KeyLayout {
     }
 
     /** Refuses a value that is not an object. */
-    Entry entry(long revision, ByteSequence value) {
+    Entry entry(
+        long revision,
+        ByteSequence value,
+        BiFunction<String, ByteString, SelectableFields> selectable) {
       ByteString object = UnsafeByteOperations.unsafeWrap(value.getBytes());
       try {
-        return new Entry(key, revision, object, BuiltIn.selectable(resource, object));
+        return new Entry(key, revision, object, selectable.apply(resource, object));
       } catch (BadInput | IllegalArgumentException | UncheckedIOException e) {
         throw new CannotRun(
             "etcd's key " + bytes().toString(UTF_8) + " does not hold an object: " + e.getMessage(),

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Loop;
@@ -73,7 +74,8 @@ class CompactorTest {
             List.of(),
             null,
             new EtcdConfig.Compaction(INTERVAL, evenIfShared)),
-        loop);
+        loop,
+        BuiltIn::selectable);
   }
 
   /** Many turns of the store's own loop, each long enough for etcd to answer. */

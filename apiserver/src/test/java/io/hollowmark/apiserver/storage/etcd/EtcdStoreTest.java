@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.apiserver.storage.Entry;
 import io.hollowmark.apiserver.storage.Store;
 import io.hollowmark.apiserver.storage.StoreContract;
@@ -45,7 +46,7 @@ class EtcdStoreTest extends StoreContract {
     if (etcd == null) {
       etcd = new EtcdServer(folder.resolve("etcd"));
     }
-    return EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), loop);
+    return EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), loop, BuiltIn::selectable);
   }
 
   @Test
@@ -121,7 +122,8 @@ class EtcdStoreTest extends StoreContract {
       etcd.close();
       etcd.restart();
       Loop own = apart.newLoop();
-      try (Store other = EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), own)) {
+      try (Store other =
+          EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), own, BuiltIn::selectable)) {
         own.await(() -> other.write(PODS.write(null, pod("a", "n"), false)));
         etcd.control(
             "compact",
@@ -147,7 +149,8 @@ class EtcdStoreTest extends StoreContract {
       etcd.close();
       etcd.restart();
       Loop own = apart.newLoop();
-      try (Store other = EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), own)) {
+      try (Store other =
+          EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), own, BuiltIn::selectable)) {
         Entry last =
             own.await(() -> other.write(PODS.write(doomed, pod("a", "n"), true))).orElseThrow();
         etcd.control("compact", "--physical", last.revision());
@@ -184,7 +187,7 @@ class EtcdStoreTest extends StoreContract {
     write(store, null, pod("a", "n"), false);
     URI mapped = URI.create("http://[::ffff:127.0.0.1]:" + etcd.address().getPort());
 
-    try (Store other = EtcdStore.open(EtcdConfig.of(List.of(mapped)), loop)) {
+    try (Store other = EtcdStore.open(EtcdConfig.of(List.of(mapped)), loop, BuiltIn::selectable)) {
       assertThat(shown(other, "a")).isNotNull();
     }
   }
