@@ -37,19 +37,34 @@ public final class ApiServer implements AutoCloseable {
    * How to run one. Servers that share an authority accept each other's clients and tokens.
    *
    * @param listening null if only components of this process call it
+   * @param storageDelay what each item of a collection takes to delete, since upstream deletes them
+   *     one by one
    */
   public record Config(
       @Nullable Listening listening,
       CertificateAuthority authority,
       EtcdConfig etcd,
-      AuthorizationMode authorization) {
+      AuthorizationMode authorization,
+      Duration storageDelay) {
+    public Config(
+        @Nullable Listening listening,
+        CertificateAuthority authority,
+        EtcdConfig etcd,
+        AuthorizationMode authorization) {
+      this(listening, authority, etcd, authorization, Duration.ZERO);
+    }
+
     /** Keeps its objects in memory, and authorizes by Node and RBAC. */
     public Config(@Nullable Listening listening, CertificateAuthority authority) {
       this(listening, authority, EtcdConfig.of(List.of()), AuthorizationMode.NODE_RBAC);
     }
 
     public Config with(AuthorizationMode mode) {
-      return new Config(listening, authority, etcd, mode);
+      return new Config(listening, authority, etcd, mode, storageDelay);
+    }
+
+    public Config withStorageDelay(Duration delay) {
+      return new Config(listening, authority, etcd, authorization, delay);
     }
   }
 

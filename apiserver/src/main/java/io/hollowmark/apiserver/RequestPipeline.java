@@ -105,7 +105,8 @@ final class RequestPipeline {
             new ValidatingWebhooks(caches, matcher, webhooks),
             new ResourceQuotaAdmission(caches, registry, loop)));
 
-    storage = new RestStorage(new AdmissionChain(plugins), registry, loop, random);
+    storage =
+        new RestStorage(new AdmissionChain(plugins), registry, loop, random, config.storageDelay());
     handler =
         new ApiHandler(
             authenticator,

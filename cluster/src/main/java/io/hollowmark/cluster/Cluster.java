@@ -105,7 +105,9 @@ public final class Cluster implements AutoCloseable {
    */
   public static Cluster startWithoutScheduler(
       Environment environment, ClusterPlan plan, ClusterLayout layout) {
-    if (layout.scheduler() != null && plan.scheduler() != ClusterPlan.SchedulerChoice.HOLLOW) {
+    if (layout.scheduler() != null
+        && !layout.scheduler().setsOnlyItsRate()
+        && plan.scheduler() != ClusterPlan.SchedulerChoice.HOLLOW) {
       throw new BadInput("this scenario configures the scheduler, so it needs --scheduler hollow");
     }
     if (layout.faults() && !(plan.nodes().identity() instanceof NodeIdentity.Plain)) {
@@ -192,14 +194,15 @@ public final class Cluster implements AutoCloseable {
                         Scheduler.start(
                             environment, new SchedulerConfig(access, rate, plan.seed(), settings)))
                     .failed());
-        case UPSTREAM ->
-            failures.add(
-                teardown
-                    .add(
-                        UpstreamComponent.scheduler(
-                            access, rate, plan.given() == null ? LEADING : List.of()))
-                    .process()
-                    .failed());
+        case UPSTREAM -> {
+          boolean own = plan.given() == null;
+          UpstreamComponent scheduler =
+              teardown.add(UpstreamComponent.scheduler(access, rate, own ? LEADING : List.of()));
+          failures.add(scheduler.process().failed());
+          if (own) {
+            scheduler.awaitLeading(environment, access);
+          }
+        }
         case NONE -> {}
       }
     }
@@ -251,7 +254,12 @@ public final class Cluster implements AutoCloseable {
           teardown.add(
               ApiServer.start(
                   environment,
-                  new ApiServer.Config(listening(), authority).with(plan.authorization()),
+                  new ApiServer.Config(listening(), authority)
+                      .with(plan.authorization())
+                      .withStorageDelay(
+                          environment instanceof Simulation simulation
+                              ? simulation.requestDelay()
+                              : Duration.ZERO),
                   digest == null ? new MemoryStore() : digest.of(new MemoryStore())));
       embeddedServers.add(embedded);
       return embedded.admin();

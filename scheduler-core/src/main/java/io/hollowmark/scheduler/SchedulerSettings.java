@@ -81,11 +81,13 @@ public final class SchedulerSettings {
   private final Optional<String> lease;
   private final Optional<Double> qps;
   private final Optional<Integer> burst;
+  private final boolean onlyRate;
 
   private SchedulerSettings(
       Value file, List<PluginFactory> outside, Map<String, Integer> defaults) {
     file.get("apiVersion").oneOf(API_VERSION);
     file.get("kind").oneOf(KIND);
+    onlyRate = List.of("apiVersion", "kind", "clientConnection").containsAll(file.map().keySet());
     allow(
         file,
         FIXED,
@@ -157,6 +159,11 @@ public final class SchedulerSettings {
             "the default configuration", "{apiVersion: " + API_VERSION + ", kind: " + KIND + "}"),
         outside,
         enabled);
+  }
+
+  /** Whether any scheduler can follow them, through its flags. */
+  public boolean setsOnlyItsRate() {
+    return onlyRate;
   }
 
   /** The rate of {@code clientConnection}, where it states one. */

@@ -28,6 +28,7 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Promise;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
@@ -50,10 +51,16 @@ public final class RestStorage {
   private final AdmissionChain admission;
   private final Registry registry;
   private final Loop loop;
+  private final Duration storageDelay;
   private final RandomGenerator random;
 
   public RestStorage(
-      AdmissionChain admission, Registry registry, Loop loop, RandomGenerator random) {
+      AdmissionChain admission,
+      Registry registry,
+      Loop loop,
+      RandomGenerator random,
+      Duration storageDelay) {
+    this.storageDelay = storageDelay;
     this.admission = admission;
     this.registry = registry;
     this.loop = loop;
@@ -132,7 +139,7 @@ public final class RestStorage {
       Resource<?> resource, List<Entry> entries, DeleteOptions how, WriteOptions options) {
     Promise<Void> done = Promise.promise();
     deleteBatches(
-        Iterators.partition(entries.iterator(), 64),
+        Iterators.partition(entries.iterator(), storageDelay.isZero() ? 64 : 1),
         entry -> delete(resource, entry.key(), how, options),
         done);
     return done.future();
@@ -249,6 +256,8 @@ public final class RestStorage {
                     entry ->
                         delete.apply(entry).<Void>mapEmpty().recover(ApiException.ignoring(404)))
                 .toList())
-        .onComplete(all -> loop.execute(() -> deleteBatches(batches, delete, done)), done::fail);
+        .onComplete(
+            all -> loop.after(storageDelay, () -> deleteBatches(batches, delete, done)),
+            done::fail);
   }
 }

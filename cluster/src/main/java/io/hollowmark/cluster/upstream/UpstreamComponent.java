@@ -1,11 +1,17 @@
 package io.hollowmark.cluster.upstream;
 
+import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Pem;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -13,7 +19,11 @@ import java.util.stream.Stream;
 
 /** A real kube-controller-manager or kube-scheduler, against any API server. */
 public final class UpstreamComponent implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final int POLLS = 1200;
+
   private final Teardown teardown = new Teardown();
+  private final String name;
   private final ChildProcess process;
 
   private UpstreamComponent(
@@ -21,6 +31,7 @@ public final class UpstreamComponent implements AutoCloseable {
       ClusterAccess access,
       RateLimit rate,
       Function<ScratchFolder, List<String>> flags) {
+    this.name = name;
     process =
         teardown.unlessItFails(
             () -> {
@@ -63,6 +74,38 @@ public final class UpstreamComponent implements AutoCloseable {
   public static UpstreamComponent scheduler(
       ClusterAccess access, RateLimit rate, List<String> flags) {
     return new UpstreamComponent("kube-scheduler", access, rate, folder -> flags);
+  }
+
+  /**
+   * Blocks until it holds its Lease. The scheduler takes that once its caches are full, so no step
+   * is timed with its start.
+   */
+  public void awaitLeading(Environment environment, ClusterAccess access) {
+    ApiClient client = ApiClient.connect(environment, access, "hollow");
+    try {
+      client.loop().await(() -> leading(client, process.failed(), POLLS));
+    } finally {
+      client.loop().run(client.transport()::close);
+    }
+  }
+
+  private Future<Void> leading(ApiClient client, Future<Void> exited, int polls) {
+    if (exited.isComplete()) {
+      return exited;
+    }
+    if (polls == 0) {
+      return Future.failedFuture(
+          new CannotRun(name + " did not take its Lease within two minutes"));
+    }
+    return client
+        .get(Kinds.LEASE, "kube-system", name)
+        .map(lease -> !lease.getSpec().getHolderIdentity().isEmpty())
+        .otherwise(false)
+        .compose(
+            held ->
+                held
+                    ? Future.succeededFuture()
+                    : client.loop().sleep(POLL).compose(due -> leading(client, exited, polls - 1)));
   }
 
   public ChildProcess process() {

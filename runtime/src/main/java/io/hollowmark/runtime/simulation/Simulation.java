@@ -30,6 +30,7 @@ public final class Simulation implements Environment {
   private final Multiset<String> streams = LinkedHashMultiset.create();
   private final DirectServers servers;
   private final long seed;
+  private final Duration requestDelay;
 
   /**
    * @param requestDelay from a request's start to its answer. Half passes on the way to the server,
@@ -37,7 +38,12 @@ public final class Simulation implements Environment {
    */
   public Simulation(long seed, Duration requestDelay) {
     this.seed = seed;
+    this.requestDelay = requestDelay;
     servers = new DirectServers(requestDelay.dividedBy(2));
+  }
+
+  public Duration requestDelay() {
+    return requestDelay;
   }
 
   @Override

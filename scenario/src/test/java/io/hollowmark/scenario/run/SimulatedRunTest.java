@@ -84,6 +84,24 @@ class SimulatedRunTest {
   }
 
   @Test
+  void namespaceLosesItsObjectsOneByOne() {
+    Report report =
+        TestRuns.passed(
+            TestRuns.run(
+                STOCK,
+                TestRuns.scenario(
+                    """
+    pools: [{count: 1}]
+    requestDelay: 50ms
+    steps:
+      - apply: {namespaces: doomed, copies: 600, manifest: {apiVersion: v1, kind: ConfigMap, metadata: {name: "map-${index}"}}}
+      - {delete: {kind: Namespace}, wait: {}}
+    """)));
+
+    assertThat(report.steps().get(1).seconds()).isGreaterThan(600 * 0.05);
+  }
+
+  @Test
   void clockIsSimulatedUnlessSomethingNeedsTheRealOne() {
     assertThat(ClockChoice.of(small("", ""), STOCK, null)).isEqualTo(Timing.Clock.SIMULATED);
     assertThat(ClockChoice.of(small("clock: real,", ""), STOCK, null)).isEqualTo(Timing.Clock.REAL);
