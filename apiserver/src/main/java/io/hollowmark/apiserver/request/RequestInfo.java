@@ -129,7 +129,8 @@ public record RequestInfo(
 
   /** Empty if the parameter is absent. */
   public String param(String key) {
-    return Iterables.getFirst(params.get(key), "");
+    List<String> values = params.get(key);
+    return values.isEmpty() ? "" : values.get(0);
   }
 
   public boolean flag(String key) {

@@ -43,7 +43,7 @@ final class ScalingPlan {
     if (sizes.isEmpty() && !oldPodsRemain) {
       sets.current().ifPresent(current -> sizes.put(current, sets.wanted()));
     }
-    return sizes;
+    return ImmutableMap.copyOf(sizes);
   }
 
   /** How far the current set may grow from this size. */

@@ -118,7 +118,7 @@ final class OrdinalPods implements PodAggregate {
             Stream.of(notReady),
             byReadySince.keySet().tailSet(readyBy, false).stream().map(byReadySince::get))
         .flatMap(set -> Stream.ofNullable(set.ceiling(range.lowerEndpoint())))
-        .filter(range::contains)
+        .filter(range)
         .min(Comparator.naturalOrder());
   }
 

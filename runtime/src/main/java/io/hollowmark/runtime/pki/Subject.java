@@ -1,6 +1,5 @@
 package io.hollowmark.runtime.pki;
 
-import com.google.common.collect.Iterables;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +15,8 @@ import javax.naming.ldap.Rdn;
 public record Subject(String commonName, List<String> organizations) {
   public static Subject of(X509Certificate certificate) {
     List<String> names = values(certificate, "CN");
-    return new Subject(Iterables.getLast(names, ""), values(certificate, "O"));
+    return new Subject(
+        names.isEmpty() ? "" : names.get(names.size() - 1), values(certificate, "O"));
   }
 
   private static List<String> values(X509Certificate certificate, String type) {

@@ -1,6 +1,5 @@
 package io.hollowmark.scheduler.builtin;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.MapMaker;
 import com.google.common.primitives.Longs;
@@ -52,9 +51,7 @@ final class InterPodAffinity implements Filter, Score {
     ignorePreferencesOfOthers = arguments.get("ignorePreferredTermsOfExistingPods").bool(false);
     this.cluster = cluster;
     namespaces =
-        cluster.watch(
-            Kinds.NAMESPACE,
-            namespace -> ImmutableMap.copyOf(namespace.getMetadata().getLabelsMap()));
+        cluster.watch(Kinds.NAMESPACE, namespace -> namespace.getMetadata().getLabelsMap());
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.hollowmark.scheduler.builtin;
 
-import com.google.common.collect.Maps;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.placement.HostPort;
 import io.hollowmark.kube.placement.NodeFit;
@@ -8,8 +7,8 @@ import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.Filter;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Verdict;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -25,7 +24,7 @@ final class NodePorts implements Filter {
       return Optional.empty();
     }
     // Replicas share one spec, so each is looked at once.
-    Map<PodSpec, Boolean> clashing = Maps.newIdentityHashMap();
+    IdentityHashMap<PodSpec, Boolean> clashing = new IdentityHashMap<>();
     Predicate<PodView> clashes =
         other -> clashing.computeIfAbsent(other.spec(), spec -> clash(wanted, HostPort.of(spec)));
     return Optional.of(node -> node.pods().stream().anyMatch(clashes) ? TAKEN : Verdict.PASS);
