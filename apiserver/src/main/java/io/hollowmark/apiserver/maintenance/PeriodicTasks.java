@@ -24,7 +24,8 @@ public final class PeriodicTasks {
           if (!stopped) {
             Future.succeededFuture()
                 .compose(start -> task.get())
-                .onFailure(cause -> LOG.debug("a chore failed, and will be tried again", cause))
+                .onFailure(
+                    cause -> LOG.debug("a periodic task failed, and will be tried again", cause))
                 .onComplete(done -> repeat(pause, task));
           }
         });
