@@ -6,6 +6,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import io.hollowmark.apiserver.resource.FieldErrors;
 import io.hollowmark.apiserver.resource.Strategy;
+import io.hollowmark.k8s.core.v1.AppArmorProfile;
 import io.hollowmark.k8s.core.v1.Container;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodAffinity;
@@ -61,6 +62,10 @@ final class PodStrategy implements Strategy<Pod> {
           .setLastTransitionTime(pod.getMetadata().getCreationTimestamp());
     }
     Pod.Builder out = pod.toBuilder().setStatus(status);
+    if (pod.getMetadata().getAnnotationsCount() > 0
+        && !pod.getSpec().getOs().getName().equals("windows")) {
+      copyAppArmorAnnotations(out);
+    }
     if (pod.getSpec().hasAffinity() || pod.getSpec().getTopologySpreadConstraintsCount() > 0) {
       resolveLabelKeys(out.getSpecBuilder(), pod.getMetadata().getLabelsMap());
     }
@@ -154,6 +159,32 @@ final class PodStrategy implements Strategy<Pod> {
         options.hasGracePeriodSeconds()
             ? options.getGracePeriodSeconds()
             : pod.getSpec().getTerminationGracePeriodSeconds());
+  }
+
+  /**
+   * A container whose AppArmor profile is given only by the deprecated annotation gets the field
+   * too.
+   */
+  private static void copyAppArmorAnnotations(Pod.Builder pod) {
+    PodSpec.Builder spec = pod.getSpecBuilder();
+    for (Container.Builder container :
+        Iterables.concat(spec.getInitContainersBuilderList(), spec.getContainersBuilderList())) {
+      String value =
+          pod.getMetadata()
+              .getAnnotationsOrDefault(
+                  "container.apparmor.security.beta.kubernetes.io/" + container.getName(), "");
+      AppArmorProfile.Builder profile = AppArmorProfile.newBuilder();
+      if (value.startsWith("localhost/")) {
+        profile.setType("Localhost").setLocalhostProfile(value.substring(value.indexOf('/') + 1));
+      } else if (value.equals("unconfined") || value.equals("runtime/default")) {
+        profile.setType(value.equals("unconfined") ? "Unconfined" : "RuntimeDefault");
+      }
+      if (!profile.getType().isEmpty()
+          && !container.getSecurityContext().hasAppArmorProfile()
+          && !profile.build().equals(spec.getSecurityContext().getAppArmorProfile())) {
+        container.getSecurityContextBuilder().setAppArmorProfile(profile);
+      }
+    }
   }
 
   private static Set<Toleration> untimed(PodSpec spec) {

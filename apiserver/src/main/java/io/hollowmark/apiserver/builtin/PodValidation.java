@@ -38,6 +38,7 @@ final class PodValidation {
   private PodValidation() {}
 
   static void spec(PodSpec spec, FieldErrors errors) {
+    sysctls(spec, errors);
     Set<String> volumes = new LinkedHashSet<>();
     for (int i = 0; i < spec.getVolumesCount(); i++) {
       FieldErrors here = errors.at("volumes", i);
@@ -332,5 +333,24 @@ final class PodValidation {
         .at("whenUnsatisfiable")
         .oneOf(constraint.getWhenUnsatisfiable(), "DoNotSchedule", "ScheduleAnyway");
     AffinityValidation.selector(constraint.getLabelSelector(), errors.at("labelSelector"));
+  }
+
+  /** A pod cannot set the parameters of a kernel namespace that it shares with its host. */
+  private static void sysctls(PodSpec spec, FieldErrors errors) {
+    for (int i = 0; i < spec.getSecurityContext().getSysctlsCount(); i++) {
+      String name = spec.getSecurityContext().getSysctls(i).getName();
+      String shared =
+          spec.getHostNetwork() && name.matches("net[./].*")
+              ? "hostNetwork"
+              : spec.getHostIPC() && name.matches("kernel[./](sem|shm.*|msg.*)|fs[./]mqueue[./].*")
+                  ? "hostIPC"
+                  : "";
+      if (!shared.isEmpty()) {
+        errors
+            .at("securityContext.sysctls", i)
+            .at("name")
+            .invalid(name, "may not be specified when '" + shared + "' is true");
+      }
+    }
   }
 }
