@@ -105,6 +105,8 @@ public final class RbacEscalation implements AdmissionPlugin {
     RbacAuthorizer.EffectiveRules held = rbac.effectiveRules(request.user(), request.namespace());
     Set<String> missing = PolicyRules.notCovered(held.rules(), wanted);
     if (!missing.isEmpty()) {
+      // Upstream calls a missing role by the resource that is being written.
+
       throw request.forbidden(
           "user \"%s\" (groups=%s) is attempting to grant RBAC permissions not currently held:\n%s%s"
               .formatted(
@@ -117,7 +119,7 @@ public final class RbacEscalation implements AdmissionPlugin {
                           + held.missing().stream()
                               .map(
                                   role ->
-                                      kindOf(role).resource()
+                                      request.kind().resource()
                                           + " \""
                                           + role.getName()
                                           + "\" not found")
