@@ -300,7 +300,7 @@ public final class Cluster implements AutoCloseable {
                         new ControllersConfig(
                             access,
                             rate,
-                            List.of("*"),
+                            ControllersConfig.WITH_STAND_INS,
                             grace,
                             layout.mergeEqualAddresses(),
                             plan.seed())))

@@ -16,6 +16,7 @@ import io.hollowmark.controllers.garbage.DeletableKinds;
 import io.hollowmark.controllers.garbage.GarbageCollector;
 import io.hollowmark.controllers.garbage.NamespaceController;
 import io.hollowmark.controllers.garbage.PodGcController;
+import io.hollowmark.controllers.job.CronJobController;
 import io.hollowmark.controllers.job.JobController;
 import io.hollowmark.controllers.job.TtlAfterFinishedController;
 import io.hollowmark.controllers.namespace.NamespaceDefaults;
@@ -28,6 +29,12 @@ import io.hollowmark.controllers.rbac.ClusterRoleAggregationController;
 import io.hollowmark.controllers.replicas.ReplicaSetController;
 import io.hollowmark.controllers.resourcequota.ResourceQuotaController;
 import io.hollowmark.controllers.statefulset.StatefulSetController;
+import io.hollowmark.controllers.volume.ClaimUsers;
+import io.hollowmark.controllers.volume.EphemeralVolumeController;
+import io.hollowmark.controllers.volume.HollowAttacher;
+import io.hollowmark.controllers.volume.HollowProvisioner;
+import io.hollowmark.controllers.volume.PersistentVolumeController;
+import io.hollowmark.controllers.volume.StorageProtection;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.failure.Suggestions;
 import io.hollowmark.kube.object.Kinds;
@@ -107,6 +114,45 @@ final class ControllerRegistry {
                         r.config.rate()));
               }),
           new Descriptor(
+              "cronjob-controller",
+              "cronjob",
+              "cronjob-controller",
+              (r, client) -> new CronJobController(r.informers, r.queues, client)),
+          new Descriptor(
+              "persistentvolume-binder-controller",
+              "persistentvolume-binder",
+              "persistentvolume-controller",
+              (r, client) ->
+                  new PersistentVolumeController(
+                      r.informers, r.claimUsers.get(), r.queues, client)),
+          new Descriptor(
+              "persistentvolumeclaim-protection-controller",
+              "pvc-protection",
+              "pvc-protection-controller",
+              (r, client) ->
+                  StorageProtection.claims(r.informers, r.claimUsers.get(), r.queues, client)),
+          new Descriptor(
+              "persistentvolume-protection-controller",
+              "pv-protection",
+              "pv-protection-controller",
+              (r, client) -> StorageProtection.volumes(r.informers, r.queues, client)),
+          new Descriptor(
+              "ephemeral-volume-controller",
+              "ephemeral-volume",
+              "ephemeral_volume",
+              (r, client) ->
+                  new EphemeralVolumeController(r.informers, r.claimUsers.get(), r.queues, client)),
+          new Descriptor(
+              "hollow-provisioner",
+              "hollow-provisioner",
+              "hollow-provisioner",
+              (r, client) -> new HollowProvisioner(r.informers, r.queues, client)),
+          new Descriptor(
+              "hollow-attacher",
+              "hollow-attacher",
+              "attachdetach-controller",
+              (r, client) -> new HollowAttacher(r.informers, r.claimUsers.get(), r.queues, client)),
+          new Descriptor(
               "endpoints-controller",
               "endpoint",
               "endpoint-controller",
@@ -182,6 +228,7 @@ final class ControllerRegistry {
   private final WorkQueues queues;
   private final Telemetry telemetry;
   private final Supplier<DeletableKinds> kinds;
+  private final Supplier<ClaimUsers> claimUsers;
 
   ControllerRegistry(
       ControllersConfig config,
@@ -194,6 +241,7 @@ final class ControllerRegistry {
     this.client = client;
     this.informers = informers;
     this.queues = queues;
+    this.claimUsers = Suppliers.memoize(() -> new ClaimUsers(informers));
     this.kinds = Suppliers.memoize(() -> new DeletableKinds(informers));
   }
 
@@ -243,7 +291,8 @@ final class ControllerRegistry {
     List<String> selection = config.selection();
     return selection.stream()
             .noneMatch(choice -> choice.startsWith("-") && controller.named(choice.substring(1)))
-        && (selection.contains("*") || selection.stream().anyMatch(controller::named));
+        && ((selection.contains("*") && !ControllersConfig.STAND_INS.contains(controller.name()))
+            || selection.stream().anyMatch(controller::named));
   }
 
   private String rootCertificate() {

@@ -1,5 +1,6 @@
 package io.hollowmark.controllers;
 
+import com.google.common.collect.ImmutableList;
 import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.config.ClusterAccess;
 import java.time.Duration;
@@ -20,6 +21,13 @@ public record ControllersConfig(
     Duration nodeMonitorGracePeriod,
     boolean mergeEqualAddresses,
     long seed) {
+  /** These pretend to be storage drivers, so {@code *} leaves them out. */
+  static final List<String> STAND_INS = List.of("hollow-provisioner", "hollow-attacher");
+
+  /** The selection for a cluster in which nothing is real. */
+  public static final List<String> WITH_STAND_INS =
+      ImmutableList.<String>builder().add("*").addAll(STAND_INS).build();
+
   public static final RateLimit UPSTREAM_RATE = new RateLimit(20, 30);
   public static final Duration DEFAULT_GRACE_PERIOD = Duration.ofSeconds(50);
 }

@@ -91,7 +91,12 @@ public final class SimulatedCluster {
         Controllers.start(
             simulation,
             new ControllersConfig(
-                access, rate, List.of("*"), ControllersConfig.DEFAULT_GRACE_PERIOD, false, 1));
+                access,
+                rate,
+                ControllersConfig.WITH_STAND_INS,
+                ControllersConfig.DEFAULT_GRACE_PERIOD,
+                false,
+                1));
   }
 
   /**

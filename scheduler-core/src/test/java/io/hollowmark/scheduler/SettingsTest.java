@@ -56,7 +56,6 @@ class SettingsTest {
       profiles: [{pluginConfig: [{name: NodePorts, args: {fast: true}}]}] | fast
       profiles: [{pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: Packed}}}]}] | Packed
       profiles: [{pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: RequestedToCapacityRatio}}}]}] | needs a shape
-      profiles: [{pluginConfig: [{name: VolumeBinding, args: {bindTimeoutSeconds: 5}}]}] | bindTimeoutSeconds is not supported
       profiles: [{pluginConfig: [{name: PodTopologySpread, args: {defaultConstraints: [{maxSkew: 1}]}}]}] | defaultingType: List
       profiles: [{plugins: {multiPoint: {enabled: [{name: NodeResourceTopologyMatch}]}}, pluginConfig: [{name: NodeResourceTopologyMatch, args: {cacheResyncPeriodSeconds: 5}}]}] | cacheResyncPeriodSeconds
       """)

@@ -62,17 +62,6 @@ class VolumesTest {
   }
 
   @Test
-  void provisioningIsRefusedInSoManyWords() {
-    rig.put(
-        Kinds.STORAGE_CLASS, "{metadata: {name: late}, volumeBindingMode: WaitForFirstConsumer}");
-    rig.put(
-        Kinds.PERSISTENT_VOLUME_CLAIM,
-        "{metadata: {namespace: default, name: data}, spec: {storageClassName: late}}");
-    assertThat(rig.put(pod("db").claiming("data")).message("db"))
-        .contains("this scheduler does not bind or provision volumes");
-  }
-
-  @Test
   void resourceClaimsAreRefusedInSoManyWords() {
     assertThat(
             rig.put(pod("gpu").spec("{resourceClaims: [{name: gpu, resourceClaimName: gpu}]}"))

@@ -114,8 +114,7 @@ public final class BuiltIn {
         .withStrategy(StorageStrategies.VOLUME);
     add(Kinds.PERSISTENT_VOLUME_CLAIM, STATUS, RETURN_DELETED)
         .shortName("pvc")
-        .withStrategy(StorageStrategies.CLAIM)
-        .warnsOfMissing("volume binder", claim -> claim.getSpec().getVolumeName().isEmpty());
+        .withStrategy(StorageStrategies.CLAIM);
     add(Kinds.POD_TEMPLATE, GENERATION, RETURN_DELETED).withStrategy(SimpleStrategies.POD_TEMPLATE);
     add(Kinds.REPLICATION_CONTROLLER, STATUS, GENERATION, ALL, ORPHANS)
         .shortName("rc")
@@ -148,8 +147,7 @@ public final class BuiltIn {
         .scaled(ScalePaths.USUAL);
     add(Kinds.CRON_JOB, STATUS, GENERATION, ALL)
         .shortName("cj")
-        .withStrategy(SimpleStrategies.CRON_JOB)
-        .warnsOfMissing("CronJob controller");
+        .withStrategy(SimpleStrategies.CRON_JOB);
     add(Kinds.JOB, STATUS, GENERATION, ALL, ORPHANS)
         .withStrategy(new JobStrategy())
         .field("status.successful", job -> Integer.toString(job.getStatus().getSucceeded()));

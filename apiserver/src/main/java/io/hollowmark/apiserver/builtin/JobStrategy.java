@@ -81,6 +81,7 @@ final class JobStrategy implements Strategy<Job> {
     if (indexed(spec) && !spec.hasCompletions()) {
       errors.at("spec.completions").required("when completion mode is Indexed");
     }
+    JobIndexValidation.validate(spec, errors.at("spec"));
     if (spec.hasPodFailurePolicy()) {
       validateFailurePolicy(spec, errors.at("spec"));
     }
@@ -105,6 +106,10 @@ final class JobStrategy implements Strategy<Job> {
     errors
         .at("spec.podFailurePolicy")
         .immutable(old.getPodFailurePolicy(), spec.getPodFailurePolicy());
+    errors.at("spec.successPolicy").immutable(old.getSuccessPolicy(), spec.getSuccessPolicy());
+    errors
+        .at("spec.backoffLimitPerIndex")
+        .immutable(old.getBackoffLimitPerIndex(), spec.getBackoffLimitPerIndex());
     errors.at("spec.completionMode").immutable(old.getCompletionMode(), spec.getCompletionMode());
     if (!indexed(spec) || spec.getCompletions() != spec.getParallelism()) {
       errors.at("spec.completions").immutable(old.getCompletions(), spec.getCompletions());

@@ -12,6 +12,9 @@ import io.hollowmark.k8s.discovery.v1.EndpointSlice;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudget;
 import io.hollowmark.k8s.policy.v1.PodDisruptionBudgetSpec;
 import io.hollowmark.k8s.scheduling.v1.PriorityClass;
+import io.hollowmark.kube.time.CronSchedule;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 
 /** The kinds that have only a few defaults or checks. */
 final class SimpleStrategies {
@@ -165,6 +168,18 @@ final class SimpleStrategies {
         public void validate(CronJob job, FieldErrors errors) {
           if (job.getSpec().getSchedule().isEmpty()) {
             errors.at("spec.schedule").required("");
+          } else {
+            try {
+              new CronSchedule(job.getSpec().getSchedule(), ZoneOffset.UTC);
+            } catch (IllegalArgumentException e) {
+              errors
+                  .at("spec.schedule")
+                  .invalid(job.getSpec().getSchedule(), String.valueOf(e.getMessage()));
+            }
+          }
+          String zone = job.getSpec().getTimeZone();
+          if (job.getSpec().hasTimeZone() && !ZoneId.getAvailableZoneIds().contains(zone)) {
+            errors.at("spec.timeZone").invalid(zone, "unknown time zone " + zone);
           }
           PodValidation.template(
               job.getSpec().getJobTemplate().getSpec().getTemplate(),

@@ -11,8 +11,8 @@ import io.hollowmark.k8s.core.v1.PersistentVolumeStatus;
 import io.hollowmark.k8s.storage.v1.StorageClass;
 
 /**
- * Volumes, claims and their classes. No protection finalizer is added, since no controller here
- * would remove it.
+ * Volumes, claims and their classes. The controllers add the protection finalizers, so without them
+ * nothing holds up a deletion.
  */
 final class StorageStrategies {
   static final Strategy<PersistentVolumeClaim> CLAIM =

@@ -207,11 +207,11 @@ class KubectlAndHelmTest {
   }
 
   @Test
-  void userIsToldThatNothingRunsACronJob() {
-    Program.Result made = attempt("create cronjob nightly --image=job:1 --schedule=@daily");
+  void userIsToldThatNothingServesAnIngress() {
+    Program.Result made = attempt("create ingress front --rule=example.com/=web:80");
     assertThat(made.succeeded()).contains("created");
     assertThat(made.err())
-        .startsWith("Warning: this CronJob is stored, but nothing in Hollowmark will act on it");
+        .startsWith("Warning: this Ingress is stored, but nothing in Hollowmark will act on it");
   }
 
   @ParameterizedTest

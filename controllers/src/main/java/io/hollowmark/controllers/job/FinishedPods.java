@@ -37,7 +37,8 @@ record FinishedPods(
     BitSet completed,
     int succeeded,
     int failed,
-    Optional<String> fatal) {
+    Optional<String> fatal,
+    IndexFailures indexes) {
   /** Upstream's limit on the pods that one reconcile records. */
   private static final int MAX_UNCOUNTED = 500;
 
@@ -63,17 +64,16 @@ record FinishedPods(
     failures.retainAll(tracked);
     BitSet completed = CompletionIndexes.parse(status.getCompletedIndexes());
     List<Pod> ended =
-        pods.stream()
-            .filter(
-                pod ->
-                    JobPods.tracked(pod)
-                        && (failing
-                            || Pods.finished(pod)
-                            || (Pods.terminating(pod) && !awaitsEnd(job))))
-            .toList();
+        pods.stream().filter(pod -> JobPods.tracked(pod) && (failing || ended(job, pod))).toList();
     Set<String> recorded = ImmutableSet.copyOf(Sets.union(successes, failures));
+    IndexFailures indexes = IndexFailures.of(job, pods);
+    if (job.getSpec().hasBackoffLimitPerIndex()) {
+      status.setFailedIndexes(CompletionIndexes.format(indexes.failed()));
+    }
+    boolean replaces = !failing && JobPlan.holds(status, "SuccessCriteriaMet").isEmpty();
     Map<Boolean, List<Pod>> isRecorded =
         ended.stream()
+            .filter(pod -> !(replaces && indexes.holds(pod)))
             .collect(
                 Collectors.partitioningBy(pod -> recorded.contains(pod.getMetadata().getUid())));
     List<Pod> unrecorded = requireNonNull(isRecorded.get(false));
@@ -116,11 +116,18 @@ record FinishedPods(
         JobPods.indexed(job)
             ? completed.cardinality()
             : status.getSucceeded() + successes.size() + laterSuccesses.size(),
-        status.getFailed() + failures.size(),
+        status.getFailed()
+            + failures.size()
+            + (replaces ? indexes.awaitingReplacement().size() : 0),
         ended.stream()
             .filter(pod -> !JobPods.succeeded(pod))
             .flatMap(pod -> PodFailurePolicyRules.failsJob(job, pod).stream())
-            .findFirst());
+            .findFirst(),
+        indexes);
+  }
+
+  static boolean ended(Job job, Pod pod) {
+    return Pods.finished(pod) || (Pods.terminating(pod) && !awaitsEnd(job));
   }
 
   /** Whether a deleted pod holds its place until it has ended. */

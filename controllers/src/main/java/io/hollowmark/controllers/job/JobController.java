@@ -87,14 +87,7 @@ public final class JobController implements Reconciler<Job> {
           openPods.get(uid).stream().filter(JobPods::tracked).toList(),
           pod -> removeFinalizer(job, pod));
     }
-    if (job.getStatus().getSerializedSize() == 0
-        && (job.getSpec().hasBackoffLimitPerIndex() || job.getSpec().hasSuccessPolicy())) {
-      client.warning(
-          Kinds.JOB,
-          job.getMetadata(),
-          "Unsupported",
-          "Hollowmark's Job controller does not act on backoffLimitPerIndex or successPolicy");
-    }
+
     return pods.claim(job)
         .compose(
             claimed -> {
@@ -122,14 +115,17 @@ public final class JobController implements Reconciler<Job> {
     return ControllerClient.each(
             plan.delete(),
             pod ->
-                (plan.ending() || !JobPods.tracked(pod)
+                (plan.failing() || !JobPods.tracked(pod)
                         ? Future.<Void>succeededFuture()
                         : removeFinalizer(job, pod))
                     .compose(released -> podControl.delete(owner, pod).mapEmpty()))
         .compose(
             deleted ->
                 podControl.create(
-                    owner, Lists.transform(plan.create(), index -> JobPods.create(job, index))));
+                    owner,
+                    Lists.transform(
+                        plan.create(),
+                        index -> plan.indexes().withCounts(job, JobPods.create(job, index)))));
   }
 
   /** Records the pods that have ended, takes their finalizers, and only then counts them. */

@@ -2,6 +2,7 @@ package io.hollowmark.controllers.job;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
+import com.google.common.collect.Streams;
 import io.hollowmark.controllers.ownership.DeletionRank;
 import io.hollowmark.controllers.ownership.ReplicaCounts;
 import io.hollowmark.controllers.queue.Conditions;
@@ -10,16 +11,19 @@ import io.hollowmark.k8s.batch.v1.JobCondition;
 import io.hollowmark.k8s.batch.v1.JobSpec;
 import io.hollowmark.k8s.batch.v1.JobStatus;
 import io.hollowmark.k8s.batch.v1.JobStatusOrBuilder;
+import io.hollowmark.k8s.batch.v1.SuccessPolicyRule;
 import io.hollowmark.k8s.batch.v1.UncountedTerminatedPods;
 import io.hollowmark.k8s.core.v1.ContainerStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.time.Times;
 import java.time.Instant;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -38,6 +42,7 @@ record JobPlan(
     boolean complete,
     List<Pod> delete,
     List<Integer> create,
+    IndexFailures indexes,
     PodFailureBackoff backoff,
     Optional<Instant> requeueAt) {
   private static final int BURST = 500;
@@ -74,8 +79,8 @@ record JobPlan(
     PodFailureBackoff backoff = earlier.after(finished.fresh());
     if (holds(status, FAILING, SUCCEEDING).isPresent()) {
       FinishedPods last =
-          holds(status, FAILING).isPresent()
-              ? FinishedPods.count(job, pods, true, status)
+          holds(status, FAILING).isPresent() || !finished.indexes().awaitingReplacement().isEmpty()
+              ? FinishedPods.count(job, pods, holds(status, FAILING).isPresent(), status)
               : finished;
       return new JobPlan(
           status.build(),
@@ -83,6 +88,7 @@ record JobPlan(
           active.isEmpty() && stopping.isEmpty() && !last.more(),
           active,
           List.of(),
+          last.indexes(),
           backoff,
           Optional.empty());
     }
@@ -101,14 +107,22 @@ record JobPlan(
         FinishedPods.awaitsEnd(job)
             ? Stream.concat(active.stream(), stopping.stream()).toList()
             : active;
-    Optional<Instant> retry = backoff.until().filter(now::isBefore);
+    IndexFailures indexes = finished.indexes();
+    Optional<Instant> retry =
+        backoff
+            .until()
+            .filter(time -> now.isBefore(time) && !job.getSpec().hasBackoffLimitPerIndex());
     Set<Integer> taken = holding.stream().map(JobPods::index).collect(toImmutableSet());
     List<Integer> create =
         IntStream.iterate(
                 finished.completed().nextClearBit(0),
                 index -> index < (JobPods.indexed(job) ? job.getSpec().getCompletions() : BURST),
                 index -> finished.completed().nextClearBit(index + 1))
-            .filter(index -> !taken.contains(index))
+            .filter(
+                index ->
+                    !taken.contains(index)
+                        && !indexes.failed().get(index)
+                        && indexes.retryAt(index, now).isEmpty())
             .limit(retry.isPresent() ? 0 : Math.max(0, Math.min(BURST, wanted - holding.size())))
             .boxed()
             .toList();
@@ -118,14 +132,19 @@ record JobPlan(
         false,
         surplus,
         create,
+        indexes,
         backoff,
-        Stream.concat(retry.stream(), deadline(job, status).stream())
+        Streams.concat(
+                retry.stream(),
+                deadline(job, status).stream(),
+                indexes.awaitingReplacement().keySet().stream()
+                    .flatMap(index -> indexes.retryAt(index, now).stream()))
             .min(Comparator.naturalOrder()));
   }
 
-  /** Whether the Job's outcome is decided. The pods that it then deletes are still counted. */
-  boolean ending() {
-    return holds(status, FAILING, SUCCEEDING).isPresent();
+  /** The pods that a failing Job deletes are still counted. Others are not. */
+  boolean failing() {
+    return holds(status, FAILING).isPresent();
   }
 
   /** The status once the pods have been created and deleted. */
@@ -161,6 +180,8 @@ record JobPlan(
                 .mapToInt(ContainerStatus::getRestartCount)
                 .sum()
             : 0;
+    int failedIndexes = finished.indexes().failed().cardinality();
+    OptionalInt successRule = successRule(spec, finished.completed());
     if (finished.fatal().isPresent()) {
       Conditions.set(status, FAILING, "True", "PodFailurePolicy", finished.fatal().get(), now);
     } else if (finished.failed() > spec.getBackoffLimit()
@@ -180,6 +201,24 @@ record JobPlan(
           "DeadlineExceeded",
           "Job was active longer than specified deadline",
           now);
+    } else if (spec.hasMaxFailedIndexes() && failedIndexes > spec.getMaxFailedIndexes()) {
+      Conditions.set(
+          status,
+          FAILING,
+          "True",
+          "MaxFailedIndexesExceeded",
+          "Job has exceeded the specified maximal number of failed indexes",
+          now);
+    } else if (failedIndexes > 0 && failedIndexes + finished.succeeded() >= spec.getCompletions()) {
+      Conditions.set(status, FAILING, "True", "FailedIndexes", "Job has failed indexes", now);
+    } else if (successRule.isPresent()) {
+      Conditions.set(
+          status,
+          SUCCEEDING,
+          "True",
+          "SuccessPolicy",
+          "Matched rules at index " + successRule.getAsInt(),
+          now);
     } else if (active.isEmpty()
         && finished.succeeded() >= (spec.hasCompletions() ? spec.getCompletions() : 1)) {
       Conditions.set(
@@ -190,6 +229,23 @@ record JobPlan(
           "Reached expected number of succeeded pods",
           now);
     }
+  }
+
+  /** The first rule of the success policy that the completed indexes meet. */
+  private static OptionalInt successRule(JobSpec spec, BitSet completed) {
+    return IntStream.range(0, spec.getSuccessPolicy().getRulesCount())
+        .filter(
+            at -> {
+              SuccessPolicyRule rule = spec.getSuccessPolicy().getRules(at);
+              BitSet met =
+                  rule.hasSucceededIndexes()
+                      ? CompletionIndexes.parse(rule.getSucceededIndexes())
+                      : (BitSet) completed.clone();
+              int needed = rule.hasSucceededCount() ? rule.getSucceededCount() : met.cardinality();
+              met.and(completed);
+              return !met.isEmpty() && met.cardinality() >= needed;
+            })
+        .findFirst();
   }
 
   private static void conclude(JobCondition ending, JobStatus.Builder status, Instant now) {

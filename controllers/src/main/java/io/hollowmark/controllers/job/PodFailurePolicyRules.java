@@ -23,6 +23,10 @@ final class PodFailurePolicyRules {
     return match(job, pod).filter(match -> match.action().equals("Ignore")).isPresent();
   }
 
+  static boolean failsIndex(Job job, Pod pod) {
+    return match(job, pod).filter(match -> match.action().equals("FailIndex")).isPresent();
+  }
+
   /** Why the failure ends the Job, if it does. */
   static Optional<String> failsJob(Job job, Pod pod) {
     return match(job, pod).filter(match -> match.action().equals("FailJob")).map(Match::message);

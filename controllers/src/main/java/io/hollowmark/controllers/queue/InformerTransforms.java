@@ -17,6 +17,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
 import io.hollowmark.k8s.core.v1.PodTemplateSpec;
+import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.ObjectMetas;
@@ -58,6 +59,12 @@ public final class InformerTransforms {
             Iterables.filter(whole.getInitContainersList(), Pods::sidecar))) {
       if (container.getPortsCount() > 0) {
         spec.addContainersBuilder().addAllPorts(shared(container.getPortsList()));
+      }
+    }
+    for (Volume volume : whole.getVolumesList()) {
+      if (volume.getVolumeSource().hasPersistentVolumeClaim()
+          || volume.getVolumeSource().hasEphemeral()) {
+        spec.addVolumes(volume);
       }
     }
     PodStatus now = pod.getStatus();

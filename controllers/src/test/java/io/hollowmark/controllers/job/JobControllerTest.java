@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.controllers.SimulatedCluster;
 import io.hollowmark.k8s.batch.v1.JobCondition;
+import io.hollowmark.k8s.batch.v1.JobStatus;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import java.util.List;
@@ -43,6 +44,40 @@ class JobControllerTest {
     assertThat(created.get(1) - created.get(0)).isBetween(11.0, 13.0);
     assertThat(created.get(2) - created.get(1)).isBetween(21.0, 23.0);
     assertThat(cluster.get(Kinds.JOB, "batch").getStatus().getFailed()).isEqualTo(3);
+  }
+
+  @Test
+  void eachIndexHasItsOwnBackoffAndLimit() {
+    cluster.workload(
+        Kinds.JOB,
+        "batch",
+        "completions: 2, parallelism: 2, completionMode: Indexed, backoffLimitPerIndex: 1",
+        "run-for: 1s",
+        "exit-code: '1'");
+    cluster.advance(6);
+    cluster.restartControllers();
+    cluster.secondsUntil(() -> outcome().equals("Failed"));
+    JobStatus status = cluster.get(Kinds.JOB, "batch").getStatus();
+    assertThat(created).hasSize(4);
+    assertThat(created.get(3) - created.get(0)).isBetween(10.0, 13.0);
+    assertThat(status.getFailedIndexes()).isEqualTo("0,1");
+    assertThat(status.getFailed()).isEqualTo(4);
+    assertThat(JobPlan.outcome(status).orElseThrow().getReason()).isEqualTo("FailedIndexes");
+  }
+
+  @Test
+  void successPolicyEndsTheJobWithoutCountingTheOtherPodsAsFailed() {
+    cluster.workload(
+        Kinds.JOB,
+        "batch",
+        "completions: 9, parallelism: 2, completionMode: Indexed, successPolicy: {rules: [{succeededIndexes: '8'}, {succeededIndexes: '0,2'}]}",
+        "run-for: 5s");
+    cluster.secondsUntil(() -> outcome().equals("Complete"));
+    JobStatus status = cluster.get(Kinds.JOB, "batch").getStatus();
+    assertThat(JobPlan.outcome(status).orElseThrow().getMessage())
+        .isEqualTo("Matched rules at index 1");
+    assertThat(created).hasSize(4);
+    assertThat(status.getFailed()).isZero();
   }
 
   @Test

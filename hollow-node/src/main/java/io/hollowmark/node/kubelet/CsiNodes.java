@@ -3,6 +3,7 @@ package io.hollowmark.node.kubelet;
 import static io.hollowmark.runtime.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.primitives.Ints;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.Node;
@@ -10,11 +11,16 @@ import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.storage.v1.CSINode;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.runtime.Future;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Writes the CSINode that a kubelet without CSI drivers has. */
+/**
+ * Writes the CSINode of a kubelet. It has a driver for each attach limit among the node's
+ * resources.
+ */
 final class CsiNodes {
   private static final String MIGRATED_PLUGINS =
       Stream.of(
@@ -27,6 +33,8 @@ final class CsiNodes {
               "vsphere-volume")
           .map(plugin -> "kubernetes.io/" + plugin)
           .collect(joining(","));
+
+  private static final String ATTACH_LIMIT = "attachable-volumes-csi-";
 
   private CsiNodes() {}
 
@@ -50,6 +58,19 @@ final class CsiNodes {
         .putAnnotations("storage.alpha.kubernetes.io/migrated-plugins", MIGRATED_PLUGINS)
         .clearOwnerReferences()
         .addOwnerReferences(owner);
+    new TreeMap<>(node.getStatus().getAllocatableMap())
+        .forEach(
+            (resource, count) -> {
+              if (resource.startsWith(ATTACH_LIMIT) && found.getSpec().getDriversCount() == 0) {
+                desired
+                    .getSpecBuilder()
+                    .addDriversBuilder()
+                    .setName(resource.substring(ATTACH_LIMIT.length()))
+                    .setNodeID(node.getMetadata().getName())
+                    .getAllocatableBuilder()
+                    .setCount(Ints.saturatedCast(Quantities.units(count)));
+              }
+            });
     // The garbage collector may delete an earlier Node's CSINode at any moment.
     return found.hasMetadata()
         ? client

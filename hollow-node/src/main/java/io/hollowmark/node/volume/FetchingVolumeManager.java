@@ -9,10 +9,11 @@ import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Call;
-import io.hollowmark.client.Response;
 import io.hollowmark.k8s.authentication.v1.TokenRequest;
+import io.hollowmark.k8s.core.v1.PersistentVolume;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Backoff;
 import io.hollowmark.runtime.Cancellable;
@@ -38,12 +39,16 @@ final class FetchingVolumeManager implements VolumeManager {
   private static final Duration LONGEST_TOKEN_USE = Duration.ofHours(24);
   private static final double TOKEN_USE = 0.8;
 
+  /** The attacher says why, so the kubelet records no Event. */
+  private static final String NOT_ATTACHED = "the volume is not attached to this node";
+
   private final ApiClient client;
   private final WatchBasedManager watches;
   private final RandomGenerator random;
   private final String namespace;
   private final String name;
   private final String uid;
+  private final String node;
   private final String serviceAccount;
   private final List<WatchBasedManager.Watch> mounts;
   private final List<WatchBasedManager.Watch> environment;
@@ -63,6 +68,7 @@ final class FetchingVolumeManager implements VolumeManager {
     namespace = pod.getMetadata().getNamespace();
     name = pod.getMetadata().getName();
     uid = pod.getMetadata().getUid();
+    node = pod.getSpec().getNodeName().intern();
     serviceAccount = pod.getSpec().getServiceAccountName().intern();
     unmounted = VolumeToMount.of(pod);
     List<ConfigReference> kept = new ArrayList<>();
@@ -135,7 +141,7 @@ final class FetchingVolumeManager implements VolumeManager {
               .onFailure(
                   failure -> {
                     failed.add(volume);
-                    if (!released) {
+                    if (!released && !NOT_ATTACHED.equals(failure.getMessage())) {
                       listener.mountFailed(
                           "MountVolume.SetUp failed for volume \""
                               + volume.name()
@@ -175,7 +181,14 @@ final class FetchingVolumeManager implements VolumeManager {
       // A kubelet reads the claim once more, to see whether its file system must grow.
       parts.add(
           readClaim(volume.claim())
-              .compose(bound -> claim(volume.claim()))
+              .compose(
+                  bound ->
+                      bound
+                              .getMetadata()
+                              .getAnnotationsOrDefault(HollowLabels.ATTACHED_TO, node)
+                              .equals(node)
+                          ? claim(volume.claim())
+                          : Future.<PersistentVolumeClaim>failedFuture(NOT_ATTACHED))
               .onSuccess(read -> rereadClaim(volume.claim(), FIRST_RESYNC)));
     }
     return Future.join(parts);
@@ -247,18 +260,13 @@ final class FetchingVolumeManager implements VolumeManager {
     return client.get(Kinds.PERSISTENT_VOLUME_CLAIM, namespace, claim);
   }
 
-  private Future<Response> readClaim(String claim) {
+  private Future<PersistentVolume> readClaim(String claim) {
     return claim(claim)
         .compose(
             found ->
                 found.getStatus().getPhase().equals("Bound")
-                    ? client.send(
-                        Call.to(
-                            Call.Verb.GET,
-                            Kinds.PERSISTENT_VOLUME,
-                            "",
-                            found.getSpec().getVolumeName()))
-                    : Future.<Response>failedFuture("PVC is not bound"))
+                    ? client.get(Kinds.PERSISTENT_VOLUME, "", found.getSpec().getVolumeName())
+                    : Future.<PersistentVolume>failedFuture("PVC is not bound"))
         .recover(
             failure ->
                 failedFuture(

@@ -16,6 +16,9 @@ public final class HollowLabels {
   /** Selects the real nodes. */
   public static final String REAL_NODES = NODE + "!=true";
 
+  /** On a single-writer volume: the one node that may mount it now, or nothing. */
+  public static final String ATTACHED_TO = "hollowmark.io/attached-to";
+
   private HollowLabels() {}
 
   public static boolean isHollow(Node node) {

@@ -211,8 +211,14 @@ public final class Run {
                         measurements.pods(),
                         informers.own().labels(),
                         plan.seed()));
+    List<Unmodelled> unmodelled =
+        plan.controlPlane() == ClusterPlan.ControlPlane.EMBEDDED
+            ? podServers.stream().map(server -> new Unmodelled(server, plan.seed())).toList()
+            : List.of();
+    teardown.add(() -> loop.run(() -> unmodelled.forEach(Unmodelled::stop)));
     long lateBefore = fleet == null ? 0 : fleet.lateLeases();
     try {
+      unmodelled.forEach(each -> loop.await(each::start));
       if (plan.given() != null) {
         loop.await(informers::watchBystanders);
       }
@@ -256,6 +262,7 @@ public final class Run {
                         + webhook
                         + " was assumed to allow every write unchanged: only hollow pods are behind its Service."));
     cluster.setFaults(List.of());
+    unmodelled.forEach(each -> loop.await(each::reasons).forEach(report::invalid));
     if (shards != null) {
       loop.await(() -> succeededFuture(shards.complaints())).forEach(report::invalid);
     }

@@ -3,12 +3,15 @@ package io.hollowmark.scheduler.builtin;
 import io.hollowmark.k8s.core.v1.PersistentVolume;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Volume;
+import io.hollowmark.k8s.storage.v1.StorageClass;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.placement.VolumeMatching;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
 import io.hollowmark.scheduler.plugin.PodView;
 import io.hollowmark.scheduler.plugin.Watched;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -18,8 +21,10 @@ import java.util.function.Predicate;
 final class Claims {
   private final Watched<PersistentVolumeClaim> claims;
   private final Watched<PersistentVolume> volumes;
+  private final Watched<StorageClass> classes;
 
   Claims(ClusterHandle cluster) {
+    classes = cluster.watch(Kinds.STORAGE_CLASS, Function.identity());
     claims = cluster.watch(Kinds.PERSISTENT_VOLUME_CLAIM, Function.identity());
     volumes = cluster.watch(Kinds.PERSISTENT_VOLUME, Function.identity());
   }
@@ -61,6 +66,19 @@ final class Claims {
     return names.isEmpty()
         ? List.of()
         : names.stream().flatMap(name -> get(pod, name).stream()).toList();
+  }
+
+  Collection<PersistentVolume> volumes() {
+    return volumes.in("");
+  }
+
+  Optional<StorageClass> classOf(PersistentVolumeClaim claim) {
+    return classes.get("", VolumeMatching.className(claim));
+  }
+
+  boolean waitsForConsumer(PersistentVolumeClaim claim) {
+    return claim.getSpec().getVolumeName().isEmpty()
+        && classOf(claim).filter(VolumeMatching::waitsForConsumer).isPresent();
   }
 
   Optional<PersistentVolume> volumeOf(PersistentVolumeClaim claim) {

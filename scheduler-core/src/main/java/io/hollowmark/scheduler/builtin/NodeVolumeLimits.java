@@ -4,9 +4,11 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
+import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.PersistentVolumeSource;
 import io.hollowmark.k8s.storage.v1.CSINodeDriver;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
 import io.hollowmark.scheduler.plugin.Filter;
@@ -78,11 +80,23 @@ final class NodeVolumeLimits implements Filter {
   }
 
   private Stream<CsiVolume> volumesOf(PodView pod) {
-    return claims.volumesOf(pod).stream()
-        .map(volume -> volume.getSpec().getPersistentVolumeSource())
-        .filter(PersistentVolumeSource::hasCsi)
-        .map(
-            source ->
-                new CsiVolume(source.getCsi().getDriver(), source.getCsi().getVolumeHandle()));
+    return claims.of(pod).stream().flatMap(claim -> volumeOf(claim).stream());
+  }
+
+  /** A claim without a volume counts for the provisioner of its class. */
+  private Optional<CsiVolume> volumeOf(PersistentVolumeClaim claim) {
+    Optional<PersistentVolumeSource> bound =
+        claims.volumeOf(claim).map(volume -> volume.getSpec().getPersistentVolumeSource());
+    return bound.isPresent()
+        ? bound
+            .filter(PersistentVolumeSource::hasCsi)
+            .map(
+                source ->
+                    new CsiVolume(source.getCsi().getDriver(), source.getCsi().getVolumeHandle()))
+        : claims
+            .classOf(claim)
+            .map(
+                storageClass ->
+                    new CsiVolume(storageClass.getProvisioner(), ObjectMetas.key(claim)));
   }
 }

@@ -2,6 +2,7 @@ package io.hollowmark.scheduler.builtin;
 
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
+import io.hollowmark.k8s.core.v1.VolumeSource;
 import io.hollowmark.scheduler.plugin.Change;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
 import io.hollowmark.scheduler.plugin.Cohort;
@@ -13,11 +14,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Gives a {@code ReadWriteOncePod} claim to one pod at a time. */
+/**
+ * Gives a {@code ReadWriteOncePod} claim to one pod at a time, and keeps apart the pods that name
+ * one disk.
+ */
 final class VolumeRestrictions implements Filter {
   private static final Verdict IN_USE =
       Verdict.unschedulable(
           "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod");
+
+  private static final Verdict DISK_CONFLICT =
+      Verdict.unschedulable("node(s) had no available disk");
 
   private final ClusterHandle cluster;
   private final Claims claims;
@@ -29,6 +36,18 @@ final class VolumeRestrictions implements Filter {
 
   @Override
   public Optional<Check> checkFor(PodView pod) {
+    Optional<Check> claimsFree = exclusiveClaims(pod);
+    List<VolumeSource> disks = InlineDisks.of(pod);
+    return disks.isEmpty()
+        ? claimsFree
+        : Optional.of(
+            node ->
+                node.pods().stream().anyMatch(other -> InlineDisks.conflict(disks, other))
+                    ? DISK_CONFLICT
+                    : claimsFree.map(check -> check.check(node)).orElse(Verdict.PASS));
+  }
+
+  private Optional<Check> exclusiveClaims(PodView pod) {
     List<String> exclusive =
         claims.of(pod).stream()
             .filter(claim -> claim.getSpec().getAccessModesList().contains("ReadWriteOncePod"))
@@ -55,7 +74,9 @@ final class VolumeRestrictions implements Filter {
   public Optional<Predicate<PodView>> helpedBy(Change change) {
     return change instanceof Change.PodRemoved removed
         ? Optional.of(
-            pod -> !Collections.disjoint(Claims.namedBy(pod), Claims.namedBy(removed.pod())))
+            pod ->
+                !Collections.disjoint(Claims.namedBy(pod), Claims.namedBy(removed.pod()))
+                    || InlineDisks.conflict(InlineDisks.of(pod), removed.pod()))
         : Claims.helpedBy(change);
   }
 }

@@ -1,5 +1,7 @@
 package io.hollowmark.scheduler.dispatch;
 
+import com.google.protobuf.Message;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.scheduler.plugin.PodView;
 
@@ -19,6 +21,8 @@ public interface ApiDispatcher {
   Future<Void> bind(PodView pod, String node);
 
   Future<Void> preempt(String profile, PodView victim, PodView preemptor, String node);
+
+  <T extends Message> Future<Void> update(Kind<T> kind, T object);
 
   /** An attempt has ended in a binding. */
   void scheduled(String profile, PodView pod, String node);

@@ -1,5 +1,7 @@
 package io.hollowmark.scheduler.dispatch;
 
+import com.google.protobuf.Message;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.scheduler.dispatch.ApiDispatcher.SchedulingFailure;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -16,6 +18,11 @@ public class DryRunApiDispatcher implements ApiDispatcher {
 
   @Override
   public Future<Void> preempt(String profile, PodView victim, PodView preemptor, String node) {
+    return Future.succeededFuture();
+  }
+
+  @Override
+  public <T extends Message> Future<Void> update(Kind<T> kind, T object) {
     return Future.succeededFuture();
   }
 

@@ -119,6 +119,11 @@ final class ProfileHandle implements ClusterHandle {
   }
 
   @Override
+  public <T extends Message> CompletionStage<Void> update(Kind<T> kind, T object) {
+    return apiDispatcher.update(kind, object).toCompletionStage();
+  }
+
+  @Override
   public void retry(PodView pod) {
     loop.execute(() -> schedulingLoop.retry(pod.uid()));
   }

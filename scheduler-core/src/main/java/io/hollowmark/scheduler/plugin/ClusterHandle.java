@@ -41,6 +41,9 @@ public interface ClusterHandle {
   /** Posts the pod's Binding. It fails only once the pod is known to be unbound. */
   CompletionStage<Void> bind(PodView pod, String node);
 
+  /** Replaces an object. It fails if the object has changed since it was read. */
+  <T extends Message> CompletionStage<Void> update(Kind<T> kind, T object);
+
   /** Marks a placed pod as preempted by another, and deletes it. */
   CompletionStage<Void> preempt(PodView victim, PodView preemptor, String node);
 

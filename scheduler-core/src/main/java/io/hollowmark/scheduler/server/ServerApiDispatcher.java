@@ -2,6 +2,7 @@ package io.hollowmark.scheduler.server;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Call;
@@ -9,6 +10,7 @@ import io.hollowmark.client.RateLimit;
 import io.hollowmark.client.Retries;
 import io.hollowmark.client.Transport;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
@@ -76,6 +78,11 @@ public final class ServerApiDispatcher implements ApiDispatcher {
         .onSuccess(
             deleted -> events.preempted(profile, target, preemptor.pod().getMetadata(), node))
         .recover(ApiException.ignoring(404));
+  }
+
+  @Override
+  public <T extends Message> Future<Void> update(Kind<T> kind, T object) {
+    return client.update(kind, object).mapEmpty();
   }
 
   @Override

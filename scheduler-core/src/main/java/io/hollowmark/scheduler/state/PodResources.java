@@ -76,7 +76,11 @@ final class PodResources {
     }
     for (Volume volume : whole.getVolumesList()) {
       if (volume.getVolumeSource().hasPersistentVolumeClaim()
-          || volume.getVolumeSource().hasEphemeral()) {
+          || volume.getVolumeSource().hasEphemeral()
+          || volume.getVolumeSource().hasGcePersistentDisk()
+          || volume.getVolumeSource().hasAwsElasticBlockStore()
+          || volume.getVolumeSource().hasIscsi()
+          || volume.getVolumeSource().hasRbd()) {
         spec.addVolumes(volume);
       }
     }
