@@ -84,6 +84,10 @@ public final class SimulatedCluster {
 
   /** What the old ones have under way is cut off, and what they remember is lost. */
   public void restartControllers() {
+    restartControllers(ControllersConfig.WITH_STAND_INS);
+  }
+
+  public void restartControllers(List<String> selection) {
     if (controllers != null) {
       controllers.close();
     }
@@ -91,12 +95,7 @@ public final class SimulatedCluster {
         Controllers.start(
             simulation,
             new ControllersConfig(
-                access,
-                rate,
-                ControllersConfig.WITH_STAND_INS,
-                ControllersConfig.DEFAULT_GRACE_PERIOD,
-                false,
-                1));
+                access, rate, selection, ControllersConfig.DEFAULT_GRACE_PERIOD, false, 1));
   }
 
   /**

@@ -311,7 +311,7 @@ public final class PersistentVolumeController {
                               "VolumeFailedDelete",
                               "error getting deleter volume plugin for volume \""
                                   + volume.getMetadata().getName()
-                                  + "\": no deletable volume plugin matched");
+                                  + "\": no volume plugin matched");
                   default -> Future.succeededFuture(released);
                 });
   }

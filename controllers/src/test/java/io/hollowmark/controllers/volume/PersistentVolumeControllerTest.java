@@ -146,6 +146,37 @@ class PersistentVolumeControllerTest {
     assertThat(whyPending("inline-c")).contains("2 node(s) had no available disk");
   }
 
+  @Test
+  void nothingIsProvisionedUnlessTheStandInIsNamed() {
+    cluster.restartControllers(List.of("*"));
+    cluster.create(Kinds.STORAGE_CLASS, "disks", "provisioner: disk.example.com");
+    claim("data", "1Gi", "storageClassName: disks");
+    cluster.advance(20);
+    assertThat(cluster.all(Kinds.PERSISTENT_VOLUME)).isEmpty();
+    cluster.restartControllers(List.of("*", "hollow-provisioner"));
+    cluster.secondsUntil(() -> !volumeOf("data").isEmpty());
+  }
+
+  @Test
+  void theOutOfServiceTaintFreesADeadNodesPodAndVolume() {
+    cluster.patch(Kinds.NODE, nodes.get(1), "metadata: {labels: {%s: a}}".formatted(ZONE));
+    cluster.create(Kinds.STORAGE_CLASS, "disks", "provisioner: disk.example.com");
+    claim("data", "1Gi", "storageClassName: disks");
+    pod("old", "data", "nodeSelector: {kubernetes.io/hostname: %s}".formatted(nodes.get(0)));
+    cluster.secondsUntil(() -> cluster.readyPods() == 1);
+    cluster.stopNodes(List.of(nodes.get(0)));
+    cluster.advance(60);
+    pod("new", "data", "");
+    cluster.advance(30);
+    assertThat(cluster.readyPods()).isZero();
+    cluster.patch(
+        Kinds.NODE,
+        nodes.get(0),
+        "spec: {taints: [{key: node.kubernetes.io/out-of-service, effect: NoExecute}]}");
+    assertThat(cluster.secondsUntil(() -> cluster.readyPods() == 1)).isLessThan(120);
+    assertThat(cluster.get(Kinds.POD, "old")).isNull();
+  }
+
   private void volume(String name, String size, String storageClass, String zone) {
     cluster.create(
         Kinds.PERSISTENT_VOLUME,

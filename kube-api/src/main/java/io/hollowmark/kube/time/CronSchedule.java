@@ -15,7 +15,9 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +68,8 @@ public final class CronSchedule {
           "@hourly",
           "0 * * * *");
   private static final List<String> DAYS = List.of("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT");
+  private static final Pattern STEP = Pattern.compile("(?<![^,])(\\*|\\w+)(?:-(\\w+))?/(\\d+)");
+  private static final Pattern SEVENTH_DAY = Pattern.compile("(?<![/\\d])7");
   private static final String EVERY = "@every ";
 
   private final @Nullable ExecutionTime times;
@@ -86,6 +90,10 @@ public final class CronSchedule {
       }
       return;
     }
+    if (text.contains("TZ")) {
+      throw new IllegalArgumentException(
+          "cannot use TZ or CRON_TZ in schedule, use timeZone field instead");
+    }
     if (text.startsWith("@") && !NAMES.containsKey(text)) {
       throw new IllegalArgumentException("unrecognized descriptor: " + text);
     }
@@ -101,14 +109,53 @@ public final class CronSchedule {
               + String.join(" ", fields)
               + "]");
     }
-    // The library takes SUN for 7, which would turn SUN-THU backwards.
-    String plain =
-        Ascii.toUpperCase(String.join(" ", fields)).replace('?', '*').replaceAll("\\*/1\\b", "*");
-    for (String day : DAYS) {
-      plain = plain.replace(day, Integer.toString(DAYS.indexOf(day)));
-    }
-    times = ExecutionTime.forCron(PARSER.parse(plain));
+    times =
+        ExecutionTime.forCron(
+            PARSER.parse(
+                String.join(
+                    " ",
+                    plain(fields.get(0), 0, 59),
+                    plain(fields.get(1), 0, 23),
+                    plain(fields.get(2), 1, 31),
+                    plain(fields.get(3), 1, 12),
+                    plain(weekdays(fields.get(4)), 0, 6))));
     periodSeconds = 0;
+  }
+
+  /** The library takes SUN for 7, which would turn SUN-THU backwards. Upstream has no day 7. */
+  private static String weekdays(String field) {
+    String numbered = Ascii.toUpperCase(field);
+    for (String day : DAYS) {
+      numbered = numbered.replace(day, Integer.toString(DAYS.indexOf(day)));
+    }
+    if (SEVENTH_DAY.matcher(numbered).find()) {
+      throw new IllegalArgumentException("end of range (7) above maximum (6): " + field);
+    }
+    return numbered;
+  }
+
+  /**
+   * Rewrites what upstream takes and the library does not: a question mark, and a step as long as
+   * its field.
+   */
+  private static String plain(String field, int first, int last) {
+    return STEP.matcher(field.replace('?', '*'))
+        .replaceAll(
+            part -> {
+              boolean all = part.group(1).equals("*");
+              String from = all ? Integer.toString(first) : part.group(1);
+              int step = Integer.parseInt(part.group(3));
+              if (all && step == 1) {
+                return "*";
+              }
+              return step > last - first
+                  ? from
+                  : from
+                      + "-"
+                      + Objects.requireNonNullElse(part.group(2), Integer.toString(last))
+                      + "/"
+                      + step;
+            });
   }
 
   /** The first time after this one. Empty for a day that never comes. */

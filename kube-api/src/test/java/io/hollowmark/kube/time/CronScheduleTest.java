@@ -22,6 +22,12 @@ class CronScheduleTest {
           """
       */5 * * * *       | UTC        | 2026-01-01T00:05:00Z
       5/15 * ? * *      | UTC        | 2026-01-01T00:05:00Z
+      */60 * * * *      | UTC        | 2026-01-01T01:00:00Z
+      0 */24 * * *      | UTC        | 2026-01-02T00:00:00Z
+      0 0 */10 * *      | UTC        | 2026-01-11T00:00:00Z
+      0 0 1 */3 *       | UTC        | 2026-04-01T00:00:00Z
+      0 0 * * 1/6       | UTC        | 2026-01-05T00:00:00Z
+      0 23/2 * * *      | UTC        | 2026-01-01T23:00:00Z
       @weekly           | UTC        | 2026-01-04T00:00:00Z
       @every 90s        | UTC        | 2026-01-01T00:02:00Z
       0 0 * * sun-tue   | UTC        | 2026-01-04T00:00:00Z
@@ -49,7 +55,16 @@ class CronScheduleTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"* * * *", "61 * * * *", "@often", "@every day", "a b c d e"})
+  @ValueSource(
+      strings = {
+        "* * * *",
+        "61 * * * *",
+        "0 0 * * 7",
+        "*/0 * * * *",
+        "@often",
+        "@every day",
+        "a b c d e"
+      })
   void refusesWhatIsNoSchedule(String text) {
     assertThatIllegalArgumentException().isThrownBy(() -> new CronSchedule(text, ZoneOffset.UTC));
   }
