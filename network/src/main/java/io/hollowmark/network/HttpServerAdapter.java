@@ -8,6 +8,7 @@ import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.http.Body;
+import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.ListenOptions;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.RequestHandler;
@@ -72,12 +73,13 @@ final class HttpServerAdapter {
   }
 
   private void accept(HttpServerRequest http) {
+    Headers headers = Buffers.headers(http.headers());
     Request request =
         new Request(
             http.method().name(),
             http.query() == null ? http.path() : http.path() + "?" + http.query(),
-            Buffers.headers(http.headers()),
-            limit -> read(http, limit),
+            headers,
+            limit -> read(http, headers, limit),
             peers.computeIfAbsent(http.connection(), HttpServerAdapter::peer).orElse(null));
     // Vert.x would keep them for as long as a watch lasts.
     http.headers().clear();
@@ -85,9 +87,9 @@ final class HttpServerAdapter {
     response.handledBy(handler.handle(request, response));
   }
 
-  private static Future<ByteString> read(HttpServerRequest request, int limit) {
+  private static Future<ByteString> read(HttpServerRequest request, Headers headers, int limit) {
     Promise<ByteString> body = Promise.promise();
-    Long declared = Longs.tryParse(Strings.nullToEmpty(request.getHeader("content-length")));
+    Long declared = Longs.tryParse(Strings.nullToEmpty(headers.get("content-length")));
     if (declared != null && declared > limit) {
       return Future.failedFuture(new Body.TooLarge(limit));
     }

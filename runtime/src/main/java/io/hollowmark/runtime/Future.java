@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The result of work that may not have ended yet. Listeners run in the order in which they were
  * added, on the thread that ends the work, or at once if it has ended. A function that throws fails
- * the future that it was to complete. Safe for any thread.
+ * the future that it was to complete. What a listener throws goes to whoever ended the work, once
+ * the other listeners have run. Safe for any thread.
  *
  * <p>{@link CompletableFuture} promises no order among listeners, which a simulation needs, and
  * wraps each failure in a new exception with a stack trace, though most failures here are routine.
@@ -261,13 +262,33 @@ public final class Future<T> {
       firstListener = null;
       moreListeners = null;
     }
-    if (first != null) {
-      first.accept(this);
-    }
+    RuntimeException thrown = first == null ? null : tell(first, null);
     if (more != null) {
-      more.forEach(listener -> listener.accept(this));
+      for (Consumer<Future<T>> listener : more) {
+        thrown = tell(listener, thrown);
+      }
+    }
+    if (thrown != null) {
+      throw thrown;
     }
     return true;
+  }
+
+  /** Returns the first exception that any listener has thrown, so that the rest still run. */
+  private @Nullable RuntimeException tell(
+      Consumer<Future<T>> listener, @Nullable RuntimeException earlier) {
+    try {
+      listener.accept(this);
+      return earlier;
+    } catch (RuntimeException thrown) {
+      if (earlier == null) {
+        return thrown;
+      }
+      if (!earlier.equals(thrown)) {
+        earlier.addSuppressed(thrown);
+      }
+      return earlier;
+    }
   }
 
   private synchronized boolean addUnlessComplete(Consumer<Future<T>> listener) {

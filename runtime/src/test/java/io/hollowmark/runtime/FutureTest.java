@@ -1,6 +1,7 @@
 package io.hollowmark.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +33,18 @@ class FutureTest {
             .otherwise(cause -> cause);
     one.complete("");
     assertThat(caught.result()).isSameAs(failure);
+  }
+
+  @Test
+  void listenerThatThrowsCostsTheOthersNothing() {
+    one.future()
+        .onSuccess(
+            done -> {
+              throw failure;
+            });
+    Future<Integer> length = one.future().map(String::length);
+    assertThatThrownBy(() -> one.complete("four")).isSameAs(failure);
+    assertThat(length.result()).isEqualTo(4);
   }
 
   @Test

@@ -189,11 +189,18 @@ public final class Reply implements Exchange {
   }
 
   private void pump(Iterator<ByteString> parts, Promise<Void> done) {
-    while (!done.future().isComplete() && !response.full()) {
-      response.write(nextChunk(parts));
-      if (!parts.hasNext()) {
-        response.end();
-        done.tryComplete();
+    try {
+      while (!done.future().isComplete() && !response.full()) {
+        response.write(nextChunk(parts));
+        if (!parts.hasNext()) {
+          response.end();
+          done.tryComplete();
+        }
+      }
+    } catch (RuntimeException unencodable) {
+      // After a pause this runs as a task of its own, and no caller would break the response off.
+      if (!done.tryFail(unencodable)) {
+        throw unencodable;
       }
     }
   }
