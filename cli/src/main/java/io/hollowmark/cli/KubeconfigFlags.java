@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Names a cluster. The environment does so only for a command that asks for it. */
+/** The flags that name a cluster. {@code KUBECONFIG} counts only for a command that asks for it. */
 final class KubeconfigFlags {
   @Option(names = "--kubeconfig", paramLabel = "FILE", description = "The cluster to use.")
   private @Nullable Path file;

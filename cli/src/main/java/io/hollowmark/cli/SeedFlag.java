@@ -2,7 +2,7 @@ package io.hollowmark.cli;
 
 import picocli.CommandLine.Option;
 
-/** The seed of a command's choices. */
+/** The {@code --seed} flag, from which a command's random choices follow. */
 final class SeedFlag {
   @Option(
       names = "--seed",

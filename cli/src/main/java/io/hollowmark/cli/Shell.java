@@ -1,6 +1,6 @@
 package io.hollowmark.cli;
 
-/** Writes what users paste into a shell. */
+/** Quotes text for the commands that users paste into a shell. */
 final class Shell {
   private Shell() {}
 

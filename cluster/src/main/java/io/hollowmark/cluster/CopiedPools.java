@@ -22,7 +22,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Makes pools in the image of a real cluster's nodes. Names and addresses are never copied. */
+/**
+ * Makes node pools with the same shapes as a real cluster's nodes. Names and addresses are never
+ * copied.
+ */
 public final class CopiedPools {
   /** What belongs to one machine, or to an earlier run, and would make a pool of each node. */
   private static final Set<String> OWN_LABELS =

@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * A cluster's API servers, and the way by which each of its parts reaches them.
+ * A cluster's API servers, and whether each component reaches them directly or through a proxy.
  *
  * @param front for users, steps and the nodes' own objects
  * @param podAccess for the nodes' pods; empty if that is the front

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A partition that holds workloads, and the namespaces that are its own. The first also gets what
- * no other takes.
+ * A partition that holds workloads, with the namespaces that are routed to it. The first tenant
+ * also gets the namespaces that match no other.
  */
 public record Tenant(String name, Match namespaces) {
   /** The name of the partition that holds the Nodes. */

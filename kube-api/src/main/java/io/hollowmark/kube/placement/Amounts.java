@@ -15,7 +15,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * So much of each resource: CPU in thousandths of a core, everything else in whole units.
+ * An amount of each resource: CPU in thousandths of a core, everything else in whole units.
  *
  * @param others all but CPU and memory, such as {@code pods}, ephemeral storage and devices
  */

@@ -7,7 +7,7 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.Toleration;
 import java.util.List;
 
-/** Where one DaemonSet's pods belong. */
+/** Decides on which nodes a DaemonSet should have a pod. */
 public final class DaemonPlacement {
   /** What a node means for the DaemonSet. */
   public enum Verdict {

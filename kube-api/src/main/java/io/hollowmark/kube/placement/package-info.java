@@ -1,5 +1,5 @@
 /**
- * The rules for which pod may run on which node, shared by nodes, scheduler, controllers and
- * findings. Internal.
+ * The rules for which pod may run on which node, shared by the kubelet, the scheduler, the
+ * controllers and {@code explain}. Internal.
  */
 package io.hollowmark.kube.placement;

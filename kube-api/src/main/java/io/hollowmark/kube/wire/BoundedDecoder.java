@@ -23,8 +23,8 @@ import io.hollowmark.kube.object.Kind;
 import java.io.IOException;
 
 /**
- * Decodes untrusted input. Three megabytes can spell a million empty structs, so their number is
- * limited as well as their depth.
+ * Decodes untrusted input. A body of three megabytes can hold a million empty structs, so their
+ * number is limited as well as their depth.
  */
 public final class BoundedDecoder {
   /** Protobuf's own limit, which JSON is held to as well. */

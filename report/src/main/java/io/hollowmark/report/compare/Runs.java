@@ -30,7 +30,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * The runs of one report folder that count.
+ * The valid runs in one report folder.
  *
  * @param metrics those of each run
  * @param settings the scenarios and clusters among them

@@ -17,8 +17,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Brings new nodes in. A machine's network needs its daemon pods before anything else can run, so a
- * node is tainted until those that tolerate the taint are on it, or for ten seconds.
+ * Adds the nodes of a scale-up. A real node needs its network's daemon pods before other pods can
+ * run, so a new node is tainted until the daemon pods that tolerate the taint are on it, or for ten
+ * seconds.
  */
 record NodeProvisioner(Fleet fleet, ApiClient client, List<ApiClient> partitions) {
   static final Taint STARTING =

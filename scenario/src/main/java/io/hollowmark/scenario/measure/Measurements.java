@@ -21,7 +21,10 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The instruments of one run, from its first step on. Confined to its loop. */
+/**
+ * Starts, stops and collects everything that a run measures, from its first step on. Confined to
+ * its loop.
+ */
 public final class Measurements {
   /** What is known of the API servers, which decides how far their own figures can be trusted. */
   public enum Servers {

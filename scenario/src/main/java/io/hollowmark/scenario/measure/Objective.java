@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * One of upstream's objectives, held against one 99th percentile.
+ * One of upstream's latency objectives, compared with a measured 99th percentile.
  *
  * @param verdict {@code met}, {@code missed} or, if the figure may be the emulator's own doing,
  *     {@code distorted}

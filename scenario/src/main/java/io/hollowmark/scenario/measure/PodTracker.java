@@ -27,7 +27,10 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a run's pods through their watch, keeping a few words of each. Confined to its loop. */
+/**
+ * Follows a run's pods through their watch, and keeps only the few fields of each that are
+ * measured. Confined to its loop.
+ */
 public final class PodTracker {
   /** The totals of a report. */
   public record Totals(long created, int peakReady, int peakDistinctIps) {}

@@ -6,7 +6,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One sort of request, and how long it took.
+ * The count and latency of the requests with one verb and resource.
  *
  * @param by on the server, the scope; at our clients, who sent it
  * @param resource such as {@code pods} or {@code pods/status}

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.BitSet;
 
 /**
- * Finds the times in which the emulator was short of CPU: one of its threads had no rest, or ran
- * its timers late. It can have delayed a request or a pod only in those times. Safe for any thread.
+ * Finds the periods in which the emulator was short of CPU: one of its threads was always busy, or
+ * ran its timers late. Only in those can it have delayed a request or a pod. Safe for any thread.
  */
 final class Saturation {
   private static final long SLOT_NANOS = Duration.ofMillis(500).toNanos();

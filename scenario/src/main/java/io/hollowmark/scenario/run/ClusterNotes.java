@@ -8,7 +8,10 @@ import io.hollowmark.scenario.file.Timing;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What a reader must know of the cluster to read a run's figures rightly. */
+/**
+ * The notes that a report carries about the cluster, where it affects how the figures are to be
+ * read.
+ */
 final class ClusterNotes {
   private ClusterNotes() {}
 

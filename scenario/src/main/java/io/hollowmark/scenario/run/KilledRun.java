@@ -15,7 +15,10 @@ import io.hollowmark.runtime.Future;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What a run that never reached its teardown means for the next. */
+/**
+ * Refuses a new run while the cluster still holds objects of a run that was killed before it could
+ * clean up.
+ */
 final class KilledRun {
   private KilledRun() {}
 

@@ -24,7 +24,10 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Sees a run's nodes into the cluster, and notes what would spoil its figures. It blocks. */
+/**
+ * Blocks while a run's nodes register and become usable, and adds a note to the report if they do
+ * not.
+ */
 final class NodeStartup {
   private static final Duration TAINT_PATIENCE = Duration.ofSeconds(30);
 

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a run's proxies saw, as a report has it. */
+/** The requests that a run's proxies carried, in the form of the report. */
 final class ProxiedTraffic {
   private ProxiedTraffic() {}
 

@@ -20,8 +20,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the shards have said of themselves since a run began. Silence is timed on this process's
- * clock, since theirs may differ.
+ * The reports that the shards have written since a run began. The time since a shard's last report
+ * is taken on this process's clock, since its own may differ.
  */
 final class ShardLog {
   static final Duration STALE = ShardReport.PERIOD.multipliedBy(3);

@@ -26,10 +26,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows until when each pod is rightly busy: pulling images, running init containers, awaiting its
- * probes, running to completion or stopping. A pod's status shows none of that moving, and looks
- * the same when the pod is stuck, so the time comes from its spec and from what its containers are
- * scripted to do. Confined to the tracker's loop.
+ * Works out until when each pod is expected to be busy: pulling images, running init containers,
+ * awaiting its probes, running to completion or stopping. A pod's status shows none of that moving,
+ * and looks the same when the pod is stuck, so the time comes from its spec and from what its
+ * containers are scripted to do. Confined to the tracker's loop.
  */
 final class BusyPods implements PodTracker.Observer {
   /** What a pod is busy with. */

@@ -16,8 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * Makes sure of the namespaces that a run's objects go in. One that exists is used, but not
- * adopted.
+ * Creates the namespaces that a run's objects go in. One that exists already is used, and is not
+ * labelled or removed as the run's.
  */
 final class Namespaces {
   private static final Duration POLL = Duration.ofMillis(100);

@@ -8,7 +8,7 @@ import com.google.common.hash.Hashing;
 import io.hollowmark.kube.wire.Json;
 import java.util.List;
 
-/** Makes up the next release of a workload's images, for a {@code roll} step. */
+/** Gives the images of a workload a new tag or digest, for a {@code roll} step. */
 final class NewImages {
   private static final int TAG_DIGITS = 12;
 

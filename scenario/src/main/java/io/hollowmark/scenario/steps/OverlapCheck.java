@@ -26,9 +26,8 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * Refuses an object that would get tangled with the user's own, in a namespace that they share. It
- * covers what {@link RunLabels} cannot, since the selector or the name that joins the two is
- * theirs.
+ * Refuses an object that the user's own objects in the same namespace would select or share a name
+ * with. {@link RunLabels} cannot prevent that, since the selector or the name is the user's.
  */
 final class OverlapCheck {
   private static final List<Kind<?>> POD_OWNERS =

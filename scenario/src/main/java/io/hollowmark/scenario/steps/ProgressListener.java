@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-/** Hears how a run is getting on. */
+/** Receives a run's progress, to show it to the user. */
 public interface ProgressListener {
   ProgressListener NONE = new ProgressListener() {};
 

@@ -13,7 +13,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Marks a manifest as the run's, down to the pods and claims that it will make.
+ * Adds the run's label to a manifest, and to the templates of the pods and claims that it will
+ * make.
  *
  * @param nodeSelector the labels of the nodes to keep its pods on; empty if all are the run's
  * @param shared whether the cluster may hold objects of the user's own

@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Where steps write.
+ * The API clients through which steps write, and the way to set the faults of the proxy.
  *
  * @param front the cluster's address for its users, which routes each object to one partition
  * @param partitions the servers that hold pods, for an object that each of them needs

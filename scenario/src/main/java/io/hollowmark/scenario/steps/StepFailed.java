@@ -1,6 +1,9 @@
 package io.hollowmark.scenario.steps;
 
-/** A step did not get what it wanted. It has no stack trace: it is a result. */
+/**
+ * A step has failed. That is a result of the run and no fault in the code, so it has no stack
+ * trace.
+ */
 public final class StepFailed extends RuntimeException {
   StepFailed(String message) {
     super(message, null, false, false);

@@ -36,7 +36,10 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One wait. Watches wake it, and the more it waits for, the longer it rests between looks. */
+/**
+ * Waits until the objects of a step reach a goal. It checks them when a watch reports a change, and
+ * leaves longer between checks the more objects are pending.
+ */
 final class Wait {
   private static final Duration SHORTEST_REST = Duration.ofMillis(20);
   private static final Duration REST_PER_TARGET = Duration.ofNanos(20_000);

@@ -20,7 +20,7 @@ import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one awaited object stands.
+ * How far one object is from the goal of a wait.
  *
  * @param progress compared only with its own earlier values
  * @param failure why it will never get there; empty if it still may
