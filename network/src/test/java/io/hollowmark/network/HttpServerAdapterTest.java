@@ -14,6 +14,7 @@ import io.hollowmark.runtime.http.RequestHandler;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.net.InetAddress;
 import java.net.Socket;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -56,7 +57,7 @@ class HttpServerAdapterTest {
         };
     ListenOptions options = new ListenOptions("127.0.0.1", 0, "127.0.0.1", null);
     int port = loop.await(() -> environment.listen(handler, loop, options)).address().getPort();
-    try (Socket socket = new Socket("127.0.0.1", port)) {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
       socket.setSoTimeout(20_000);
       socket
           .getOutputStream()
