@@ -158,6 +158,24 @@ class RecoveryTest {
     assertThat(fixture.names(Kinds.NODE)).containsExactly(node(0));
   }
 
+  @Test
+  void nodeThatIsDeletedBeforeItsStatusReportIsAnsweredGoesOnChecking() {
+    fixture.start(1);
+    fixture.pass(30);
+    fixture.server.faults().delayAnswers("patch nodes/status"::equals, Duration.ofSeconds(5));
+    String version = fixture.nodeObject(0).getMetadata().getResourceVersion();
+    fixture.until(() -> !fixture.nodeObject(0).getMetadata().getResourceVersion().equals(version));
+
+    fixture.delete(Kinds.NODE, node(0));
+    fixture.server.log().clear();
+    fixture.pass(30);
+
+    assertThat(fixture.sent("patch nodes/status"))
+        .extracting(AuditEvent::code)
+        .containsExactly(200);
+    assertThat(fixture.sent("get nodes")).extracting(AuditEvent::code).contains(404);
+  }
+
   static Stream<Arguments> trafficAndSeeds() {
     return Stream.of(TrafficMode.values())
         .flatMap(traffic -> IntStream.range(0, 4).mapToObj(seed -> Arguments.of(traffic, seed)));

@@ -25,6 +25,7 @@ import io.hollowmark.runtime.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /**
@@ -61,6 +62,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
 
   private Node latest;
   private boolean missing;
+  private int removals;
   private boolean ready;
   private boolean cordoned;
   private long reportDue;
@@ -147,7 +149,21 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
   @Override
   public void remove(Node node) {
     missing = true;
+    removals++;
     checkSoon();
+  }
+
+  /**
+   * Takes the answer to a request that is sent now, unless the watch shows a deletion before it
+   * comes.
+   */
+  private Consumer<Node> putUnlessOvertaken() {
+    int before = removals;
+    return node -> {
+      if (removals == before) {
+        put(node);
+      }
+    };
   }
 
   private void checkSoon() {
@@ -177,7 +193,10 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
             result -> {
               checking = false;
               stale |= result.failed();
-              if (missing && running && ApiException.code(result.cause()) == 404) {
+              if (missing
+                  && running
+                  && result.failed()
+                  && ApiException.code(result.cause()) == 404) {
                 listener.missing();
               }
               schedule();
@@ -193,7 +212,7 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
                     Call.to(Call.Verb.GET, Kinds.NODE, "", config.name())
                         .timeout(NodeLeaseController.TIMEOUT),
                     Kinds.NODE)
-                .onSuccess(this::put)
+                .onSuccess(putUnlessOvertaken())
                 .map(config.ownership()::require)
             : missing ? failedFuture("the Node is gone") : succeededFuture(latest);
     return current
@@ -240,8 +259,8 @@ final class NodeStatusUpdater implements Reflector.Sink<Node> {
                       + (long)
                           (config.statusReportFrequency().toNanos()
                               * (changed ? 0.5 + random.nextDouble() : 1));
-              put(patched);
             })
+        .onSuccess(putUnlessOvertaken())
         .mapEmpty();
   }
 }

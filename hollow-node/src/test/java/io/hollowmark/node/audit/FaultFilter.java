@@ -46,6 +46,7 @@ public final class FaultFilter implements RequestHandler {
   private ToIntFunction<String> refusals = what -> 0;
   private Predicate<String> unanswered = what -> false;
   private Function<String, Duration> latency = what -> LATENCY;
+  private Function<String, Duration> answerLatency = what -> Duration.ZERO;
   private Duration longestWatch = Duration.ofDays(1);
   private boolean down;
 
@@ -67,6 +68,11 @@ public final class FaultFilter implements RequestHandler {
   /** Watches are left alone. */
   public void delay(Predicate<String> slow, Duration delay) {
     latency = what -> slow.test(what) ? delay : LATENCY;
+  }
+
+  /** These requests take effect at once, and their answers come late. */
+  public void delayAnswers(Predicate<String> slow, Duration delay) {
+    answerLatency = what -> slow.test(what) ? delay : Duration.ZERO;
   }
 
   /** Holds for the watches that open from now on. */
@@ -176,8 +182,10 @@ public final class FaultFilter implements RequestHandler {
       if (!watch && unanswered.test(what)) {
         answering(code);
         abort(new IOException("connection reset"));
-      } else {
+      } else if (answerLatency.apply(what).isZero()) {
         super.send(code, headers, body);
+      } else {
+        loop.after(answerLatency.apply(what), () -> super.send(code, headers, body));
       }
     }
 
