@@ -54,6 +54,12 @@ final class ExplainCommand implements Callable<Integer> {
   private static final Path STANDARD_INPUT = Path.of("-");
   private static final Map<String, String> SHORT_NAMES =
       ImmutableMap.of(
+          "cj",
+          "cronjob",
+          "pdb",
+          "poddisruptionbudget",
+          "hpa",
+          "horizontalpodautoscaler",
           "ds",
           "daemonset",
           "deploy",

@@ -1,11 +1,15 @@
 package io.hollowmark.explain;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Comparators;
 import com.google.protobuf.Message;
 import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.k8s.batch.v1.Job;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.ToJson;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -16,11 +20,15 @@ final class ControllerIdle {
 
   static Optional<Finding> find(Workload workload, IndexedSnapshot cluster) {
     Message object = workload.object();
-    if (object == null || !cluster.overdue(IndexedSnapshot.createdAt(object))) {
+    if (object == null || !cluster.overdue(editedAt(object))) {
       return Optional.empty();
     }
     return Stream.concat(Stream.of(object), cluster.replicaSets(workload.ref()).stream())
-        .filter(each -> !RolloutStatus.of(each).orElseThrow().observed())
+        .filter(
+            each ->
+                !RolloutStatus.of(each).orElseThrow().observed()
+                    && cluster.overdue(editedAt(each))
+                    && !mayBeJustEdited(each, cluster))
         .findFirst()
         .map(
             unseen ->
@@ -31,6 +39,21 @@ final class ControllerIdle {
                     List.of(),
                     evidence(unseen),
                     "Check that kube-controller-manager is running, holds its Lease, has this controller switched on and is not behind its rate limit."));
+  }
+
+  /** Without the time of the edit, controllers that are at work get the benefit of the doubt. */
+  private static boolean mayBeJustEdited(Message object, IndexedSnapshot cluster) {
+    ObjectMeta meta = ObjectMetas.of(object);
+    return meta.getManagedFieldsCount() == 0
+        && meta.getGeneration() > 1
+        && cluster.controllersAtWork();
+  }
+
+  /** When its spec was last written or, if the snapshot does not say, when it was created. */
+  static Instant editedAt(Message object) {
+    return ObjectMetas.of(object).getManagedFieldsList().stream()
+        .map(entry -> Times.instant(entry.getTime()))
+        .reduce(IndexedSnapshot.createdAt(object), Comparators::max);
   }
 
   private static String evidence(Message object) {

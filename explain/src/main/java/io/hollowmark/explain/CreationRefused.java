@@ -12,7 +12,6 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.ToJson;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -23,10 +22,6 @@ final class CreationRefused {
   private static final String NO_CLASS = "no PriorityClass with name";
   private static final AdviceTable ADVICE =
       new AdviceTable()
-          .when("exceeded quota: ([^,\\s]+)", "Raise the ResourceQuota $1, or free some of it.")
-          .when(
-              "failed quota: ([^:\\s]+): must specify",
-              "Give every container the requests and limits that the ResourceQuota $1 demands.")
           .when(
               "serviceaccount \"([^\"]+)\" not found",
               "Create the ServiceAccount $1, or correct serviceAccountName.")
@@ -35,26 +30,15 @@ final class CreationRefused {
               "Create the PriorityClass $1, or take priorityClassName out of the template.")
           .when(
               "RuntimeClass \"([^\"]+)\" not found",
-              "Create the RuntimeClass $1, or correct runtimeClassName.")
-          .when(
-              "violates PodSecurity",
-              "Change the fields that the message lists, or run it in a namespace whose Pod Security level allows them.")
-          .when("failed calling webhook \"([^\"]+)\"", "Get the webhook $1 answering again.")
-          .when(
-              "admission webhook \"([^\"]+)\" denied",
-              "Change the template as the webhook $1 demands.")
-          .when(
-              "ValidatingAdmissionPolicy '([^']+)'",
-              "Change the template as the policy $1 demands.")
-          .when(
-              "(?:usage|ratio) per (?:Container|Pod)",
-              "Set its requests and limits within the namespace's LimitRange, or change the LimitRange.");
+              "Create the RuntimeClass $1, or correct runtimeClassName.");
 
   private final IndexedSnapshot cluster;
+  private final PolicyRefusal policies;
   private final Map<String, String> classesElsewhere;
 
   CreationRefused(IndexedSnapshot cluster, Map<String, String> classesElsewhere) {
     this.cluster = cluster;
+    policies = new PolicyRefusal(cluster);
     this.classesElsewhere = classesElsewhere;
   }
 
@@ -75,29 +59,27 @@ final class CreationRefused {
     if (!classAbsent && refusal.isEmpty()) {
       return Optional.empty();
     }
+    if (!classAbsent) {
+      String said = refusal.orElseThrow();
+      return policies
+          .explain(said, workload, new Cause(CAUSE, said, ADVICE.first(said)))
+          .map(cause -> cause.of(workload.ref(), workload.behind()));
+    }
     String holder = classesElsewhere.get(className);
     String evidence =
-        !classAbsent
-            ? refusal.orElseThrow()
-            : "The template names the PriorityClass "
-                + className
-                + (holder == null
-                    ? ", which does not exist."
-                    : ", which is stored on the partition " + holder + " and not on this one.")
-                + refusal.map(text -> "\n" + text).orElse("");
+        "The template names the PriorityClass "
+            + className
+            + (holder == null
+                ? ", which does not exist."
+                : ", which is stored on the partition " + holder + " and not on this one.")
+            + refusal.map(text -> "\n" + text).orElse("");
     String advice =
-        !classAbsent
-            ? ADVICE.first(evidence)
-            : holder == null
-                ? "Create the PriorityClass "
-                    + className
-                    + ", or take priorityClassName out of the template."
-                : "Create the PriorityClass "
-                    + className
-                    + " on every partition whose pods name it: the proxy sends an object without a namespace to one partition only.";
-    return Optional.of(
-        new Finding(
-            CAUSE, workload.ref().toString(), workload.behind(), List.of(), evidence, advice));
+        "Create the PriorityClass "
+            + className
+            + (holder == null
+                ? ", or take priorityClassName out of the template."
+                : " on every partition whose pods name it: the proxy sends an object without a namespace to one partition only.");
+    return Optional.of(new Cause(CAUSE, evidence, advice).of(workload.ref(), workload.behind()));
   }
 
   /**

@@ -7,6 +7,9 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multimaps;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Message;
 import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.explain.workload.Ref;
@@ -16,16 +19,22 @@ import io.hollowmark.k8s.core.v1.Event;
 import io.hollowmark.k8s.core.v1.ObjectReference;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.select.Requirement;
+import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -42,7 +51,11 @@ final class IndexedSnapshot {
   private final Map<String, Instant> lastBinding = new LinkedHashMap<>();
   private final ListMultimap<Ref, ControllerRevision> controllerRevisions =
       ArrayListMultimap.create();
+  private final Set<Kind<?>> consulted = new LinkedHashSet<>();
+  private final Map<Kind<?>, ListMultimap<String, Message>> byNamespace = new LinkedHashMap<>();
+  private final Map<List<String>, ListMultimap<String, Pod>> podsByLabel = new LinkedHashMap<>();
   private final Instant now;
+  private final Instant lastControlledPod;
   private final Supplier<NodeIndex> nodes;
   private final Supplier<DaemonShares> daemonShares;
 
@@ -50,6 +63,11 @@ final class IndexedSnapshot {
     this.snapshot = snapshot;
     this.patience = patience;
     now = snapshot.now();
+    lastControlledPod =
+        snapshot.all(Kinds.POD).stream()
+            .filter(pod -> !Ref.ownerOf(pod).is(Kinds.POD))
+            .map(IndexedSnapshot::createdAt)
+            .reduce(Instant.EPOCH, Comparators::max);
     nodes = Suppliers.memoize(() -> new NodeIndex(snapshot, pod -> true));
     daemonShares =
         Suppliers.memoize(
@@ -188,5 +206,85 @@ final class IndexedSnapshot {
 
   Optional<Instant> lastBindingBy(String scheduler) {
     return Optional.ofNullable(lastBinding.get(scheduler));
+  }
+
+  /** Whether the snapshot has a kind that a rule needs. If not, the user gets a note. */
+  @CanIgnoreReturnValue
+  boolean consult(Kind<?> kind) {
+    consulted.add(kind);
+    return snapshot.has(kind);
+  }
+
+  Set<Kind<?>> consulted() {
+    return Collections.unmodifiableSet(consulted);
+  }
+
+  <T extends Message> List<T> in(Kind<T> kind, String namespace) {
+    return Lists.transform(
+        byNamespace
+            .computeIfAbsent(
+                kind,
+                unused ->
+                    Multimaps.index(
+                        Collections.<Message>unmodifiableCollection(snapshot.all(kind)),
+                        object -> ObjectMetas.of(object).getNamespace()))
+            .get(namespace),
+        kind::cast);
+  }
+
+  /** Looks only at the pods that have the rarest of the labels which the selector pins. */
+  Stream<Pod> podsMatching(String namespace, Selector selector) {
+    List<Pod> all = in(Kinds.POD, namespace);
+    return selector.requirements().stream()
+        .map(Requirement::key)
+        .flatMap(
+            key ->
+                selector.pinned(key).stream()
+                    .map(
+                        value ->
+                            podsByLabel
+                                .computeIfAbsent(
+                                    List.of(namespace, key),
+                                    unused ->
+                                        Multimaps.index(
+                                            all,
+                                            pod -> pod.getMetadata().getLabelsOrDefault(key, "")))
+                                .get(value)))
+        .min(comparing(List::size))
+        .orElse(all)
+        .stream()
+        .filter(pod -> selector.matches(pod.getMetadata().getLabelsMap()));
+  }
+
+  /**
+   * Whether an old pod of the workload is stopping in good time, or will once a new one has
+   * started.
+   */
+  boolean makingWay(Workload workload) {
+    PodRevisions revisions = new PodRevisions(workload, this);
+    boolean mayTakeDown =
+        workload.strategy().filter(strategy -> strategy.maxUnavailable() > 0).isPresent();
+    return workload.pods().stream()
+        .anyMatch(
+            pod ->
+                Pods.terminating(pod)
+                    ? revisions.outdated(pod)
+                        && !overdue(Times.instant(pod.getMetadata().getDeletionTimestamp()))
+                    : mayTakeDown
+                        && revisions.updated(pod)
+                        && (!overdue(createdAt(pod))
+                            || (!pod.getSpec().getNodeName().isEmpty()
+                                && readyAt(pod)
+                                    .map(
+                                        ready ->
+                                            !overdue(
+                                                ready.plusSeconds(
+                                                    workload.rollout().minReadySeconds())))
+                                    .orElse(true))));
+  }
+
+  /** Whether some controller has just made a pod. */
+  boolean controllersAtWork() {
+    return !overdue(lastControlledPod);
   }
 }

@@ -16,7 +16,8 @@ import java.util.Set;
 final class MissingKinds {
   private MissingKinds() {}
 
-  static List<String> notes(Snapshot snapshot, List<Workload> unhealthy) {
+  static List<String> notes(IndexedSnapshot cluster, List<Workload> unhealthy) {
+    Snapshot snapshot = cluster.snapshot();
     Set<Kind<?>> needed = new LinkedHashSet<>();
     for (Workload workload : unhealthy) {
       needed.addAll(List.of(Kinds.POD, Kinds.NODE, Kinds.EVENT));
@@ -35,6 +36,7 @@ final class MissingKinds {
       needed.add(Kinds.POD);
       needed.addAll(RolloutStatus.KINDS.subList(0, 4));
     }
+    needed.addAll(cluster.consulted());
     List<String> missing =
         needed.stream().filter(kind -> !snapshot.has(kind)).map(Kind::plural).toList();
     List<String> notes = new ArrayList<>(snapshot.notes());

@@ -6,6 +6,8 @@ import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.core.v1.Affinity;
 import io.hollowmark.k8s.core.v1.Node;
+import io.hollowmark.k8s.core.v1.NodeSelector;
+import io.hollowmark.k8s.core.v1.NodeSelectorTerm;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.Kinds;
@@ -26,6 +28,7 @@ final class NodeIndex {
   private final Snapshot snapshot;
   private final ListMultimap<String, Pod> podsByNode;
   private final Map<String, NodeInfo> byName = new LinkedHashMap<>();
+  private final Map<String, ListMultimap<String, Node>> byLabel = new LinkedHashMap<>();
   private final Map<PodSpec, List<Node>> matching = new LinkedHashMap<>();
   private final Map<PodSpec, List<Node>> eligible = new LinkedHashMap<>();
 
@@ -81,6 +84,35 @@ final class NodeIndex {
     return eligible.computeIfAbsent(
         constraints(pod),
         key -> matching(key).stream().filter(node -> NodeFit.eligible(key, node)).toList());
+  }
+
+  /** The nodes that a volume's affinity allows. A term that lists values looks only at those. */
+  List<Node> selectedBy(NodeSelector selector) {
+    Map<String, Node> found = new LinkedHashMap<>();
+    for (NodeSelectorTerm term : selector.getNodeSelectorTermsList()) {
+      term.getMatchExpressionsList().stream()
+          .filter(each -> each.getOperator().equals("In"))
+          .findFirst()
+          .map(
+              in ->
+                  in.getValuesList().stream()
+                      .flatMap(
+                          value ->
+                              byLabel
+                                  .computeIfAbsent(
+                                      in.getKey(),
+                                      key ->
+                                          Multimaps.index(
+                                              snapshot.all(Kinds.NODE),
+                                              node ->
+                                                  node.getMetadata().getLabelsOrDefault(key, "")))
+                                  .get(value)
+                                  .stream()))
+          .orElseGet(() -> snapshot.all(Kinds.NODE).stream())
+          .filter(node -> NodeMatching.matches(term, node))
+          .forEach(node -> found.put(node.getMetadata().getName(), node));
+    }
+    return List.copyOf(found.values());
   }
 
   /** A Deployment rather than its ReplicaSet, even if the snapshot lacks either. */

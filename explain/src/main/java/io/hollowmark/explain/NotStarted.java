@@ -11,9 +11,6 @@ record NotStarted(IndexedSnapshot cluster) implements PodRule {
   private static final AdviceTable ADVICE =
       new AdviceTable()
           .when(
-              "no IP addresses available|failed to assign an IP",
-              "Free pod addresses on these nodes, or give them more.")
-          .when(
               "no runtime for|RuntimeHandler",
               "Install its RuntimeClass's handler on these nodes, or keep it off them.")
           .when("NetworkNotReady|(?i)network|\\bcni\\b", "Check the network plugin on these nodes.")
@@ -41,6 +38,12 @@ record NotStarted(IndexedSnapshot cluster) implements PodRule {
             .filter(ready -> ready.getStatus().equals("True"))
             .isPresent();
     if (failure.isPresent() && !sandboxReady) {
+      if (failure
+          .get()
+          .getMessage()
+          .matches("(?s).*(no IP addresses available|failed to assign an IP).*")) {
+        return Optional.of(NodeLimits.podRange(pod, failure.get(), cluster));
+      }
       return Optional.of(
           new PodProblem(
               "not-started",

@@ -6,4 +6,7 @@ package io.hollowmark.explain;
  *
  * @param node the node that is at fault, or empty
  */
-record PodProblem(String cause, String group, String node, String evidence, String advice) {}
+record PodProblem(String cause, String group, String node, String evidence, String advice) {
+  /** The pod waits for something that is under way, so no later rule need look at it. */
+  static final PodProblem PASSING = new PodProblem("", "", "", "", "");
+}

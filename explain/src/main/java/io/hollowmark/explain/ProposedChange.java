@@ -26,7 +26,7 @@ import java.util.Set;
  */
 public final class ProposedChange {
   private static final List<Kind<?>> POLICIES =
-      List.of(Kinds.LIMIT_RANGE, Kinds.RUNTIME_CLASS, Kinds.PRIORITY_CLASS);
+      List.of(Kinds.RESOURCE_QUOTA, Kinds.LIMIT_RANGE, Kinds.RUNTIME_CLASS, Kinds.PRIORITY_CLASS);
 
   /**
    * Where one of these is unknown it is indented wrongly, and skipping it would change the answer.

@@ -29,13 +29,17 @@ final class RevisionAdvice {
   }
 
   PodProblem addTo(PodProblem problem, Pod pod) {
+    // A pod that is made again has the same claims.
+    if (problem.equals(PodProblem.PASSING) || Storage.CAUSES.contains(problem.cause())) {
+      return problem;
+    }
     if (revisions.outdated(pod) && replacedOnlyByHand(pod)) {
       boolean rolledBack =
           workload.object() instanceof StatefulSet set
               && set.getStatus().getUpdateRevision().equals(set.getStatus().getCurrentRevision());
       return new PodProblem(
-          problem.cause(),
-          problem.group() + revisions.hashOf(pod),
+          "stale-revision",
+          problem.cause() + problem.group() + revisions.hashOf(pod),
           problem.node(),
           problem.evidence()
               + "\n"

@@ -47,7 +47,7 @@ record Shortage(String evidence, String advice) {
     return other.owner().equals(pod.owner());
   }
 
-  private static String describe(NodeInfo node, PodDemands pod) {
+  static String describe(NodeInfo node, PodDemands pod) {
     List<String> sentences = new ArrayList<>();
     for (String resource : node.insufficient(pod)) {
       long total = node.allocatable().get(resource);

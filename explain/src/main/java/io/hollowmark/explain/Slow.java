@@ -20,9 +20,23 @@ import java.util.stream.Stream;
  * Nothing is wrong, but the rollout is not done: names the phase in which its pods spend the time.
  */
 final class Slow {
+  static final String CAUSE = "slow";
+
+  /** A Deployment's default progress deadline. A step that takes less is no cause for alarm. */
+  static final Duration DEADLINE = Duration.ofMinutes(10);
+
   private static final Duration RECENT = Duration.ofMinutes(1);
 
   private Slow() {}
+
+  static boolean pastDeadline(Workload workload, IndexedSnapshot cluster) {
+    return workload.pods().stream()
+        .flatMap(pod -> PodStage.current(pod, workload).stream())
+        .anyMatch(
+            current ->
+                current.phase() != PodStage.RUNNING
+                    && cluster.since(current.since()).compareTo(DEADLINE) > 0);
+  }
 
   /** A Job whose pods all run is doing its work. */
   static boolean isWorking(Workload workload) {
@@ -86,7 +100,7 @@ final class Slow {
     }
     return Optional.of(
         new Finding(
-            "slow",
+            CAUSE,
             workload.ref().toString(),
             Math.max(waiting.values().stream().mapToInt(List::size).sum(), workload.behind()),
             List.of(),
@@ -97,7 +111,7 @@ final class Slow {
   private static boolean moving(Workload workload, IndexedSnapshot cluster) {
     return Stream.concat(
             Stream.ofNullable(workload.object())
-                .map(IndexedSnapshot::createdAt)
+                .map(ControllerIdle::editedAt)
                 .filter(created -> !cluster.overdue(created)),
             workload.pods().stream().map(IndexedSnapshot::createdAt))
         .anyMatch(created -> cluster.since(created).compareTo(RECENT) < 0);

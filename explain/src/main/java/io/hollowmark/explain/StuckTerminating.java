@@ -23,7 +23,7 @@ import java.util.Optional;
 /** A deletion that the workload waits for does not end. */
 final class StuckTerminating implements PodRule {
   private static final String CAUSE = "stuck-terminating";
-  private static final String FINALIZER_ADVICE =
+  static final String FINALIZER_ADVICE =
       "Get the controller that owns the finalizer working again. Removing the finalizer by hand skips its work, such as a backup, and can lose data.";
   static final String GRACE_ADVICE =
       "Make the containers exit soon after SIGTERM. A lower terminationGracePeriodSeconds kills them sooner, which can lose data that they have not written yet.";

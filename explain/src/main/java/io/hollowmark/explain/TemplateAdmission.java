@@ -117,7 +117,7 @@ final class TemplateAdmission {
         .map(
             violation ->
                 new PodProblem(
-                    CreationRefused.CAUSE,
+                    PolicyRefusal.LIMIT_RANGE,
                     "",
                     "",
                     violation,

@@ -40,10 +40,7 @@ record Unschedulable(Workload workload, IndexedSnapshot cluster) implements PodR
               "Create the PersistentVolumeClaim $1, or correct its name.")
           .when(
               "unbound immediate PersistentVolumeClaims|didn't find available persistent volumes",
-              "Find out why its claim has no volume: kubectl describe pvc.")
-          .when(
-              "exceed max volume count",
-              "Add nodes: these have reached their limit of attached volumes.");
+              "Find out why its claim has no volume: kubectl describe pvc.");
 
   /** The scheduler's message, if it has refused the pod. */
   static Optional<String> refusal(Pod pod) {
@@ -57,13 +54,19 @@ record Unschedulable(Workload workload, IndexedSnapshot cluster) implements PodR
         .map(PodCondition::getMessage);
   }
 
+  /** The refusal without what it says of preemption. Empty if there is none. */
+  static String reasons(Pod pod) {
+    return refusal(pod)
+        .orElse("")
+        .replaceFirst("(?s) (no new claims to deallocate|preemption:).*", "");
+  }
+
   @Override
   public Optional<PodProblem> check(Pod pod) {
     return refusal(pod)
         .map(
             message -> {
-              String reasons =
-                  message.replaceFirst("(?s) (no new claims to deallocate|preemption:).*", "");
+              String reasons = reasons(pod);
               String nominated = pod.getStatus().getNominatedNodeName();
               if (!nominated.isEmpty()) {
                 return new PodProblem(

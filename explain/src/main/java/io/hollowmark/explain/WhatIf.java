@@ -42,6 +42,7 @@ public final class WhatIf {
   private final SchedulingSimulation scheduler;
   private final RolloutSimulation rollouts;
   private final DaemonShares daemonsAfter;
+  private final QuotaLedger quotas;
   private final List<Finding> findings = new ArrayList<>();
   private final Set<String> notes = new LinkedHashSet<>();
 
@@ -51,6 +52,7 @@ public final class WhatIf {
     this.named = named;
     admission = new TemplateAdmission(snapshot, List.copyOf(change.objects().values()));
     scheduler = new SchedulingSimulation(snapshot);
+    quotas = new QuotaLedger(snapshot, change.objects().values());
     rollouts = new RolloutSimulation(snapshot, scheduler);
     Map<String, DaemonSet> daemons =
         new LinkedHashMap<>(Maps.uniqueIndex(snapshot.all(Kinds.DAEMON_SET), ObjectMetas::key));
@@ -80,6 +82,12 @@ public final class WhatIf {
   private Explanation simulate(Predicate<Ref> reported) {
     notes.addAll(snapshot.notes());
     notes.addAll(change.notes());
+    // A dump does not show that a kind was asked for but has no objects. Namespaces always exist.
+    if (!snapshot.has(Kinds.RESOURCE_QUOTA) && !snapshot.has(Kinds.NAMESPACE)) {
+      notes.add(
+          "The input has no resourcequotas, so none was checked. This gets any that exist: "
+              + Snapshot.KUBECTL);
+    }
     if (!snapshot.has(Kinds.POD)) {
       assumeDaemonPods();
     }
@@ -167,7 +175,8 @@ public final class WhatIf {
 
   private void applyDaemonSet(DaemonSet set) {
     PodDemands pod = admission.podOf(set);
-    if (!admitted(pod, 0)) {
+    if (!admitted(pod, 0)
+        || !withinQuota(set, pod, scheduler.nodes().eligible(pod.spec()).size())) {
       return;
     }
     if (scheduler.nodes().eligible(pod.spec()).isEmpty()) {
@@ -194,13 +203,28 @@ public final class WhatIf {
 
   private void applyWorkload(Message object, PodDemands pod) {
     int replicas = replicas(object, pod.owner());
-    if (replicas > 0 && admitted(pod, replicas)) {
+    if (replicas > 0 && admitted(pod, replicas) && withinQuota(object, pod, replicas)) {
       daemonOverhead(pod, replicas)
           .or(() -> rollouts.roll(object, pod, replicas))
           .ifPresent(findings::add);
     } else if (replicas == 0) {
       scheduler.oldPods(pod.owner()).forEach(scheduler::remove);
     }
+  }
+
+  /** Adds a finding if a quota would refuse the pods. */
+  private boolean withinQuota(Message object, PodDemands pod, int replicas) {
+    if (replicas == 0) {
+      return true;
+    }
+    Optional<Cause> refusal =
+        quotas.charge(
+            pod,
+            replicas,
+            scheduler.oldPods(pod.owner()).stream().map(old -> old.pod().pod()).toList(),
+            UpdateStrategy.of(object, replicas));
+    refusal.ifPresent(cause -> findings.add(cause.of(pod.owner(), replicas)));
+    return refusal.isEmpty();
   }
 
   private Optional<Finding> daemonOverhead(PodDemands pod, int replicas) {

@@ -18,6 +18,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.select.Selector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -122,5 +123,27 @@ record Workload(Ref ref, @Nullable Message object, RolloutStatus rollout, List<P
 
   Optional<UpdateStrategy> strategy() {
     return UpdateStrategy.of(object, rollout.wanted());
+  }
+
+  /** Its pods that have neither ended nor been deleted. */
+  List<Pod> active() {
+    return pods.stream().filter(pod -> !Pods.finished(pod) && !Pods.terminating(pod)).toList();
+  }
+
+  /** The selector of a Deployment or StatefulSet. Others count as having an empty one. */
+  Selector selector() {
+    return object instanceof Deployment deployment
+        ? Selector.of(deployment.getSpec().getSelector())
+        : object instanceof StatefulSet set
+            ? Selector.of(set.getSpec().getSelector())
+            : Selector.EVERYTHING;
+  }
+
+  /** The CronJob that made this Job. */
+  Optional<Ref> cronJob() {
+    return Optional.ofNullable(object)
+        .flatMap(job -> ObjectMetas.controller(ObjectMetas.of(job)))
+        .map(owner -> new Ref(owner.getKind(), ref.namespace(), owner.getName()))
+        .filter(owner -> owner.is(Kinds.CRON_JOB));
   }
 }

@@ -10,6 +10,34 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** A finding's cause and advice follow from its evidence. */
 class AdviceTest {
+  @Test
+  void fullPodRangeIsGivenWithTheNodesLimit() {
+    Finding finding =
+        new DumpBuilder()
+            .node("a", "{spec: {podCIDR: 10.0.0.0/30}}")
+            .pod("web", "", "a", "{status: {phase: Pending, conditions: []}}")
+            .warning(
+                "web",
+                "FailedCreatePodSandBox",
+                "no IP addresses available in range set: 10.0.0.1-10.0.0.2")
+            .finding();
+
+    assertThat(finding.cause()).isEqualTo("pod-range-full");
+    assertThat(finding.evidence()).contains("range is 10.0.0.0/30", "it admits 20");
+  }
+
+  @Test
+  void justEditedSpecIsNoSignOfAnIdleController() {
+    String edited =
+        "{metadata: {generation: 2, managedFields: [{manager: kubectl, time: @-%d}]}, spec: {replicas: 1}, status: {observedGeneration: 1}}";
+
+    assertThat(new DumpBuilder().workload("Deployment", "web", edited.formatted(1)).findings())
+        .isEmpty();
+    assertThat(
+            new DumpBuilder().workload("Deployment", "web", edited.formatted(60)).finding().cause())
+        .isEqualTo("controller-idle");
+  }
+
   private static final String CRASHING =
       "{status: {conditions: [], containerStatuses: [{name: c, restartCount: 2, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1, reason: Error}}}]}}";
   private static final String TERMINATING =

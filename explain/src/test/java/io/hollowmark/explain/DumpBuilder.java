@@ -3,6 +3,7 @@ package io.hollowmark.explain;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Iterables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.kube.object.Kind;
@@ -90,6 +91,11 @@ final class DumpBuilder {
 
   List<Finding> findings() {
     return new Explainer(snapshot).explain(ref -> true).findings();
+  }
+
+  /** The one finding when every workload is asked about by name. */
+  Finding named() {
+    return Iterables.getOnlyElement(new Explainer(snapshot).explainNamed(ref -> true).findings());
   }
 
   Finding finding() {

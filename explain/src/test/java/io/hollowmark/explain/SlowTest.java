@@ -20,7 +20,7 @@ class SlowTest {
     "1, 2, stopping old pods, 17s"
   })
   void finishedPodsDecideThePhaseAndTheTimeLeft(int pull, int probe, String phase, String time) {
-    Finding slow = rollout(pull, probe).pod("new", "DaemonSet/agent", "", UNBOUND).finding();
+    Finding slow = rollout(pull, probe).pod("new", "DaemonSet/agent", "", UNBOUND).named();
 
     assertThat(slow.cause()).isEqualTo("slow");
     assertThat(slow.evidence())
@@ -37,7 +37,7 @@ class SlowTest {
                 "DaemonSet/agent",
                 "a",
                 "{metadata: {creationTimestamp: @-40}, status: {phase: Pending, conditions: []}}")
-            .finding();
+            .named();
 
     assertThat(slow.evidence())
         .contains("goes to starting", "for up to 40s")
@@ -46,7 +46,7 @@ class SlowTest {
 
   @Test
   void noPhaseIsBlamedBeforeAnyPodHasShownOne() {
-    Finding slow = cluster.pod("p", "", "", UNBOUND).finding();
+    Finding slow = cluster.pod("p", "", "", UNBOUND).named();
 
     assertThat(slow.evidence()).contains("too early");
     assertThat(slow.advice()).isEmpty();
@@ -74,7 +74,7 @@ class SlowTest {
             "a",
             "{metadata: {creationTimestamp: @-2}, status: {phase: Pending, startTime: null, conditions: []}}");
 
-    assertThat(cluster.finding().cause()).isEqualTo("slow");
+    assertThat(cluster.named().cause()).isEqualTo("slow");
   }
 
   @Test
@@ -91,7 +91,7 @@ class SlowTest {
         "a",
         "{metadata: {creationTimestamp: @-2}, status: {phase: Pending, startTime: null, conditions: []}}");
 
-    assertThat(cluster.finding().cause()).isEqualTo("not-started");
+    assertThat(cluster.named().cause()).isEqualTo("not-started");
   }
 
   /** Ten daemon pods, of which three have been replaced, one every 20 s, and a fourth is gone. */

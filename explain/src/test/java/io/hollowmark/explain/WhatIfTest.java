@@ -122,7 +122,7 @@ class WhatIfTest {
   void requestAboveALimitRangesDefaultLimitIsRefused() {
     cluster.add(
         "{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: default}, spec: {limits: [{type: Container, default: {cpu: 100m}}]}}");
-    assertThat(only(daemon("new", "", "", cpu("200m"))).cause()).isEqualTo("creation-refused");
+    assertThat(only(daemon("new", "", "", cpu("200m"))).cause()).isEqualTo("limit-range");
   }
 
   @Test
@@ -197,6 +197,52 @@ class WhatIfTest {
     String windows = daemon("windows", "", "nodeSelector: {kubernetes.io/os: windows},", "");
     assertThat(only(windows).cause()).isEqualTo("no-eligible-nodes");
     assertThat(cluster.with(windows, daemon("linux", "", "", "")).findings()).isEmpty();
+  }
+
+  @Test
+  void quotaMustHoldAllNewPodsOfAllWorkloads() {
+    String quota =
+        "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: 100, %s}}}";
+    String small =
+        manifest("Deployment", "one", "replicas: 2,", "", "resources: {limits: {memory: 1Mi}}");
+    String limited = quota.formatted("limits.memory: 3Mi");
+
+    assertThat(cluster.with(limited, small).findings()).isEmpty();
+    assertThat(only(limited, small, small.replace("one", "two")))
+        .extracting(Finding::cause, Finding::object, Finding::advice)
+        .containsExactly(
+            "quota-full",
+            "deployment/default/two",
+            "Raise the ResourceQuota default/team to limits.memory=4Mi, or ask for less.");
+    assertThat(only(quota.formatted("limits.cpu: 9"), small).cause())
+        .isEqualTo("quota-needs-requests");
+    assertThat(
+            cluster
+                .with(
+                    quota.formatted("limits.cpu: 9").replace("hard", "scopes: [Terminating], hard"),
+                    small)
+                .findings())
+        .isEmpty();
+  }
+
+  @Test
+  void quotaThatHoldsTheReplicasButNoSurgePodBlocksTheRollout() {
+    DumpBuilder full =
+        new DumpBuilder()
+            .node("a")
+            .pod("api-1", "Deployment/api", "a")
+            .add(
+                "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team, namespace: default}, spec: {hard: {pods: 1}}, status: {used: {pods: 1}}}");
+
+    assertThat(full.with(manifest("Deployment", "api", "replicas: 1,", "", "")).findings())
+        .extracting(Finding::cause)
+        .containsExactly("surge-blocked");
+    assertThat(
+            full.with(
+                    manifest(
+                        "Deployment", "api", "replicas: 1, strategy: {type: Recreate},", "", ""))
+                .findings())
+        .isEmpty();
   }
 
   private Finding only(String... manifests) {

@@ -24,6 +24,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Each cause, planted in a live cluster, in another kind of workload than its recorded dump has
@@ -219,6 +221,23 @@ class PlantedStallsTest {
 
       assertThat(report.findings()).extracting(Finding::cause).containsExactly("controller-idle");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"pods, pod-limit", "attachable-volumes-csi-disk.example.test, attach-limit"})
+  void nodeThatIsFullInAnotherWayTakesThePodOnceItsLimitIsRaised(String limit, String cause) {
+    String db =
+        TestRuns.workload(
+            "StatefulSet",
+            "db",
+            TWO + ", volumeClaimTemplates: [" + Stall.claim("storageClassName: disks") + "]");
+    String scenario =
+        "{pools: [{count: 1, capacity: {%s: %d}}], steps: [{apply: {manifest: %s}}, {apply: {manifest: %s}, wait: {stallAfter: 30s}}]}";
+
+    assertThat(TestRuns.run(scenario.formatted(limit, 1, Stall.CLASS, db)).findings())
+        .extracting(Finding::cause)
+        .containsExactly(cause);
+    TestRuns.passed(TestRuns.run(scenario.formatted(limit, 2, Stall.CLASS, db)));
   }
 
   private static List<String> findings(String scenario) {

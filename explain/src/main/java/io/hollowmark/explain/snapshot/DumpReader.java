@@ -55,7 +55,18 @@ public final class DumpReader {
   private static final Path STANDARD_INPUT = Path.of("-");
   static final Set<String> BUILT_IN_GROUPS =
       ImmutableSet.of(
-          "", "apps", "extensions", "batch", "scheduling.k8s.io", "node.k8s.io", "events.k8s.io");
+          "",
+          "apps",
+          "extensions",
+          "batch",
+          "scheduling.k8s.io",
+          "node.k8s.io",
+          "events.k8s.io",
+          "storage.k8s.io",
+          "policy",
+          "autoscaling",
+          "discovery.k8s.io",
+          "admissionregistration.k8s.io");
   private static final Map<String, String> EVENT_KEYS =
       ImmutableMap.of(
           "regarding",

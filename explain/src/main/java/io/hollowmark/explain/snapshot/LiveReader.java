@@ -11,6 +11,8 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Future;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Reads a snapshot from an API server, page by page. */
 public final class LiveReader {
@@ -22,6 +24,7 @@ public final class LiveReader {
    */
   public static Future<Snapshot> read(ApiClient client, ApiClient nodeServer, String namespace) {
     Snapshot snapshot = new Snapshot();
+    Set<String> unread = new TreeSet<>();
     List<Future<Void>> lists =
         Snapshot.KINDS.stream()
             .map(
@@ -43,9 +46,12 @@ public final class LiveReader {
                                                         + ", so those of other namespaces were not counted."))
                                     : Future.failedFuture(failure))
                         .recover(
-                            kind.equals(Kinds.POD)
-                                ? Future::failedFuture
-                                : ApiException.ignoring(403)))
+                            failure ->
+                                kind.equals(Kinds.POD)
+                                    ? Future.failedFuture(failure)
+                                    : ApiException.ignoring(403, 404)
+                                        .apply(failure)
+                                        .onSuccess(done -> unread.add(kind.plural()))))
             .toList();
     // Read the clock first, so that the time that listing takes is not added to the ages of pods.
     Instant start = client.loop().now();
@@ -53,22 +59,38 @@ public final class LiveReader {
         .map(
             done -> {
               snapshot.readAt(start);
+              if (!unread.isEmpty()) {
+                snapshot.note(
+                    "The cluster does not serve, or you may not list, "
+                        + String.join(", ", unread)
+                        + ". Causes that show only there were not checked.");
+              }
               return snapshot;
             });
   }
 
   private static <T extends Message> Future<Void> list(
       ApiClient client, Kind<T> kind, String namespace, Snapshot into) {
-    Query query = Query.in(namespace).withFields(kind.equals(Kinds.EVENT) ? "type=Warning" : "");
-    return Retries.patiently(
-            client.loop(),
-            () ->
-                client.pages(
-                    kind,
-                    query,
-                    query.call(Call.Verb.LIST, kind).param("limit", "2000"),
-                    object -> into.add(kind, object)))
+    Query all = Query.in(namespace);
+    return (kind.equals(Kinds.EVENT)
+            ? pages(client, kind, all.withFields("type=Warning"), into)
+                .compose(
+                    done ->
+                        pages(client, kind, all.withFields("reason=" + Snapshot.PREEMPTED), into))
+            : pages(client, kind, all, into))
         .onSuccess(version -> into.include(kind))
         .mapEmpty();
+  }
+
+  private static <T extends Message> Future<String> pages(
+      ApiClient client, Kind<T> kind, Query query, Snapshot into) {
+    return Retries.patiently(
+        client.loop(),
+        () ->
+            client.pages(
+                kind,
+                query,
+                query.call(Call.Verb.LIST, kind).param("limit", "2000"),
+                object -> into.add(kind, object)));
   }
 }

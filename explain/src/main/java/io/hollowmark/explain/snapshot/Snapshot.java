@@ -39,7 +39,21 @@ public final class Snapshot {
                   Kinds.PRIORITY_CLASS,
                   Kinds.RUNTIME_CLASS,
                   Kinds.LIMIT_RANGE,
-                  Kinds.CONTROLLER_REVISION),
+                  Kinds.CONTROLLER_REVISION,
+                  Kinds.NAMESPACE,
+                  Kinds.RESOURCE_QUOTA,
+                  Kinds.PERSISTENT_VOLUME_CLAIM,
+                  Kinds.PERSISTENT_VOLUME,
+                  Kinds.STORAGE_CLASS,
+                  Kinds.CSI_NODE,
+                  Kinds.POD_DISRUPTION_BUDGET,
+                  Kinds.MUTATING_WEBHOOK_CONFIGURATION,
+                  Kinds.VALIDATING_WEBHOOK_CONFIGURATION,
+                  Kinds.VALIDATING_ADMISSION_POLICY,
+                  Kinds.SERVICE,
+                  Kinds.ENDPOINT_SLICE,
+                  Kinds.HORIZONTAL_POD_AUTOSCALER,
+                  Kinds.CRON_JOB),
               RolloutStatus.KINDS.stream())
           .toList();
 
@@ -47,6 +61,12 @@ public final class Snapshot {
    * Marks a pod that a LimitRange gave defaults to. A snapshot keeps no other annotation of a pod.
    */
   public static final String LIMIT_RANGER_ANNOTATION = "kubernetes.io/limit-ranger";
+
+  /** What a snapshot keeps of a workload's last applied manifest: its replicas. */
+  public static final String APPLIED_REPLICAS_ANNOTATION = "hollowmark.io/applied-replicas";
+
+  /** The reason of the only Events that are kept although they are no Warnings. */
+  public static final String PREEMPTED = "Preempted";
 
   /** The command whose output holds them all. */
   public static final String KUBECTL =
@@ -67,7 +87,9 @@ public final class Snapshot {
   public void add(Kind<?> kind, Message object) {
     include(kind);
     clock.observe(object);
-    if (!(object instanceof Event event) || event.getType().equals(EventRecorder.WARNING)) {
+    if (!(object instanceof Event event)
+        || event.getType().equals(EventRecorder.WARNING)
+        || event.getReason().equals(PREEMPTED)) {
       requireNonNull(objects.get(kind)).put(ObjectMetas.key(object), trimmer.of(object));
     }
   }
@@ -101,7 +123,7 @@ public final class Snapshot {
     return objects.isEmpty();
   }
 
-  /** Every object of the kind. Only Warning Events are kept. */
+  /** Every object of the kind. Of Events, only Warnings and preemptions are kept. */
   public <T extends Message> Collection<T> all(Kind<T> kind) {
     return Collections2.transform(objects.getOrDefault(kind, Map.of()).values(), kind::cast);
   }
