@@ -47,7 +47,7 @@ final class ControllersBenchmark implements Benchmark {
               5000);
       Launcher.awaitOutput(controllers, "are running");
       ScenarioRun run =
-          ScenarioRun.of(
+          ScenarioRun.unthrottled(
               "daemonset-rollout",
               "--nodes",
               nodes,

@@ -58,7 +58,7 @@ final class EnvelopeBenchmark implements Benchmark {
             load(500, "--control-plane", "upstream", "--scheduler", "upstream").cpuMillisPerPod(),
             "ms",
             1 / 15.0));
-    ScenarioRun lean = load(2000, "--traffic", "lean");
+    ScenarioRun lean = load(2000, "--traffic", "lean", "--clock", "real");
     rows.accept(
         Row.atLeast(
             "Pods a second from creation to Ready, 2,000 lean nodes",
@@ -69,7 +69,7 @@ final class EnvelopeBenchmark implements Benchmark {
 
   private static ScenarioRun load(int nodes, Object... more)
       throws IOException, InterruptedException {
-    return ScenarioRun.of(
+    return ScenarioRun.unthrottled(
         Stream.concat(
                 Stream.of(
                     "load",

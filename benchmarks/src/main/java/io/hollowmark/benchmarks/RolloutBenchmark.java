@@ -19,7 +19,9 @@ final class RolloutBenchmark implements Benchmark {
   @Override
   public void run(Environment environment, Teardown teardown, Consumer<Row> rows) throws Exception {
     ScenarioRun embedded = ScenarioRun.of("daemonset-rollout");
-    ScenarioRun upstream = ScenarioRun.of("daemonset-rollout", "--control-plane", "upstream");
+    ScenarioRun upstream =
+        ScenarioRun.of(
+            "daemonset-rollout", "--control-plane", "upstream", "--scheduler", "upstream");
     rows.accept(
         Row.ratio(
             "5 DaemonSets on 500 nodes, from start to exit",
@@ -27,7 +29,7 @@ final class RolloutBenchmark implements Benchmark {
             "upstream control plane",
             upstream.process().seconds(),
             "s",
-            1 / 3.0));
+            1 / 40.0));
 
     UpstreamServer server =
         teardown.add(UpstreamServer.start(environment, CertificateAuthority.create(), List.of()));
@@ -39,6 +41,6 @@ final class RolloutBenchmark implements Benchmark {
             requireNonNull(upstream.process().cpuMillis().get("kube-controller-manager"))
                 / upstream.pods(),
             "ms",
-            1 / 3.0));
+            0.4));
   }
 }

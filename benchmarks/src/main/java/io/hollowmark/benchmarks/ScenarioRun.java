@@ -16,6 +16,20 @@ import java.util.stream.Stream;
 
 /** One {@code hollow run}, with its report. */
 record ScenarioRun(Measured process, JsonNode report) {
+  /** The same with components that are as fast as the machine, to measure what work costs. */
+  static ScenarioRun unthrottled(Object... arguments) throws IOException, InterruptedException {
+    return of(
+        Stream.concat(
+                Arrays.stream(arguments),
+                Stream.of(
+                        "--controller-qps",
+                        "--controller-burst",
+                        "--scheduler-qps",
+                        "--scheduler-burst")
+                    .map(flag -> flag + "=5000"))
+            .toArray());
+  }
+
   /**
    * Fails unless every step passed. A run that did so but is invalid is for its caller to judge.
    */
