@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.hollowmark.apiserver.request.Reply;
 import io.hollowmark.apiserver.request.RequestInfo;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
@@ -65,7 +64,7 @@ final class ProxyHandler implements RequestHandler {
         route(request, relay, caller, attributes, arrived);
       }
       return relay;
-    } catch (ApiException | BadInput refused) {
+    } catch (RuntimeException refused) {
       new Reply(request, response).failure(refused);
       return Exchange.DONE;
     }

@@ -41,7 +41,9 @@ final class NodeVolumeLimits implements Filter {
                     .filter(driver -> driver.getAllocatable().hasCount())
                     .collect(
                         ImmutableMap.toImmutableMap(
-                            CSINodeDriver::getName, driver -> driver.getAllocatable().getCount())));
+                            CSINodeDriver::getName,
+                            driver -> driver.getAllocatable().getCount(),
+                            Math::min)));
   }
 
   @Override
