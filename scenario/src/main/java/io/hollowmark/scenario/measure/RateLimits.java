@@ -43,6 +43,9 @@ public final class RateLimits {
   /** A controller spends the rest of its requests on statuses and Events. */
   private static final double SHARE_FOR_PODS = 0.6;
 
+  /** With many small workloads, those are most of its requests. */
+  private static final double LEAST_SHARE_FOR_PODS = 0.15;
+
   /** The window over which another process's rate is judged, in samples. */
   private static final int SAMPLES = 20;
 
@@ -80,12 +83,21 @@ public final class RateLimits {
 
   /** Empty unless a controller that acts for this kind is waiting for its rate limit. */
   public Optional<Limit> ofControllers(Kind<?> kind, boolean deleting) {
+    return ofControllers(kind, deleting, SHARE_FOR_PODS);
+  }
+
+  /** The same for a workload that nothing else holds back, where less is proof enough. */
+  public Optional<Limit> ofControllersByElimination(Kind<?> kind, boolean deleting) {
+    return ofControllers(kind, deleting, LEAST_SHARE_FOR_PODS);
+  }
+
+  private Optional<Limit> ofControllers(Kind<?> kind, boolean deleting, double share) {
     List<String> names = controllers(kind, deleting);
     RateLimit rate = outside.controllers();
     if (rate != null) {
       return names.stream()
           .findFirst()
-          .filter(name -> podWritesPerSecond() >= SHARE_FOR_PODS * rate.qps())
+          .filter(name -> podWritesPerSecond() >= share * rate.qps())
           .map(name -> Limit.controllerRate(title(name), rate.qps()));
     }
     return names.stream()

@@ -7,6 +7,9 @@ import com.google.common.math.IntMath;
 import com.google.protobuf.Message;
 import io.hollowmark.explain.UpdateStrategy;
 import io.hollowmark.explain.workload.RolloutStatus;
+import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.apps.v1.Deployment;
+import io.hollowmark.k8s.apps.v1.StatefulSet;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.scenario.file.WaitSpec;
 import io.hollowmark.scenario.measure.Limit;
@@ -44,10 +47,28 @@ final class Bottleneck {
         i < pending.size();
         i += IntMath.divide(pending.size(), SAMPLE, RoundingMode.CEILING)) {
       Target target = pending.get(i);
+      Limit limit =
+          rateLimits.ofControllers(target.kind(), deleting).orElseGet(() -> of(target, goal));
       limits.add(
-          rateLimits.ofControllers(target.kind(), deleting).orElseGet(() -> of(target, goal)));
+          limit.equals(Limit.CONTROLLER_DELAYS)
+              ? rateLimits.ofControllersByElimination(target.kind(), deleting).orElse(limit)
+              : limit);
     }
     return Multisets.copyHighestCountFirst(limits).iterator().next();
+  }
+
+  /**
+   * The pods of all revisions that its status counts. New pods that it has yet to count are no old
+   * ones.
+   */
+  private static int counted(Message workload) {
+    if (workload instanceof DaemonSet set) {
+      return set.getStatus().getCurrentNumberScheduled();
+    }
+    if (workload instanceof StatefulSet set) {
+      return set.getStatus().getReplicas();
+    }
+    return workload instanceof Deployment deployment ? deployment.getStatus().getReplicas() : 0;
   }
 
   private Limit of(Target target, WaitSpec.Goal goal) {
@@ -75,7 +96,10 @@ final class Bottleneck {
             .isPresent();
     boolean busy = starting > 0 || settling || pods.in(Stage.TERMINATING) > 0;
     // Old pods that nothing has touched yet are waiting for their turn.
-    if (busy && rollout.isPresent() && pods.placed() > rollout.get().updated()) {
+    if (busy
+        && rollout.isPresent()
+        && pods.placed() > rollout.get().updated()
+        && counted(object.orElseThrow()) > rollout.get().updated()) {
       Optional<UpdateStrategy> strategy =
           UpdateStrategy.of(object.orElse(null), rollout.get().wanted());
       if (strategy.isPresent() && strategy.get().batch() < rollout.get().wanted()) {
