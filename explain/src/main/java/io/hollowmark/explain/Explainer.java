@@ -131,7 +131,7 @@ public final class Explainer {
         }
         if (interest == Interest.SURVEY
             && found.stream().anyMatch(each -> each.cause().equals(Slow.CAUSE))
-            && !Slow.pastDeadline(workload, cluster)) {
+            && !Slow.takesLong(workload, cluster)) {
           underWay.add(workload.ref());
           continue;
         }

@@ -22,20 +22,24 @@ import java.util.stream.Stream;
 final class Slow {
   static final String CAUSE = "slow";
 
-  /** A Deployment's default progress deadline. A step that takes less is no cause for alarm. */
-  static final Duration DEADLINE = Duration.ofMinutes(10);
+  /** A step, or the rest of a rollout, that takes less is no cause for a finding. */
+  private static final Duration SOON = Duration.ofMinutes(1);
 
   private static final Duration RECENT = Duration.ofMinutes(1);
 
   private Slow() {}
 
-  static boolean pastDeadline(Workload workload, IndexedSnapshot cluster) {
-    return workload.pods().stream()
-        .flatMap(pod -> PodStage.current(pod, workload).stream())
-        .anyMatch(
-            current ->
-                current.phase() != PodStage.RUNNING
-                    && cluster.since(current.since()).compareTo(DEADLINE) > 0);
+  static boolean takesLong(Workload workload, IndexedSnapshot cluster) {
+    return (!workload.deleted()
+            && RolloutPace.of(workload, cluster)
+                .filter(pace -> pace.timeLeft().compareTo(SOON) > 0)
+                .isPresent())
+        || workload.pods().stream()
+            .flatMap(pod -> PodStage.current(pod, workload).stream())
+            .anyMatch(
+                current ->
+                    current.phase() != PodStage.RUNNING
+                        && cluster.since(current.since()).compareTo(SOON) > 0);
   }
 
   /** A Job whose pods all run is doing its work. */

@@ -10,7 +10,16 @@ public final class EventNames {
   private static final int LONGEST = 253;
   private static final CharMatcher SEPARATORS = CharMatcher.anyOf(".-");
 
+  private final long offset;
   private long latest;
+
+  /**
+   * On simulated time two writers may speak of one object in the same instant, so each shifts its
+   * names by a part of a millisecond that is its own.
+   */
+  public EventNames(String writer) {
+    offset = Math.floorMod(writer.hashCode(), 9973) * 100L;
+  }
 
   /** Returns a time for the next Event, in nanoseconds since 1970. */
   public long nextTime(Instant now) {
@@ -18,8 +27,8 @@ public final class EventNames {
     return latest;
   }
 
-  public static String of(String object, long time) {
-    String suffix = "." + Long.toHexString(time);
+  public String of(String object, long time) {
+    String suffix = "." + Long.toHexString(time + offset);
     return SEPARATORS.trimTrailingFrom(Ascii.truncate(object, LONGEST - suffix.length(), ""))
         + suffix;
   }

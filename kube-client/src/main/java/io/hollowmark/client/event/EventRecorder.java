@@ -88,13 +88,14 @@ public final class EventRecorder {
   private final EventSource source;
   private final Map<Subject, History> histories = new LinkedHashMap<>(4, 0.75f, true);
   private final Queue<Event> queue = new ArrayDeque<>(2);
-  private final EventNames names = new EventNames();
+  private final EventNames names;
   private long latest;
   private boolean stopped;
 
   /** The host is empty for a component that is not a node's agent. */
   public EventRecorder(ApiClient client, String component, String host) {
     this.client = client;
+    names = new EventNames(component + host);
     this.source = EventSource.newBuilder().setComponent(component).setHost(host).build();
   }
 
@@ -179,8 +180,7 @@ public final class EventRecorder {
         series.about.getNamespace().isEmpty() ? "default" : series.about.getNamespace();
 
     return Event.newBuilder()
-        .setMetadata(
-            ObjectMetas.named(namespace, EventNames.of(series.about.getName(), series.first)))
+        .setMetadata(ObjectMetas.named(namespace, names.of(series.about.getName(), series.first)))
         .setInvolvedObject(series.about)
         .setType(series.type)
         .setReason(series.reason)

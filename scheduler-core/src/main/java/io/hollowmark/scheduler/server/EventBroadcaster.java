@@ -41,16 +41,10 @@ final class EventBroadcaster {
   /** Events that go out together wake the loop less often, which saves CPU time. */
   private static final Duration GATHERING = Duration.ofMillis(100);
 
-  /**
-   * On simulated time a kubelet may record an Event on a pod at the same instant, and names come
-   * from the time.
-   */
-  private static final long NAME_LEAD_NANOS = 1_000;
-
   private final ApiClient client;
   private final Map<String, Event> lastFailures = new LinkedHashMap<>();
   private final Queue<Call> backlog = new ArrayDeque<>();
-  private final EventNames names = new EventNames();
+  private final EventNames names = new EventNames("scheduler");
   private int writes;
   private boolean gathering;
 
@@ -122,9 +116,7 @@ final class EventBroadcaster {
   private Event.Builder event(String profile, ObjectMeta pod, String note) {
     long time = names.nextTime(client.loop().now());
     return Event.newBuilder()
-        .setMetadata(
-            ObjectMetas.named(
-                pod.getNamespace(), EventNames.of(pod.getName(), time - NAME_LEAD_NANOS)))
+        .setMetadata(ObjectMetas.named(pod.getNamespace(), names.of(pod.getName(), time)))
         .setEventTime(Times.micro(Instant.EPOCH.plusNanos(time)))
         .setReportingController(profile)
         .setReportingInstance(profile + INSTANCE)
