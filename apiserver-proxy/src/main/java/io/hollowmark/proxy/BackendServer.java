@@ -4,11 +4,11 @@ import io.hollowmark.client.AuthenticatedConnection;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.List;
 import java.util.Map;
 

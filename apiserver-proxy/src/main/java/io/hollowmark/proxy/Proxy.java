@@ -1,14 +1,14 @@
 package io.hollowmark.proxy;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.pki.Trust;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -4,14 +4,14 @@ import com.google.common.collect.ImmutableSet;
 import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.request.Reply;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.CountingResponseWriter;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.util.List;
 import java.util.Set;
 

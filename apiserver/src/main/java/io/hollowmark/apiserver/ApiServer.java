@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.apiserver.admission.dynamic.WebhookClient;
 import io.hollowmark.apiserver.authorization.AuthorizationMode;
@@ -21,10 +21,10 @@ import io.hollowmark.apiserver.write.RestStorage;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.time.Duration;
 import java.util.List;

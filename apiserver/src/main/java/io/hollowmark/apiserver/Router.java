@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.protobuf.ByteString;
@@ -29,9 +29,9 @@ import io.hollowmark.apiserver.write.WriteRequest;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.patch.PatchType;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Request;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

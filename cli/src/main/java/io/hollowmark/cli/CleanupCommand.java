@@ -2,9 +2,9 @@ package io.hollowmark.cli;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.node.Cleanup;
-import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.loop.CannotRun;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

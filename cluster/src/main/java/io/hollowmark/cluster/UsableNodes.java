@@ -1,6 +1,6 @@
 package io.hollowmark.cluster;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
@@ -10,8 +10,8 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.NodeHealth;
 import io.hollowmark.kube.placement.Taints;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Predicate;

@@ -6,9 +6,9 @@ import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.client.leaderelection.LeaderElector;
 import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.RandomStreams;
 import io.hollowmark.runtime.Telemetry;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.random.RandomGenerator;
 

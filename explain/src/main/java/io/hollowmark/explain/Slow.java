@@ -22,6 +22,9 @@ import java.util.stream.Stream;
 final class Slow {
   static final String CAUSE = "slow";
 
+  /** A Deployment's default progress deadline. */
+  static final Duration DEADLINE = Duration.ofMinutes(10);
+
   /** A step, or the rest of a rollout, that takes less is no cause for a finding. */
   private static final Duration SOON = Duration.ofMinutes(1);
 

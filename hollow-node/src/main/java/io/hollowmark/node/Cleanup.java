@@ -1,8 +1,8 @@
 package io.hollowmark.node;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Maps;
@@ -24,8 +24,8 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.NumaTopology;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
@@ -12,7 +12,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.node.kubelet.NodeOwnership;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Deletes objects with retries, and counts one that is already gone as deleted. */
 final class Deletions {

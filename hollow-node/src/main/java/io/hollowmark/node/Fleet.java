@@ -2,8 +2,8 @@ package io.hollowmark.node;
 
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
@@ -28,11 +28,11 @@ import io.hollowmark.node.behaviour.PodBehaviour;
 import io.hollowmark.node.kubelet.LeaseMetrics;
 import io.hollowmark.node.kubelet.NodeOwnership;
 import io.hollowmark.node.numa.NumaZones;
-import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

@@ -1,6 +1,6 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hollowmark.client.ApiClient;
@@ -8,8 +8,8 @@ import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.node.kubelet.Kubelet;
 import io.hollowmark.node.kubelet.KubeletClients;
 import io.hollowmark.node.traffic.KubeProxy;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;

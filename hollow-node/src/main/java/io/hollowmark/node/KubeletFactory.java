@@ -1,6 +1,6 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.config.ClusterAccess;
@@ -15,9 +15,9 @@ import io.hollowmark.node.traffic.DedicatedClients;
 import io.hollowmark.node.traffic.KubeProxy;
 import io.hollowmark.node.traffic.SharedClients;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;

@@ -14,7 +14,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.node.traffic.ApiServers;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -8,7 +8,7 @@ import io.hollowmark.client.Call;
 import io.hollowmark.client.Retries;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
@@ -9,8 +9,8 @@ import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.node.kubelet.LeaseMetrics;
-import io.hollowmark.runtime.Cancellable;
 import io.hollowmark.runtime.HolderIdentity;
+import io.hollowmark.runtime.loop.Cancellable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.IntSupplier;

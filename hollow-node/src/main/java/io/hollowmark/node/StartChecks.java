@@ -5,7 +5,7 @@ import io.hollowmark.client.guard.RealNodes;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.address.NodeAddressAllocator;
-import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.loop.CannotRun;
 import java.lang.management.ManagementFactory;
 import java.math.RoundingMode;
 import java.util.Collection;

@@ -1,7 +1,7 @@
 package io.hollowmark.node;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hollowmark.client.ApiClient;
@@ -14,7 +14,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.runtime.Backoff;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -3,7 +3,7 @@ package io.hollowmark.client;
 import io.hollowmark.k8s.meta.v1.Status;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.io.IOException;
 import java.util.function.Function;
 import java.util.stream.IntStream;

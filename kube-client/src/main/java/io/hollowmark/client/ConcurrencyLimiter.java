@@ -1,7 +1,7 @@
 package io.hollowmark.client;
 
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Supplier;

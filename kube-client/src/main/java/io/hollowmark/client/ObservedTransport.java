@@ -1,9 +1,9 @@
 package io.hollowmark.client;
 
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Telemetry;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 
 /** Reports each call that is not a stream to the environment's observer. */
 final class ObservedTransport implements Transport {

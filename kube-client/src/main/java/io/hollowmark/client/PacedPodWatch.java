@@ -2,9 +2,9 @@ package io.hollowmark.client;
 
 import com.google.protobuf.ByteString;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;

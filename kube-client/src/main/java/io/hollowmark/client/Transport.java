@@ -1,8 +1,8 @@
 package io.hollowmark.client;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import java.util.List;

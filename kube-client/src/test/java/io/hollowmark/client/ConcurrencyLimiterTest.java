@@ -2,8 +2,8 @@ package io.hollowmark.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

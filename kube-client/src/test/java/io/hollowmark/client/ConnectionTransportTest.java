@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.pki.Trust;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.runtime.simulation.Simulation;

@@ -1,9 +1,9 @@
 package io.hollowmark.client;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

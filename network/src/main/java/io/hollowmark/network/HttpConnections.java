@@ -1,14 +1,14 @@
 package io.hollowmark.network;
 
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Endpoint;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.runtime.pki.Trust;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;

@@ -1,9 +1,9 @@
 package io.hollowmark.network;
 
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import io.vertx.core.internal.ContextInternal;
 import java.time.Duration;
 import java.time.Instant;

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.Endpoint;
 import io.hollowmark.runtime.http.Exchange;
@@ -14,6 +13,7 @@ import io.hollowmark.runtime.http.ListenOptions;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.pki.Identity;
 import io.netty.buffer.ByteBuf;

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.ListenOptions;
 import io.hollowmark.runtime.http.RequestHandler;
+import io.hollowmark.runtime.loop.Loop;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.scenario.run.Report;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;

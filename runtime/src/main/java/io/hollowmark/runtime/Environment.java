@@ -5,6 +5,8 @@ import io.hollowmark.runtime.http.Endpoint;
 import io.hollowmark.runtime.http.ListenOptions;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Trust;
 import java.net.URI;
 import java.util.random.RandomGenerator;

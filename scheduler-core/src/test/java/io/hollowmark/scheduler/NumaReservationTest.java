@@ -5,8 +5,8 @@ import static io.hollowmark.scheduler.PodDraft.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.kube.placement.NumaTopology;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

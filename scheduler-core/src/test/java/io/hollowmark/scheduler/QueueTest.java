@@ -5,8 +5,8 @@ import static io.hollowmark.scheduler.PodDraft.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.client.ApiException;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

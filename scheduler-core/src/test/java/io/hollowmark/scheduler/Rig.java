@@ -7,7 +7,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import io.hollowmark.scheduler.cycle.NodeScores;
 import io.hollowmark.scheduler.cycle.ScheduleResult;

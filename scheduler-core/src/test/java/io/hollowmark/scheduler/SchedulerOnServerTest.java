@@ -22,8 +22,8 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.yaml.YamlFile;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.simulation.Simulation;
 import java.time.Duration;
@@ -90,7 +90,8 @@ class SchedulerOnServerTest {
         new ApiClient(
             new Transport() {
               @Override
-              public io.hollowmark.runtime.Future<io.hollowmark.client.Response> send(Call call) {
+              public io.hollowmark.runtime.loop.Future<io.hollowmark.client.Response> send(
+                  Call call) {
                 return call.uri().contains("continue=")
                     ? faults.send(Call.path(call.uri().replace("limit=500", "limit=1")))
                     : ApiClient.connect(environment, access, loop, "test").transport().send(call);

@@ -172,7 +172,7 @@ class SettingsTest {
     rig.bindings =
         pod -> {
           seconds.add(Duration.ofNanos(rig.loop.nanos()).toSeconds());
-          return io.hollowmark.runtime.Future.failedFuture(
+          return io.hollowmark.runtime.loop.Future.failedFuture(
               new ApiException(403, "Forbidden", "no"));
         };
     rig.put(pod("p")).loop.advance(Duration.ofSeconds(17));

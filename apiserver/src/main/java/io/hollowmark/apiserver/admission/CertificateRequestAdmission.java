@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
@@ -8,7 +8,7 @@ import io.hollowmark.apiserver.authorization.Attributes;
 import io.hollowmark.apiserver.authorization.Authorizer;
 import io.hollowmark.k8s.certificates.v1.CertificateSigningRequest;
 import io.hollowmark.kube.wire.SemanticEquality;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.stream.Stream;
 
 /**

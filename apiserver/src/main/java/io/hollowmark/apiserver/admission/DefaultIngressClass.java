@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Comparator.comparingLong;
 
 import com.google.protobuf.Message;
@@ -10,7 +10,7 @@ import io.hollowmark.k8s.networking.v1.Ingress;
 import io.hollowmark.k8s.networking.v1.IngressClass;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Gives a new Ingress that names no class the newest default one. */
 public final class DefaultIngressClass implements AdmissionPlugin {

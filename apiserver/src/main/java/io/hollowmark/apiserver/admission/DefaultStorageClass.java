@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Comparator.comparingLong;
 
 import com.google.protobuf.Message;
@@ -9,7 +9,7 @@ import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.storage.v1.StorageClass;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Gives a new claim that names no StorageClass the newest default one. */
 public final class DefaultStorageClass implements AdmissionPlugin {

@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
@@ -9,7 +9,7 @@ import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.Toleration;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.Taints;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 
 /**

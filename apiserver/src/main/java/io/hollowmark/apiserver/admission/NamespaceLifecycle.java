@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
@@ -9,7 +9,7 @@ import io.hollowmark.apiserver.storage.Entry;
 import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.k8s.meta.v1.StatusCause;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Refuses a new object in a namespace that does not exist, or is being deleted. */
 public final class NamespaceLifecycle implements AdmissionPlugin {

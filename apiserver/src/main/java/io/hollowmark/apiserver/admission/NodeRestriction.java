@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
@@ -28,7 +28,7 @@ import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.resource.v1.ResourceSlice;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.SemanticEquality;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

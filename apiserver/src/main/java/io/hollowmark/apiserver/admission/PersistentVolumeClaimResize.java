@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
 import io.hollowmark.apiserver.storage.WatchCaches;
@@ -9,7 +9,7 @@ import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.k8s.storage.v1.StorageClass;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Quantities;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Lets a claim grow only if it is bound and its StorageClass allows expansion. */
 public final class PersistentVolumeClaimResize implements AdmissionPlugin {

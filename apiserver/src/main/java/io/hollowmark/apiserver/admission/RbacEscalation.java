@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
 import com.google.protobuf.Message;
@@ -21,7 +21,7 @@ import io.hollowmark.k8s.rbac.v1.RoleRef;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.Set;
 

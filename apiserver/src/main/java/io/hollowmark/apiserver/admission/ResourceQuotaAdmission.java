@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
 import com.google.protobuf.Message;
@@ -23,8 +23,8 @@ import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.quota.QuotaUsage;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.collect.Iterables;
 import com.google.protobuf.Message;
@@ -18,8 +18,8 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.random.RandomGenerator;

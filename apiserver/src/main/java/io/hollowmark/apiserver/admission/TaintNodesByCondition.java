@@ -1,13 +1,13 @@
 package io.hollowmark.apiserver.admission;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.Taints;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Keeps pods off a new Node until the node lifecycle controller has seen that it is Ready. */
 public final class TaintNodesByCondition implements AdmissionPlugin {

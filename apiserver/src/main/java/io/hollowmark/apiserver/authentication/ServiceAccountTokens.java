@@ -26,7 +26,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import java.security.MessageDigest;
 import java.time.Instant;
 import java.util.Base64;

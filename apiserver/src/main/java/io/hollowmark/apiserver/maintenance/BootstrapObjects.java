@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.maintenance;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.WriteOptions;
@@ -18,7 +18,7 @@ import io.hollowmark.k8s.scheduling.v1.PriorityClass;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.maintenance;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.apiserver.admission.WriteOptions;
 import io.hollowmark.apiserver.builtin.BuiltIn;
@@ -16,7 +16,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.Unstructured;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /**
  * Deletes the objects of a deleted CustomResourceDefinition, and lets the definition go once they

@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver.maintenance;
 
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.slf4j.Logger;

@@ -17,8 +17,8 @@ import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.List;
 
 /** Serves GET and LIST from the watch caches. */

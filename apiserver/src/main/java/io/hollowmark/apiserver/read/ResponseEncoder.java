@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.read;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -27,7 +27,7 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ListPage;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.kube.wire.WatchFrames;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;

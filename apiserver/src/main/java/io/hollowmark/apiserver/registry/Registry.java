@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver.registry;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.builtin.BuiltIn;
@@ -11,7 +11,7 @@ import io.hollowmark.apiserver.storage.Store;
 import io.hollowmark.apiserver.storage.Write;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.core.v1.Service;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

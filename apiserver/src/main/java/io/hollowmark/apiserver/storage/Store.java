@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.storage;
 
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Optional;
 
 /**

@@ -6,7 +6,7 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.loop.Cancellable;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;

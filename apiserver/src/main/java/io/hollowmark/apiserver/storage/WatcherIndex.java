@@ -5,7 +5,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Requirement;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.loop.Cancellable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -2,8 +2,8 @@ package io.hollowmark.apiserver.storage;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

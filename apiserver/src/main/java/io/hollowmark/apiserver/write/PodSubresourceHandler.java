@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.write;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
@@ -30,8 +30,8 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Instant;
 import java.util.List;
 

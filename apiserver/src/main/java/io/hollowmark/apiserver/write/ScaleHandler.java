@@ -29,8 +29,8 @@ import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 
 /** The scale subresource: a view of an object's replica count. */
 public final class ScaleHandler {

@@ -6,7 +6,7 @@ import io.hollowmark.apiserver.resource.Resource;
 import io.hollowmark.k8s.authentication.v1.TokenRequest;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** The token subresource of service accounts. */
 public final class TokenRequestHandler {

@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver.write;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Message;
@@ -25,8 +25,8 @@ import io.hollowmark.k8s.meta.v1.StatusDetails;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;

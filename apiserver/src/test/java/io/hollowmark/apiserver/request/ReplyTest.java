@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.AbstractIterator;
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.Test;

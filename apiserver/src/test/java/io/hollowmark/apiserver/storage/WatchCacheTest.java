@@ -10,7 +10,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.loop.Cancellable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

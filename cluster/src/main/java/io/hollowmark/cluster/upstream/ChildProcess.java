@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

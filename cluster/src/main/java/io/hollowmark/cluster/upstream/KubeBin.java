@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
-import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.loop.CannotRun;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

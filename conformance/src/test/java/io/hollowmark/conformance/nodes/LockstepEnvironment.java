@@ -1,6 +1,6 @@
 package io.hollowmark.conformance.nodes;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,7 +16,6 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.node.audit.ForwardingEnvironment;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Body;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Endpoint;
@@ -24,6 +23,7 @@ import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.simulation.Simulation;
 import java.io.IOException;
 import java.io.UncheckedIOException;

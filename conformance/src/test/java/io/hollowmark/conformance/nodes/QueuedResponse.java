@@ -2,9 +2,9 @@ package io.hollowmark.conformance.nodes;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Interrupted;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Interrupted;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;

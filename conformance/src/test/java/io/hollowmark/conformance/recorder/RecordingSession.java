@@ -20,7 +20,7 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.fidelity.ApiSteps;
 import io.hollowmark.node.fidelity.RecordedPods;
 import io.hollowmark.node.fidelity.Recording;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

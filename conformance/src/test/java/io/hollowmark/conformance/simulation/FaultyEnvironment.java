@@ -2,9 +2,7 @@ package io.hollowmark.conformance.simulation;
 
 import com.google.protobuf.ByteString;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Endpoint;
@@ -15,6 +13,8 @@ import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.ResponseWriter;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Trust;
 import io.hollowmark.runtime.simulation.Simulation;
 import java.io.IOException;

@@ -24,7 +24,7 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

@@ -24,7 +24,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.CronSchedule;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;

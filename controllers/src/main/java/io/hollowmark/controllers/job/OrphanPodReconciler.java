@@ -15,7 +15,7 @@ import io.hollowmark.k8s.batch.v1.Job;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Collections;
 import java.util.Set;
 

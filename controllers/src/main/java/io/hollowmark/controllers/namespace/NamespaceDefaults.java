@@ -12,7 +12,7 @@ import io.hollowmark.controllers.queue.WorkQueues;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.function.UnaryOperator;
 
 /**

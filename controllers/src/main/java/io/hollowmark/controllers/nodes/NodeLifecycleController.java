@@ -17,7 +17,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.hollowmark.controllers.queue;
 
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 
 /** Limits how long a controller waits for an informer to show one of its own writes. */

@@ -1,6 +1,6 @@
 package io.hollowmark.controllers.queue;
 
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /**
  * Brings one object nearer to its spec: it reads the informers, makes a plan without I/O, and

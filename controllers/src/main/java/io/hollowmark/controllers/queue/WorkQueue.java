@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import io.hollowmark.client.ApiException;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.TokenBucket;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -13,7 +13,7 @@ import io.hollowmark.k8s.rbac.v1.PolicyRule;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 
 /** Gives each ClusterRole with an aggregation rule the rules of the roles that it selects. */

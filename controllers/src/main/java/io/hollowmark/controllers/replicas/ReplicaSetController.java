@@ -32,7 +32,7 @@ import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -24,7 +24,7 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.object.Quantities;
 import io.hollowmark.kube.quota.QuotaUsage;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;

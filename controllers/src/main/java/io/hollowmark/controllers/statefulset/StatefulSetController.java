@@ -22,7 +22,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Function;

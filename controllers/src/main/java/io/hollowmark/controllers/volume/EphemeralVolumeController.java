@@ -17,7 +17,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** Makes the claim of each generic ephemeral volume. The pod owns it, so it goes with the pod. */
 public final class EphemeralVolumeController implements Reconciler<Pod> {

@@ -21,7 +21,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;

@@ -19,7 +19,7 @@ import io.hollowmark.k8s.storage.v1.StorageClass;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.VolumeMatching;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

@@ -19,7 +19,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.placement.VolumeMatching;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

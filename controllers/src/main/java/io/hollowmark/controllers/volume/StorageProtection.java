@@ -13,7 +13,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.function.BooleanSupplier;
 
 /** Keeps a deleted claim while a scheduled pod names it, and a deleted volume while it is bound. */

@@ -3,8 +3,8 @@ package io.hollowmark.controllers.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.client.ApiException;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -12,7 +12,7 @@ import io.hollowmark.k8s.core.v1.Service;
 import io.hollowmark.k8s.core.v1.ServiceSpec;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.select.Selector;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -8,7 +8,7 @@ import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;

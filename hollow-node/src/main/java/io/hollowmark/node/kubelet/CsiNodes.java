@@ -1,6 +1,6 @@
 package io.hollowmark.node.kubelet;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.primitives.Ints;
@@ -12,7 +12,7 @@ import io.hollowmark.k8s.storage.v1.CSINode;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Quantities;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;

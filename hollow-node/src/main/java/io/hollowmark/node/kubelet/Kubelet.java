@@ -1,6 +1,6 @@
 package io.hollowmark.node.kubelet;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSet;
@@ -11,10 +11,10 @@ import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.node.address.PodAddresses;
 import io.hollowmark.node.numa.NumaZones;
 import io.hollowmark.node.pod.PodManager;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;

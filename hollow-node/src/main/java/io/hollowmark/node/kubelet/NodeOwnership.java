@@ -1,16 +1,16 @@
 package io.hollowmark.node.kubelet;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.guard.LeaseHolders;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.HollowLabels;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;

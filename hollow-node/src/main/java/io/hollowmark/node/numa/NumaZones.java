@@ -1,6 +1,6 @@
 package io.hollowmark.node.numa;
 
-import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Maps;
@@ -20,8 +20,8 @@ import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.NumaAlignment;
 import io.hollowmark.kube.placement.NumaTopology;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -7,8 +7,8 @@ import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.node.volume.VolumeManager;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
 
 /** One server that holds pods, as one node uses it. Confined to the node's loop. */
 public interface PodSource {

@@ -1,6 +1,6 @@
 package io.hollowmark.node.pod;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hollowmark.client.ApiException;
@@ -16,8 +16,8 @@ import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.patch.StrategicDiff;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.runtime.Backoff;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -3,7 +3,7 @@ package io.hollowmark.node.traffic;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.List;
 
 /**

@@ -1,6 +1,6 @@
 package io.hollowmark.node.traffic;
 
-import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
@@ -20,9 +20,9 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.node.kubelet.KubeletClients;
 import io.hollowmark.node.pod.PodSource;
 import io.hollowmark.node.volume.VolumeManager;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

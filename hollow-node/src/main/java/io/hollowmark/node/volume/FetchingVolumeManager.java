@@ -1,7 +1,7 @@
 package io.hollowmark.node.volume;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Iterables;
@@ -16,8 +16,8 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Backoff;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

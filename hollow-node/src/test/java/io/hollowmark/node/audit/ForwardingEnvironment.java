@@ -1,15 +1,15 @@
 package io.hollowmark.node.audit;
 
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.Telemetry;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Endpoint;
 import io.hollowmark.runtime.http.ListenOptions;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Trust;
 import java.net.URI;
 import java.util.random.RandomGenerator;

@@ -1,6 +1,6 @@
 package io.hollowmark.node.fidelity;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hollowmark.client.ApiClient;
@@ -14,7 +14,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** The steps of a recording that are one request, and the same for a kubelet and a hollow node. */
 public final class ApiSteps {

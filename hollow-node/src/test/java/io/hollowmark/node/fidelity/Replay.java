@@ -1,7 +1,7 @@
 package io.hollowmark.node.fidelity;
 
 import static io.hollowmark.node.fidelity.ApiSteps.json;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -35,8 +35,8 @@ import io.hollowmark.node.NodePool;
 import io.hollowmark.node.audit.AuditEvent;
 import io.hollowmark.node.identity.NodeIdentity;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.pki.Certificates;
 import io.hollowmark.runtime.pki.Subject;

@@ -1,7 +1,7 @@
 package io.hollowmark.client.config;
 
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
 
 /** Credentials that may change over time. Safe for any thread, and never blocks. */
 public interface CredentialSource {

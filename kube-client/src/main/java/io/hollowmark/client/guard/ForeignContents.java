@@ -1,7 +1,7 @@
 package io.hollowmark.client.guard;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.Message;
@@ -15,7 +15,7 @@ import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,6 +1,6 @@
 package io.hollowmark.client.guard;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.collect.ImmutableMap;
 import io.hollowmark.client.ApiClient;
@@ -11,8 +11,8 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

@@ -10,8 +10,8 @@ import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.Taints;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.Set;
 

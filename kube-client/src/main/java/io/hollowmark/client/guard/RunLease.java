@@ -1,7 +1,7 @@
 package io.hollowmark.client.guard;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.client.ApiClient;
@@ -12,11 +12,11 @@ import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.time.Times;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.HolderIdentity;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

@@ -7,7 +7,7 @@ import io.hollowmark.client.Query;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

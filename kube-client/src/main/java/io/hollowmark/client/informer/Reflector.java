@@ -20,7 +20,7 @@ import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.WatchFrames;
 import io.hollowmark.runtime.Backoff;
-import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.loop.Cancellable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ScriptedTransport;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,10 +1,10 @@
 package io.hollowmark.runtime.direct;
 
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Identity;
 import io.hollowmark.runtime.pki.Subject;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package io.hollowmark.runtime.direct;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
+import io.hollowmark.runtime.loop.Loop;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

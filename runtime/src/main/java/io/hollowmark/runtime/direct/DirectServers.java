@@ -1,10 +1,10 @@
 package io.hollowmark.runtime.direct;
 
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.http.Connection;
 import io.hollowmark.runtime.http.Endpoint;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.Server;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Trust;
 import java.net.URI;
 import java.time.Duration;

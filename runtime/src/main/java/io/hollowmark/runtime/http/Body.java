@@ -1,7 +1,7 @@
 package io.hollowmark.runtime.http;
 
 import com.google.protobuf.ByteString;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 
 /** A request's body. It is read only on demand, so a refused caller cannot fill the memory. */
 @FunctionalInterface

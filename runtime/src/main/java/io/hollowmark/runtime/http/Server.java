@@ -1,6 +1,6 @@
 package io.hollowmark.runtime.http;
 
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.net.URI;
 
 /** A handler that is being served. */

@@ -1,7 +1,7 @@
 package io.hollowmark.runtime.pki;
 
 import com.google.common.net.InetAddresses;
-import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.loop.CannotRun;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.security.KeyPair;

@@ -1,6 +1,6 @@
 package io.hollowmark.runtime.simulation;
 
-import io.hollowmark.runtime.Cancellable;
+import io.hollowmark.runtime.loop.Cancellable;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

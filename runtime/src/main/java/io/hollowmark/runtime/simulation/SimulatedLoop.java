@@ -3,10 +3,10 @@ package io.hollowmark.runtime.simulation;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.math.LongMath;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Interrupted;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Interrupted;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.BooleanSupplier;

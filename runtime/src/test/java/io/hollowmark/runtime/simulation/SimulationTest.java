@@ -3,10 +3,10 @@ package io.hollowmark.runtime.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Interrupted;
-import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Interrupted;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

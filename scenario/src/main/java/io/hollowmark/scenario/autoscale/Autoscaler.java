@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.autoscale;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Iterables;
@@ -18,8 +18,8 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.node.Fleet;
-import io.hollowmark.runtime.Future;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.scenario.measure.PodCounts;
 import io.hollowmark.scenario.measure.PodTracker;
 import java.time.Duration;

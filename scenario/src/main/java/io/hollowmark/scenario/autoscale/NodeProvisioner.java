@@ -11,7 +11,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.placement.Taints;
 import io.hollowmark.node.Fleet;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;

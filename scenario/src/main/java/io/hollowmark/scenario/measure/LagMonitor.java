@@ -1,7 +1,7 @@
 package io.hollowmark.scenario.measure;
 
 import io.hollowmark.cluster.upstream.ProcessMemory;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;

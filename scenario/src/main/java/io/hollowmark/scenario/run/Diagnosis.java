@@ -11,7 +11,7 @@ import io.hollowmark.explain.snapshot.LiveReader;
 import io.hollowmark.explain.snapshot.Snapshot;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.scenario.steps.StepRunner;
 import java.time.Duration;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.run;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
@@ -14,9 +14,9 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Nodes;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.scenario.file.Action;
 import io.hollowmark.scenario.file.Scenario;
 import io.hollowmark.scenario.steps.ProgressListener;

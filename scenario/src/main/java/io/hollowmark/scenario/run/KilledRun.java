@@ -1,7 +1,7 @@
 package io.hollowmark.scenario.run;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
@@ -10,8 +10,8 @@ import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.stream.Stream;
 

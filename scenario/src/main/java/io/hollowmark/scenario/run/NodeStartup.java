@@ -14,7 +14,7 @@ import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.node.Fleet;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.scenario.steps.ProgressListener;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.run;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
@@ -22,13 +22,13 @@ import io.hollowmark.kube.wire.Json;
 import io.hollowmark.node.Cleanup;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.behaviour.PodBehaviour;
-import io.hollowmark.runtime.CannotRun;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Interrupted;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.Teardown;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Interrupted;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.runtime.simulation.Simulation;
 import io.hollowmark.scenario.autoscale.Autoscaler;
 import io.hollowmark.scenario.file.Scenario;

@@ -4,8 +4,8 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.node.ShardReport;
-import io.hollowmark.runtime.Loop;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Loop;
 import java.util.List;
 
 /**

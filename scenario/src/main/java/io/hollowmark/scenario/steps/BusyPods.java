@@ -12,7 +12,7 @@ import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.node.behaviour.ContainerBehaviour;
 import io.hollowmark.node.behaviour.PodBehaviour;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.scenario.measure.PodCounts;
 import io.hollowmark.scenario.measure.PodTracker;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
 import io.hollowmark.client.Query;
@@ -9,7 +9,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.scenario.file.Selection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.scenario.file.Step;
 import io.hollowmark.scenario.measure.Limit;
 import java.util.LinkedHashMap;

@@ -12,7 +12,7 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.Optional;
 import java.util.function.Supplier;
 

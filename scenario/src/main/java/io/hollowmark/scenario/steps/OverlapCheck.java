@@ -1,7 +1,7 @@
 package io.hollowmark.scenario.steps;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Maps;
@@ -17,7 +17,7 @@ import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.FieldPath;
 import io.hollowmark.kube.wire.FromJson;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.hollowmark.scenario.steps;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.scenario.file.Pace;
 import java.time.Duration;
 import java.util.Iterator;

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
@@ -10,7 +10,7 @@ import io.hollowmark.client.Call;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

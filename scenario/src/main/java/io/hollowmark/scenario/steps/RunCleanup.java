@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-import static io.hollowmark.runtime.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
 
 import com.google.common.collect.Lists;
 import io.hollowmark.client.ApiClient;
@@ -11,7 +11,7 @@ import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.scenario.file.Pace;
 import io.hollowmark.scenario.file.WaitSpec;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.hollowmark.scenario.steps;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
@@ -24,10 +24,10 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.node.behaviour.PodBehaviour;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
 import io.hollowmark.runtime.RandomStreams;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.scenario.measure.Measurements;
 import io.hollowmark.scenario.measure.PodTracker;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package io.hollowmark.scenario.steps;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Retries;
 import io.hollowmark.proxy.Fault;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;

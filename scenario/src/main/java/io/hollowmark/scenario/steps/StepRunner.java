@@ -1,8 +1,8 @@
 package io.hollowmark.scenario.steps;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -14,8 +14,8 @@ import io.hollowmark.explain.workload.Humanize;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.node.Fleet;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Interrupted;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Interrupted;
 import io.hollowmark.scenario.file.Action;
 import io.hollowmark.scenario.file.Pace;
 import io.hollowmark.scenario.file.Selection;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.runtime.simulation.SimulatedLoop;
 import java.util.List;
 import org.junit.jupiter.api.Test;

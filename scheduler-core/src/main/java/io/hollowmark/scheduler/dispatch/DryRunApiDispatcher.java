@@ -2,7 +2,7 @@ package io.hollowmark.scheduler.dispatch;
 
 import com.google.protobuf.Message;
 import io.hollowmark.kube.object.Kind;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.scheduler.dispatch.ApiDispatcher.SchedulingFailure;
 import io.hollowmark.scheduler.plugin.PodView;
 

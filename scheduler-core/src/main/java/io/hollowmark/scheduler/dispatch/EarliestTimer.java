@@ -1,7 +1,7 @@
 package io.hollowmark.scheduler.dispatch;
 
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Loop;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

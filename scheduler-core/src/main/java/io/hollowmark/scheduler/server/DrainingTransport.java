@@ -3,9 +3,9 @@ package io.hollowmark.scheduler.server;
 import io.hollowmark.client.Call;
 import io.hollowmark.client.Response;
 import io.hollowmark.client.Transport;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Promise;
 
 /**
  * Lets requests through until it is closed. Later ones are never answered, which ends every retry.

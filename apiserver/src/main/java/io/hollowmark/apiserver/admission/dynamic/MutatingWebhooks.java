@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission.dynamic;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,7 +23,7 @@ import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.JsonPatch;
 import io.hollowmark.kube.wire.BoundedDecoder;
 import io.hollowmark.kube.wire.FromJson;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission.dynamic;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -23,7 +23,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.ToJson;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission.dynamic;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.common.collect.Iterables;
 import io.hollowmark.apiserver.admission.AdmissionPlugin;
@@ -9,7 +9,7 @@ import io.hollowmark.apiserver.builtin.Lister;
 import io.hollowmark.apiserver.builtin.WebhookStrategies;
 import io.hollowmark.apiserver.storage.WatchCaches;
 import io.hollowmark.kube.object.Kinds;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.List;
 import java.util.Optional;
 

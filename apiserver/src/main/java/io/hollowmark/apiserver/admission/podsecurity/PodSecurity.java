@@ -1,6 +1,6 @@
 package io.hollowmark.apiserver.admission.podsecurity;
 
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Joiner;
@@ -28,7 +28,7 @@ import io.hollowmark.k8s.core.v1.ReplicationController;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
-import io.hollowmark.runtime.Future;
+import io.hollowmark.runtime.loop.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver.storage.etcd;
 
 import static com.google.common.net.UrlEscapers.urlPathSegmentEscaper;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -24,10 +24,10 @@ import io.etcd.jetcd.watch.WatchEvent;
 import io.hollowmark.apiserver.storage.Write;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import io.hollowmark.runtime.pki.Identity;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.net.URI;

@@ -1,7 +1,7 @@
 package io.hollowmark.apiserver.storage.etcd;
 
-import static io.hollowmark.runtime.Future.failedFuture;
-import static io.hollowmark.runtime.Future.succeededFuture;
+import static io.hollowmark.runtime.loop.Future.failedFuture;
+import static io.hollowmark.runtime.loop.Future.succeededFuture;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Joiner;
@@ -18,11 +18,11 @@ import io.hollowmark.apiserver.storage.Write;
 import io.hollowmark.apiserver.storage.etcd.KeyLayout.Address;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Retries;
-import io.hollowmark.runtime.Cancellable;
-import io.hollowmark.runtime.CannotRun;
-import io.hollowmark.runtime.Future;
-import io.hollowmark.runtime.Loop;
-import io.hollowmark.runtime.Promise;
+import io.hollowmark.runtime.loop.Cancellable;
+import io.hollowmark.runtime.loop.CannotRun;
+import io.hollowmark.runtime.loop.Future;
+import io.hollowmark.runtime.loop.Loop;
+import io.hollowmark.runtime.loop.Promise;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

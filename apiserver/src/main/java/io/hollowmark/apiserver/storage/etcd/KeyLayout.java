@@ -9,7 +9,7 @@ import io.etcd.jetcd.KeyValue;
 import io.hollowmark.apiserver.storage.Entry;
 import io.hollowmark.apiserver.storage.SelectableFields;
 import io.hollowmark.kube.failure.BadInput;
-import io.hollowmark.runtime.CannotRun;
+import io.hollowmark.runtime.loop.CannotRun;
 import java.io.UncheckedIOException;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
-import io.hollowmark.runtime.Loop;
+import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.testkit.EtcdServer;
 import java.nio.file.Path;
 import java.time.Duration;

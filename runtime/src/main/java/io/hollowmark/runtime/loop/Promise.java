@@ -1,4 +1,4 @@
-package io.hollowmark.runtime;
+package io.hollowmark.runtime.loop;
 
 import static com.google.common.base.Preconditions.checkState;
 

@@ -1,4 +1,4 @@
-package io.hollowmark.runtime;
+package io.hollowmark.runtime.loop;
 
 /** The input is fine but the surroundings are not: a server is away, a port is taken. */
 public class CannotRun extends RuntimeException {

@@ -1,4 +1,4 @@
-package io.hollowmark.runtime;
+package io.hollowmark.runtime.loop;
 
 /** A timer or stream that can be stopped. Cancelling twice, or after the end, does nothing. */
 @FunctionalInterface

@@ -1,4 +1,4 @@
-package io.hollowmark.runtime;
+package io.hollowmark.runtime.loop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
