@@ -48,7 +48,9 @@ public final class Summary {
                       + (step.verdict().equals("skipped")
                           ? ""
                           : Strings.padStart(Humanize.seconds(step.seconds()), 11, ' '))
-                      + (step.limit().isEmpty() ? "" : ", bounded by " + step.limit())
+                      + (step.limit().isEmpty() || step.seconds() < 1
+                          ? ""
+                          : ", bounded by " + step.limit())
                       + (step.verdict().equals(Report.PASSED) && !step.message().isEmpty()
                           ? ". " + step.message()
                           : ""))
