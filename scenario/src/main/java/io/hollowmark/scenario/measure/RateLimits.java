@@ -40,6 +40,10 @@ public final class RateLimits {
           .put("node-lifecycle-controller", "the node lifecycle controller")
           .buildOrThrow();
 
+  /** kube-controller-manager gives these a multiple of its rate. */
+  private static final ImmutableMap<String, Integer> RATE_FACTORS =
+      ImmutableMap.of("garbage-collector-controller", 2, "namespace-controller", 20);
+
   /** A controller spends the rest of its requests on statuses and Events. */
   private static final double SHARE_FOR_PODS = 0.6;
 
@@ -98,7 +102,10 @@ public final class RateLimits {
       return names.stream()
           .findFirst()
           .filter(name -> podWritesPerSecond() >= share * rate.qps())
-          .map(name -> Limit.controllerRate(title(name), rate.qps()));
+          .map(
+              name ->
+                  Limit.controllerRate(
+                      title(name), rate.qps() * RATE_FACTORS.getOrDefault(name, 1)));
     }
     return names.stream()
         .flatMap(
