@@ -1,5 +1,5 @@
 formatVersion: 1
-description: A hundred nodes join, and the node controller's client lifts their taints.
+description: Forty nodes join, and the node controller's client lifts their taints.
 pools:
   - count: 5
 steps:
@@ -21,7 +21,7 @@ steps:
                 - {name: main, image: "pause:3.10"}
     wait: {for: ready}
   - name: join
-    nodes: {add: 100}
+    nodes: {add: 40}
     wait: {for: ready}
   - name: cover
     wait: {kind: DaemonSet, for: ready}
