@@ -68,7 +68,9 @@ final class ScalingPlan {
     // Replicas that do not work go first, since losing them costs no availability.
     Map<ReplicaSet, Integer> sizes = new LinkedHashMap<>();
     shrink(sets.old(), sizes, spare, ScalingPlan::available);
-    shrink(sets.old(), sizes, sets.sum(ScalingPlan::available) - floor, set -> 0);
+    // A set that has just been shrunk may still count the pods that it is about to delete.
+    int staying = sets.sum(set -> Math.min(size(set), available(set)));
+    shrink(sets.old(), sizes, staying - floor, set -> 0);
     return ImmutableMap.copyOf(sizes);
   }
 
