@@ -92,6 +92,25 @@
             </configuration>
           </execution>
           <execution>
+            <id>accessors</id>
+            <phase>process-sources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <classpathScope>compile</classpathScope>
+              <arguments>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>-cp</argument>
+                <classpath/>
+                <argument>src/build/GenerateAccessors.java</argument>
+                <argument>target/dependency/protoc-${protobuf.version}.exe.input</argument>
+                <argument>target/messages</argument>
+              </arguments>
+            </configuration>
+          </execution>
+          <execution>
             <id>descriptions</id>
             <phase>generate-resources</phase>
             <goals>
