@@ -18,7 +18,6 @@ import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.time.Times;
 import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Set;
@@ -198,7 +197,7 @@ public final class FromJson {
 
   private static Instant instant(JsonNode value, FieldPath path) {
     try {
-      return OffsetDateTime.parse(text(value, path)).toInstant();
+      return Times.parse(text(value, path));
     } catch (DateTimeException e) {
       throw new BadField(path, value + " is not an RFC 3339 time");
     }

@@ -51,9 +51,7 @@ public final class ToJson {
     return switch (shape.form()) {
       case STRUCT -> struct(message, shape, Json.object());
       case TIME ->
-          empty(message)
-              ? NullNode.getInstance()
-              : TextNode.valueOf(Times.instant((Time) message).toString());
+          empty(message) ? NullNode.getInstance() : TextNode.valueOf(Times.format((Time) message));
       case MICRO_TIME ->
           empty(message)
               ? NullNode.getInstance()
