@@ -33,17 +33,23 @@ public final class WatchCache {
   /** Holds an object's current version, so that an update changes no map. */
   private static final class Slot {
     Entry entry;
+    boolean sorted;
+    boolean removed;
 
     Slot(Entry entry) {
       this.entry = entry;
     }
   }
 
-  private final NavigableMap<String, Slot> entries = new TreeMap<>();
-
-  /** The same again: a search of the tree misses the processor's cache at every level. */
   private final Map<String, Slot> byKey = new LinkedHashMap<>();
 
+  /**
+   * Only lists need the order, and a search of this tree misses the processor's cache at every
+   * level. So new objects wait in {@link #unsorted} until one comes.
+   */
+  private final NavigableMap<String, Slot> sorted = new TreeMap<>();
+
+  private final List<Slot> unsorted = new ArrayList<>();
   private final Map<String, NavigableMap<String, Slot>> byNode = new LinkedHashMap<>();
   private final WatcherIndex watchers = new WatcherIndex();
   private final String resource;
@@ -62,7 +68,7 @@ public final class WatchCache {
   }
 
   public int size() {
-    return entries.size();
+    return byKey.size();
   }
 
   /** In key order. */
@@ -132,15 +138,18 @@ public final class WatchCache {
   void apply(Entry entry, boolean removal) {
     Slot slot = byKey.get(entry.key());
     Entry before = slot == null ? null : slot.entry;
-    if (slot != null && !removal && Objects.equals(node(slot.entry), node(entry))) {
-      slot.entry = entry;
-    } else {
-      if (before != null) {
-        unfile(before);
-      }
+    if (slot == null) {
       if (!removal) {
         file(entry);
       }
+    } else if (removal) {
+      unfile(slot);
+    } else if (Objects.equals(node(slot.entry), node(entry))) {
+      slot.entry = entry;
+    } else {
+      unfileByNode(slot);
+      slot.entry = entry;
+      fileByNode(slot);
     }
     StorageEvent change = new StorageEvent(before, entry, removal);
     history.add(change);
@@ -149,7 +158,8 @@ public final class WatchCache {
   }
 
   void replace(long revision, List<Entry> snapshot) {
-    entries.clear();
+    sorted.clear();
+    unsorted.clear();
     byKey.clear();
     byNode.clear();
     history = new History(resource, revision);
@@ -164,7 +174,9 @@ public final class WatchCache {
     String namespace = selection.namespace();
     Optional<String> name = selection.fields().pinned(SelectionPredicate.NAME);
     if (name.isPresent()
-        && (!namespace.isEmpty() || entries.isEmpty() || !entries.firstKey().contains("/"))) {
+        && (!namespace.isEmpty()
+            || byKey.isEmpty()
+            || !byKey.keySet().iterator().next().contains("/"))) {
       Entry only = get(ObjectMetas.key(namespace, name.get()));
       return only == null || only.key().compareTo(afterKey) <= 0 ? List.of() : List.of(only);
     }
@@ -173,7 +185,7 @@ public final class WatchCache {
             .fields()
             .pinned(SelectionPredicate.NODE)
             .map(node -> byNode.getOrDefault(node, Collections.emptyNavigableMap()))
-            .orElse(entries);
+            .orElseGet(this::inOrder);
     if (namespace.isEmpty()) {
       return current(pool.tailMap(afterKey, false));
     }
@@ -189,20 +201,45 @@ public final class WatchCache {
 
   private void file(Entry entry) {
     Slot slot = new Slot(entry);
-    entries.put(entry.key(), slot);
     byKey.put(entry.key(), slot);
-    String node = node(entry);
+    unsorted.add(slot);
+    fileByNode(slot);
+  }
+
+  private void unfile(Slot slot) {
+    byKey.remove(slot.entry.key());
+    if (slot.sorted) {
+      sorted.remove(slot.entry.key());
+    }
+    slot.removed = true;
+    if (unsorted.size() > 2 * byKey.size()) {
+      unsorted.removeIf(each -> each.removed);
+    }
+    unfileByNode(slot);
+  }
+
+  private void fileByNode(Slot slot) {
+    String node = node(slot.entry);
     if (node != null) {
-      byNode.computeIfAbsent(node, unused -> new TreeMap<>()).put(entry.key(), slot);
+      byNode.computeIfAbsent(node, unused -> new TreeMap<>()).put(slot.entry.key(), slot);
     }
   }
 
-  private void unfile(Entry entry) {
-    entries.remove(entry.key());
-    byKey.remove(entry.key());
+  private void unfileByNode(Slot slot) {
     byNode.computeIfPresent(
-        node(entry),
-        (node, filed) -> filed.remove(entry.key()) != null && filed.isEmpty() ? null : filed);
+        node(slot.entry),
+        (node, filed) -> filed.remove(slot.entry.key()) != null && filed.isEmpty() ? null : filed);
+  }
+
+  private NavigableMap<String, Slot> inOrder() {
+    for (Slot slot : unsorted) {
+      if (!slot.removed) {
+        slot.sorted = true;
+        sorted.put(slot.entry.key(), slot);
+      }
+    }
+    unsorted.clear();
+    return sorted;
   }
 
   private static @Nullable String node(Entry entry) {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -81,6 +82,26 @@ class WatchCacheTest {
                   || watcher.selection.matches(change.after());
       assertThat(watcher.changes.stream().filter(selected).toList())
           .isEqualTo(cache.changesAfter(start).stream().filter(selected).toList());
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3})
+  void listIsInKeyOrderHoweverManyWritesCameSinceTheLast(int seed) {
+    Random random = new Random(seed);
+    List<String> keys =
+        NAMESPACES.stream()
+            .flatMap(namespace -> Stream.of(0, 1, 2, 3).map(i -> namespace + "/p" + i))
+            .sorted()
+            .toList();
+
+    for (int list = 0; list < 30; list++) {
+      for (int writes = random.nextInt(60); writes > 0; writes--) {
+        writeAny(random);
+      }
+
+      assertThat(cache.select(SelectionPredicate.in("")))
+          .isEqualTo(keys.stream().map(cache::get).filter(Objects::nonNull).toList());
     }
   }
 
