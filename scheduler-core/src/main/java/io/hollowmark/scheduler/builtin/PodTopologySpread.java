@@ -129,7 +129,7 @@ final class PodTopologySpread implements Filter, Score {
           });
       Set<String> domains = new LinkedHashSet<>();
       for (NodeView node : cluster.nodes()) {
-        String domain = node.labels().get(rule.key());
+        String domain = node.label(rule.key());
         if (domain != null && !domains.contains(domain) && included.test(node)) {
           domains.add(domain);
           note(pods.count(domain));
@@ -145,7 +145,7 @@ final class PodTopologySpread implements Filter, Score {
     }
 
     Verdict check(NodeView node) {
-      String domain = node.labels().get(rule.key());
+      String domain = node.label(rule.key());
       if (domain == null) {
         return UNLABELLED;
       }

@@ -99,7 +99,7 @@ record SpreadConstraint(
 
   static boolean hasAllKeys(NodeView node, List<SpreadConstraint> rules) {
     for (SpreadConstraint rule : rules) {
-      if (!node.labels().containsKey(rule.key)) {
+      if (node.label(rule.key) == null) {
         return false;
       }
     }

@@ -1,5 +1,6 @@
 package io.hollowmark.scheduler.builtin;
 
+import com.google.common.base.Strings;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
@@ -58,7 +59,7 @@ final class SpreadScorer implements Score.Scorer {
               if (perNode) {
                 pods.add(node, count);
               } else if (ranked(node) && rule.includes(node)) {
-                pods.add(node.labels().getOrDefault(rule.key(), ""), count);
+                pods.add(Strings.nullToEmpty(node.label(rule.key())), count);
               }
             });
       }
@@ -80,7 +81,7 @@ final class SpreadScorer implements Score.Scorer {
     double crowding = 0;
     for (int i = 0; i < tallies.size(); i++) {
       Tally tally = tallies.get(i);
-      String domain = node.labels().get(tally.rule().key());
+      String domain = node.label(tally.rule().key());
       if (domain != null) {
         int pods = tally.pods().count(tally.perNode() ? node : domain);
         crowding += (pods == 0 ? 0 : pods * tally.weight().get()) + (tally.rule().maxSkew() - 1);
@@ -110,7 +111,7 @@ final class SpreadScorer implements Score.Scorer {
 
   private static int domains(List<NodeView> nodes, String key) {
     Set<String> values = new LinkedHashSet<>();
-    nodes.forEach(node -> values.add(node.labels().getOrDefault(key, "")));
+    nodes.forEach(node -> values.add(Strings.nullToEmpty(node.label(key))));
     return values.size();
   }
 }

@@ -5,6 +5,7 @@ import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.kube.placement.Amounts;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node with the pods placed there. A filter may be shown a supposed one: with nominated pods
@@ -14,6 +15,13 @@ public interface NodeView {
   String name();
 
   Map<String, String> labels();
+
+  /**
+   * One of its {@link #labels}, or null. The hostname and the zone are cheaper to reach this way.
+   */
+  default @Nullable String label(String key) {
+    return labels().get(key);
+  }
 
   /** Its labels, annotations, taints, {@code unschedulable}, capacity, allocatable and images. */
   Node node();

@@ -15,12 +15,15 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One node and its pods. It outlasts its Node object while pods name it, since the two arrive by
  * different watches.
  */
 public final class CachedNode implements NodeView {
+  private static final String HOSTNAME = "kubernetes.io/hostname";
+  private static final String ZONE = "topology.kubernetes.io/zone";
   private static final Interner<Amounts> SIZES = Interners.newWeakInterner();
 
   private final String name;
@@ -34,6 +37,8 @@ public final class CachedNode implements NodeView {
   // in this object, or in one that nodes share.
   private NodeSpec spec = NodeSpec.getDefaultInstance();
   private Amounts allocatable = Amounts.NONE;
+  private @Nullable String hostname;
+  private @Nullable String zone;
   private int podCount;
   private long milliCpu;
   private long memory;
@@ -107,6 +112,8 @@ public final class CachedNode implements NodeView {
         .getLabelsMap()
         .forEach((key, value) -> shared.put(key.intern(), value.intern()));
     labels = ImmutableMap.copyOf(shared);
+    hostname = labels.get(HOSTNAME);
+    zone = labels.get(ZONE);
     allocatable = SIZES.intern(Amounts.of(current.getStatus().getAllocatableMap()));
   }
 
@@ -155,6 +162,11 @@ public final class CachedNode implements NodeView {
   @Override
   public Map<String, String> labels() {
     return labels;
+  }
+
+  @Override
+  public @Nullable String label(String key) {
+    return key.equals(HOSTNAME) ? hostname : key.equals(ZONE) ? zone : labels.get(key);
   }
 
   @Override
