@@ -85,6 +85,10 @@ public final class ApiServer implements AutoCloseable {
     this.loop = loop;
     this.store = store;
     CertificateAuthority authority = config.authority();
+    if (config.listening() != null) {
+      // The first signature takes as long as all that follows.
+      loop.execute(() -> loop.offload(authority.identity()::certificate));
+    }
     RandomGenerator random = environment.random("apiserver");
     ServiceAllocator addresses = new ServiceAllocator(store, loop, random);
     RequestPipeline pipeline =

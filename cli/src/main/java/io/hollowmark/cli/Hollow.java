@@ -9,6 +9,7 @@ import io.hollowmark.runtime.MainThread;
 import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.runtime.loop.Interrupted;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.slf4j.LoggerFactory;
@@ -22,38 +23,57 @@ import picocli.CommandLine.Command;
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = Hollow.Version.class,
     sortOptions = false,
-    description = "Emulates a Kubernetes cluster with hollow nodes, and explains stalled rollouts.",
-    subcommands = {
-      RehearseCommand.class,
-      SnapshotCommand.class,
-      RunCommand.class,
-      ScenariosCommand.class,
-      ExplainCommand.class,
-      CompareCommand.class,
-      UpCommand.class,
-      NodesCommand.class,
-      SchedulerCommand.class,
-      ControllersCommand.class,
-      ApiServerCommand.class,
-      ProxyCommand.class,
-      CleanupCommand.class,
-      CompletionCommand.class,
-    })
+    description = "Emulates a Kubernetes cluster with hollow nodes, and explains stalled rollouts.")
 public final class Hollow {
   static final int PASSED = 0;
   static final int FAILED = 1;
   static final int BAD_INPUT = 2;
   static final int CANNOT_RUN = 3;
 
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          RehearseCommand.class,
+          SnapshotCommand.class,
+          RunCommand.class,
+          ScenariosCommand.class,
+          ExplainCommand.class,
+          CompareCommand.class,
+          UpCommand.class,
+          NodesCommand.class,
+          SchedulerCommand.class,
+          ControllersCommand.class,
+          ApiServerCommand.class,
+          ProxyCommand.class,
+          CleanupCommand.class,
+          CompletionCommand.class);
+
   private Hollow() {}
 
   public static void main(String[] args) {
-    MainThread.run(() -> commandLine().execute(args), CANNOT_RUN);
+    MainThread.run(() -> commandLine(commandsFor(args)).execute(args), CANNOT_RUN);
   }
 
   static CommandLine commandLine() {
-    return new CommandLine(new Hollow())
-        .setCaseInsensitiveEnumValuesAllowed(true)
+    return commandLine(COMMANDS);
+  }
+
+  /** Reading the options of every command takes a tenth of a small cluster's start. */
+  private static List<Class<?>> commandsFor(String[] args) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                command ->
+                    args.length > 0
+                        && command != CompletionCommand.class
+                        && command.getAnnotation(Command.class).name().equals(args[0]))
+            .toList();
+    return named.isEmpty() ? COMMANDS : named;
+  }
+
+  private static CommandLine commandLine(List<Class<?>> commands) {
+    CommandLine root = new CommandLine(new Hollow());
+    commands.forEach(root::addSubcommand);
+    return root.setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .setUsageHelpAutoWidth(true)
         .registerConverter(Duration.class, parsedBy(GoDuration::parse))

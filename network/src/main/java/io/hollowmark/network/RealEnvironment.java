@@ -126,6 +126,8 @@ public final class RealEnvironment implements Environment {
   private synchronized EventLoops loops() {
     if (loops == null) {
       loops = new EventLoops(threads);
+      // Loading BoringSSL takes a while, and a server has other things to prepare meanwhile.
+      loops.vertx().executeBlocking(RealEnvironment::tlsEngine, false);
     }
     return loops;
   }

@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A scenario as it is written, bundled or the user's own. */
 public final class ScenarioFile {
@@ -65,7 +66,7 @@ public final class ScenarioFile {
 
   /** A bundled scenario's name wins over a file of that name; {@code ./NAME} means the file. */
   public static ScenarioFile open(String nameOrPath) {
-    if (bundledNames().contains(nameOrPath)) {
+    if (bundled(nameOrPath) != null) {
       return new ScenarioFile(
           nameOrPath, YamlFile.parse(nameOrPath + SUFFIX, bundledText(nameOrPath)), Path.of(""));
     }
@@ -86,16 +87,22 @@ public final class ScenarioFile {
   }
 
   public static String bundledText(String name) {
-    if (!bundledNames().contains(name)) {
+    URL file = bundled(name);
+    if (file == null) {
       throw new BadInput(
           "no bundled scenario \"" + name + "\" " + Suggestions.hint(name, bundledNames()));
     }
     try {
-      return Resources.toString(
-          Resources.getResource(ScenarioFile.class, "/" + BUNDLED + name + SUFFIX), UTF_8);
+      return Resources.toString(file, UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static @Nullable URL bundled(String name) {
+    return name.matches("[\\w-]+")
+        ? ScenarioFile.class.getResource("/" + BUNDLED + name + SUFFIX)
+        : null;
   }
 
   /** The JSON Schema of the format. */
