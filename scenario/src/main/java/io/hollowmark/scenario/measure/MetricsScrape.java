@@ -30,6 +30,7 @@ record MetricsScrape(
   private static final String BUCKET = "apiserver_request_duration_seconds_bucket{";
   private static final String SLI_BUCKET = "apiserver_request_sli_duration_seconds_bucket{";
   private static final String TOTAL = "apiserver_request_total{";
+  private static final String BOUND = ",le=\"";
   static final Set<String> WRITES = ImmutableSet.of("POST", "PUT", "PATCH", "APPLY", "DELETE");
   private static final Pattern LABEL = Pattern.compile("(\\w+)=\"((?:[^\"\\\\]++|\\\\.)*+)\"");
 
@@ -38,32 +39,30 @@ record MetricsScrape(
     Map<Series, HistogramBuckets> sliDurations = new LinkedHashMap<>();
     Map<String, Double> process = new LinkedHashMap<>();
     Map<String, Double> writes = new LinkedHashMap<>();
+    String previous = "";
+    Series series = new Series("", "", "");
     for (String line : text.lines().toList()) {
       if (line.startsWith(BUCKET) || line.startsWith(SLI_BUCKET) || line.startsWith(TOTAL)) {
-        Map<String, String> labels =
-            LABEL
-                .matcher(line)
-                .results()
-                .collect(
-                    toImmutableMap(
-                        label -> label.group(1),
-                        label -> label.group(2),
-                        (first, second) -> first));
-        String resource = labels.getOrDefault("resource", "");
-        String subresource = labels.getOrDefault("subresource", "");
-        Series series =
-            new Series(
-                labels.getOrDefault("verb", ""),
-                subresource.isEmpty() ? resource : resource + "/" + subresource,
-                labels.getOrDefault("scope", ""));
+        // The buckets of a series follow each other, and differ only in their last label.
+        int bound = line.lastIndexOf(BOUND);
+        String labels = line.substring(0, bound < 0 ? line.length() : bound);
+        if (!labels.equals(previous)) {
+          series = seriesOf(labels);
+          previous = labels;
+        }
         if (line.startsWith(TOTAL) && WRITES.contains(series.verb())) {
           writes.merge(series.resource(), value(line), Double::sum);
-        } else if (!line.startsWith(TOTAL) && !resource.isEmpty()) {
+        } else if (!line.startsWith(TOTAL)
+            && bound >= 0
+            && !series.resource().isEmpty()
+            && !series.resource().startsWith("/")) {
           (line.startsWith(BUCKET) ? durations : sliDurations)
               .computeIfAbsent(series, unused -> new HistogramBuckets())
               .cumulative()
               .merge(
-                  Double.parseDouble(labels.getOrDefault("le", "+Inf").replace("Inf", "Infinity")),
+                  Double.parseDouble(
+                      line.substring(bound + BOUND.length(), line.lastIndexOf('"'))
+                          .replace("Inf", "Infinity")),
                   value(line),
                   Double::sum);
         }
@@ -78,6 +77,22 @@ record MetricsScrape(
         writes,
         process.getOrDefault("process_start_time_seconds", 0.0),
         process.getOrDefault("process_cpu_seconds_total", 0.0));
+  }
+
+  private static Series seriesOf(String line) {
+    Map<String, String> labels =
+        LABEL
+            .matcher(line)
+            .results()
+            .collect(
+                toImmutableMap(
+                    label -> label.group(1), label -> label.group(2), (first, second) -> first));
+    String resource = labels.getOrDefault("resource", "");
+    String subresource = labels.getOrDefault("subresource", "");
+    return new Series(
+        labels.getOrDefault("verb", ""),
+        subresource.isEmpty() ? resource : resource + "/" + subresource,
+        labels.getOrDefault("scope", ""));
   }
 
   /**
