@@ -19,6 +19,7 @@ import java.util.function.Consumer;
 final class LeanBenchmark implements Benchmark {
   private static final int NODES = 1000;
   private static final int PODS = 10_000;
+  private static final String WATCH = "verb=\"WATCH\"";
   private static final Duration SETTLING = Duration.ofSeconds(10);
 
   /** Three mean Lease periods. */
@@ -65,7 +66,7 @@ final class LeanBenchmark implements Benchmark {
             "Their CPU when idle", Row.figure(idle / NODES, "ms a node-minute"), "KWOK 4 ms"));
 
     double cpu = Usage.cpuMillis(nodes);
-    double requests = podRequests(client);
+    List<String> before = podRequests(client);
     BoundPods.run(client, PODS, NODES);
     rows.accept(
         Row.ratio(
@@ -75,15 +76,21 @@ final class LeanBenchmark implements Benchmark {
             2.9,
             "ms",
             1));
+    List<String> after = podRequests(client);
     rows.accept(
         Row.ratio(
-            "Their requests a pod", (podRequests(client) - requests) / PODS, "KWOK", 1, "", 1));
+            "Their requests a pod", (sum(after, "") - sum(before, "")) / PODS, "KWOK", 1, "", 1));
+    rows.accept(
+        Row.noted(
+            "Of those requests, watches that ended and were opened again",
+            Row.figure(sum(after, WATCH) - sum(before, WATCH), "in all"),
+            ""));
     rows.accept(
         Row.noted("Their peak RSS", Row.figure(Usage.peakRssMegabytes(nodes), "MB"), "KWOK 51 MB"));
   }
 
   /** As the server counts them, without this benchmark's own creations and lists. */
-  private static double podRequests(ApiClient client) {
+  private static List<String> podRequests(ApiClient client) {
     return client
         .loop()
         .await(() -> client.send(Call.path("/metrics")))
@@ -94,6 +101,12 @@ final class LeanBenchmark implements Benchmark {
             line ->
                 line.startsWith("apiserver_request_total{") && line.contains("resource=\"pods\""))
         .filter(line -> !line.contains("verb=\"POST\"") && !line.contains("verb=\"LIST\""))
+        .toList();
+  }
+
+  private static double sum(List<String> series, String label) {
+    return series.stream()
+        .filter(line -> line.contains(label))
         .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
         .sum();
   }
