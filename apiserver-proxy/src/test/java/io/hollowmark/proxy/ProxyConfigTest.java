@@ -3,8 +3,6 @@ package io.hollowmark.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.common.collect.ImmutableListMultimap;
-import com.google.common.collect.ListMultimap;
 import com.google.protobuf.ByteString;
 import io.hollowmark.apiserver.request.Reply;
 import io.hollowmark.apiserver.request.RequestInfo;
@@ -17,6 +15,7 @@ import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Envelope;
+import io.hollowmark.runtime.http.Parameters;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import java.io.IOException;
 import java.net.URI;
@@ -93,9 +92,8 @@ class ProxyConfigTest {
 
   @Test
   void namespaceObjectIsRoutedByItsOwnNameWhereverTheRequestHasIt() {
-    ListMultimap<String, String> none = ImmutableListMultimap.of();
-    ListMultimap<String, String> selector =
-        ImmutableListMultimap.of("fieldSelector", "metadata.name=zeta");
+    Parameters none = Parameters.parse("");
+    Parameters selector = Parameters.parse("fieldSelector=metadata.name%3Dzeta");
     RequestAttributes create =
         RequestAttributes.of(
             "u", new RequestInfo(Call.Verb.POST, "", "", "v1", "", "namespaces", "", "", none));

@@ -67,14 +67,14 @@ final class HealthChecks {
             .filter(check -> endpoint.equals("readyz") || !ONLY_READINESS.contains(check))
             .toList();
     if (parts.size() == 1) {
-      List<String> excluded = request.params().get("exclude");
+      List<String> excluded = request.params().all("exclude");
       storeAnswers(checks.stream().filter(check -> !excluded.contains(check)).toList())
           .onSuccess(
               healthy ->
                   send(
                       reply,
                       healthy,
-                      healthy && !request.params().containsKey("verbose")
+                      healthy && !request.params().has("verbose")
                           ? "ok"
                           : lines(checks, excluded, healthy)
                               + endpoint

@@ -149,7 +149,7 @@ final class KubeletEndpoints {
                 new Request(
                     request.method(),
                     request.uri(),
-                    Headers.of(NODE_HEADER, name).with(request.headers().entries()),
+                    Headers.of(NODE_HEADER, name).with(request.headers()),
                     Body.of(ByteString.EMPTY),
                     null),
                 response);

@@ -14,6 +14,7 @@ import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.kube.wire.Envelope;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.wire.ToJson;
+import io.hollowmark.runtime.http.Headers;
 import io.hollowmark.runtime.http.Payload;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,9 @@ public final class Call {
       UrlEscapers.urlPathSegmentEscaper();
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(70);
   private static final String JSON = "application/json";
+  private static final Headers ACCEPT_JSON = Headers.of("accept", JSON + ", */*");
+  private static final Headers ACCEPT_PROTOBUF =
+      Headers.of("accept", Envelope.CONTENT_TYPE + "," + JSON);
 
   private final Verb verb;
   private final boolean protobuf;
@@ -65,15 +69,15 @@ public final class Call {
 
   /** A call on a collection if the name is empty, and across namespaces if the namespace is. */
   public static Call to(Verb verb, Kind<?> kind, String namespace, String name) {
-    String place =
-        kind.namespaced() && !namespace.isEmpty() ? "/namespaces/" + SEGMENT.escape(namespace) : "";
-    String path =
-        kind.root()
-            + place
-            + "/"
-            + kind.plural()
-            + (name.isEmpty() ? "" : "/" + SEGMENT.escape(name));
-    return new Call(verb, path, kind.plural(), kind.typed());
+    StringBuilder path = new StringBuilder(128).append(kind.root());
+    if (kind.namespaced() && !namespace.isEmpty()) {
+      path.append("/namespaces/").append(SEGMENT.escape(namespace));
+    }
+    path.append('/').append(kind.plural());
+    if (!name.isEmpty()) {
+      path.append('/').append(SEGMENT.escape(name));
+    }
+    return new Call(verb, path.toString(), kind.plural(), kind.typed());
   }
 
   public static Call to(Verb verb, Kind<?> kind, ObjectMeta object) {
@@ -175,12 +179,10 @@ public final class Call {
     return uri;
   }
 
-  public String accept() {
-    return protobuf ? Envelope.CONTENT_TYPE + "," + JSON : JSON + ", */*";
-  }
-
-  public @Nullable String contentType() {
-    return contentType;
+  /** What it accepts, and what its body is. */
+  Headers headers() {
+    Headers accept = protobuf ? ACCEPT_PROTOBUF : ACCEPT_JSON;
+    return contentType == null ? accept : accept.with("content-type", contentType);
   }
 
   public Duration allowedTime() {

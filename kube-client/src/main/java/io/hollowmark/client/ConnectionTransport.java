@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeoutException;
 
 /**
@@ -96,12 +95,7 @@ final class ConnectionTransport implements Transport {
                     exchange.cancel();
                     abort(new TimeoutException("no answer within " + GoDuration.format(allowed)));
                   });
-      Map.Entry<String, String> accept = Map.entry("accept", call.accept());
-      Headers all =
-          common.with(
-              call.contentType() == null
-                  ? List.of(accept)
-                  : List.of(accept, Map.entry("content-type", call.contentType())));
+      Headers all = common.with(call.headers());
       exchange =
           connection.handle(
               new Request(call.verb().method(), call.uri(), all, call.payload(), null), this);

@@ -1,12 +1,10 @@
 package io.hollowmark.apiserver.admission;
 
 import static io.hollowmark.runtime.loop.Future.succeededFuture;
-import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Sets;
 import com.google.protobuf.Message;
 import io.hollowmark.apiserver.admission.AdmissionRequest.Operation;
 import io.hollowmark.apiserver.authorization.Attributes;
@@ -33,6 +31,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Confines a node's writes to its own Node, Lease and pods. */
@@ -199,20 +199,26 @@ public final class NodeRestriction implements AdmissionPlugin {
 
   /** The changed labels that are Kubernetes' own and not a kubelet's, joined by commas. */
   private static String forbiddenLabels(Map<String, String> before, Map<String, String> after) {
-    return before.equals(after)
-        ? ""
-        : Sets.union(before.keySet(), after.keySet()).stream()
-            .filter(
-                key ->
-                    !Objects.equals(before.get(key), after.get(key))
-                        && !KUBELET_LABELS.contains(key))
-            .filter(
-                key ->
-                    (inDomain(key, "kubernetes.io") || inDomain(key, "k8s.io"))
-                        && !inDomain(key, "kubelet.kubernetes.io")
-                        && !inDomain(key, "node.kubernetes.io"))
-            .sorted()
-            .collect(joining(", "));
+    if (before.equals(after)) {
+      return "";
+    }
+    SortedSet<String> forbidden = new TreeSet<>();
+    for (Map<String, String> labels : List.of(before, after)) {
+      for (String key : labels.keySet()) {
+        if (!KUBELET_LABELS.contains(key)
+            && !Objects.equals(before.get(key), after.get(key))
+            && reserved(key)) {
+          forbidden.add(key);
+        }
+      }
+    }
+    return String.join(", ", forbidden);
+  }
+
+  private static boolean reserved(String label) {
+    return (inDomain(label, "kubernetes.io") || inDomain(label, "k8s.io"))
+        && !inDomain(label, "kubelet.kubernetes.io")
+        && !inDomain(label, "node.kubernetes.io");
   }
 
   private static boolean inDomain(String label, String domain) {

@@ -23,10 +23,8 @@ public final class Impersonation {
   public static User actingUser(User sender, Request request, Authorizer authorizer) {
     String name = Strings.nullToEmpty(request.header("impersonate-user"));
     if (name.isEmpty()) {
-      for (Map.Entry<String, String> header : request.headers().entries()) {
-        if (header.getKey().startsWith("impersonate-") && !header.getValue().isEmpty()) {
-          throw new BadInput("a group, uid or extra cannot be impersonated without a user");
-        }
+      if (request.headers().anyStartsWith("impersonate-")) {
+        throw new BadInput("a group, uid or extra cannot be impersonated without a user");
       }
       return sender;
     }

@@ -143,7 +143,7 @@ public final class KubeletProxy {
   /** The query of an exec, by a kubelet's names. */
   private static String streams(RequestInfo request) {
     Call query = Call.path("");
-    request.params().get("command").forEach(word -> query.param("command", word));
+    request.params().all("command").forEach(word -> query.param("command", word));
     ImmutableMap.of("stdout", "output", "stderr", "error", "tty", "tty")
         .forEach((ours, theirs) -> query.param(theirs, request.flag(ours) ? "1" : ""));
     return query.uri();

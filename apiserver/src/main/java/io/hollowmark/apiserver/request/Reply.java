@@ -112,7 +112,7 @@ public final class Reply implements Exchange {
     if (cancelled) {
       left.run();
     } else {
-      response.begin(code, headers.with(its.entries()));
+      response.begin(code, headers.with(its));
     }
   }
 
@@ -165,7 +165,7 @@ public final class Reply implements Exchange {
       }
       response.send(
           code,
-          headers.entries().isEmpty() ? PROTOBUF : headers.with(PROTOBUF.entries()),
+          headers.with(PROTOBUF),
           Payload.lazy(
               Envelope.size(kind, bytes.size()),
               decoded,

@@ -3,14 +3,14 @@ package io.hollowmark.apiserver.request;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.ListMultimap;
 import com.google.common.primitives.Longs;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.runtime.http.Parameters;
 import io.hollowmark.runtime.http.Request;
 import java.net.URLDecoder;
 import java.util.ArrayList;
@@ -32,7 +32,7 @@ public record RequestInfo(
     String resource,
     String name,
     String subresource,
-    ListMultimap<String, String> params) {
+    Parameters params) {
   private static final Set<String> PUBLIC_PATHS =
       ImmutableSet.of("/healthz", "/livez", "/readyz", "/version", "/version/");
   private static final Set<String> NAMESPACE_SUBRESOURCES = ImmutableSet.of("status", "finalize");
@@ -45,16 +45,8 @@ public record RequestInfo(
     }
   }
 
-  private static RequestInfo parse(
-      String method, String path, ListMultimap<String, String> params) {
-    List<String> parts = new ArrayList<>(8);
-    boolean escaped = path.indexOf('%') >= 0;
-    for (String part : path.split("/", -1)) {
-      if (part.isEmpty()) {
-        continue;
-      }
-      parts.add(!escaped ? part : URLDecoder.decode(part.replace("+", "%2B"), UTF_8));
-    }
+  private static RequestInfo parse(String method, String path, Parameters params) {
+    List<String> parts = segments(path);
     int at =
         parts.isEmpty()
             ? 0
@@ -88,9 +80,23 @@ public record RequestInfo(
         verb, path, group, version, namespace, parts.get(at), name, subresource, params);
   }
 
+  private static List<String> segments(String path) {
+    List<String> segments = new ArrayList<>(8);
+    boolean escaped = path.indexOf('%') >= 0;
+    for (int start = 0, end; start < path.length(); start = end + 1) {
+      int slash = path.indexOf('/', start);
+      end = slash < 0 ? path.length() : slash;
+      if (end > start) {
+        String segment = path.substring(start, end);
+        segments.add(escaped ? URLDecoder.decode(segment.replace("+", "%2B"), UTF_8) : segment);
+      }
+    }
+    return segments;
+  }
+
   /** Whether a caller without credentials may ask for it. */
   public boolean isPublic() {
-    return isPublic(path);
+    return resource.isEmpty() && isPublic(path);
   }
 
   public static boolean isPublic(String path) {
@@ -119,8 +125,7 @@ public record RequestInfo(
 
   /** Empty if the parameter is absent. */
   public String param(String key) {
-    List<String> values = params.isEmpty() ? List.of() : params.get(key);
-    return values.isEmpty() ? "" : values.get(0);
+    return Strings.nullToEmpty(params.first(key));
   }
 
   public boolean flag(String key) {
@@ -154,8 +159,8 @@ public record RequestInfo(
     return verb != Verb.DELETECOLLECTION && param("fieldSelector").contains("metadata.name=");
   }
 
-  private static boolean flag(ListMultimap<String, String> params, String key) {
-    String value = Iterables.getFirst(params.get(key), null);
+  private static boolean flag(Parameters params, String key) {
+    String value = params.first(key);
     return value != null && !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
   }
 

@@ -81,7 +81,7 @@ public final class WriteRequest {
 
   private void checkOptions() {
     FieldErrors errors = new FieldErrors();
-    target.params().get("dryRun").forEach(value -> errors.at("dryRun").oneOf(value, "All"));
+    target.params().all("dryRun").forEach(value -> errors.at("dryRun").oneOf(value, "All"));
     errors
         .at("fieldValidation")
         .oneOf(target.param("fieldValidation"), "", "Ignore", "Strict", "Warn");
@@ -91,7 +91,7 @@ public final class WriteRequest {
     if (applies() && target.param("fieldManager").isEmpty()) {
       errors.at("fieldManager").required("is required for apply patch");
     }
-    if (target.verb() == Call.Verb.PATCH && !applies() && target.params().containsKey("force")) {
+    if (target.verb() == Call.Verb.PATCH && !applies() && target.params().has("force")) {
       errors.at("force").forbidden("may not be specified for non-apply patch");
     }
     if (!errors.isEmpty()) {
@@ -112,7 +112,7 @@ public final class WriteRequest {
   }
 
   public boolean dryRun() {
-    return target.params().containsKey("dryRun");
+    return target.params().has("dryRun");
   }
 
   WriteOptions options() {
@@ -142,7 +142,7 @@ public final class WriteRequest {
     boolean wanted =
         FieldManager.tracked(after)
             || (before == null
-                ? target.params().containsKey("fieldManager")
+                ? target.params().has("fieldManager")
                 : FieldManager.tracked(before));
     return wanted ? fieldManager(resource, now).recorded(before, after) : after;
   }
@@ -241,7 +241,7 @@ public final class WriteRequest {
       return object(Kinds.DELETE_OPTIONS);
     }
     DeleteOptions.Builder options =
-        DeleteOptions.newBuilder().addAllDryRun(target.params().get("dryRun"));
+        DeleteOptions.newBuilder().addAllDryRun(target.params().all("dryRun"));
     if (!target.param("gracePeriodSeconds").isEmpty()) {
       options.setGracePeriodSeconds(target.number("gracePeriodSeconds", 0));
     }

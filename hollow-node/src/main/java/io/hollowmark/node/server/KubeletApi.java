@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
@@ -21,6 +20,7 @@ import io.hollowmark.node.pod.PodLookup;
 import io.hollowmark.node.usage.Workloads;
 import io.hollowmark.runtime.http.Exchange;
 import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Parameters;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.RequestHandler;
 import io.hollowmark.runtime.http.ResponseWriter;
@@ -97,7 +97,7 @@ public final class KubeletApi implements RequestHandler {
     if (!request.method().equals("GET")) {
       throw new ApiException(405, "MethodNotAllowed", "405: Method Not Allowed");
     }
-    ListMultimap<String, String> query = parameters(request);
+    Parameters query = parameters(request);
     if (first.equals("containerLogs") && path.size() == 4) {
       LogOptions options = LogOptions.parse(query, loop.now());
       return pods.log(path.get(1), path.get(2), path.get(3), options.previous())
@@ -108,7 +108,7 @@ public final class KubeletApi implements RequestHandler {
           answer.send(200, TEXT, ByteString.copyFromUtf8("ok"));
       case "pods" -> pods.readAll().compose(all -> answer.json(podList(all)));
       case "stats/summary" ->
-          sample(query.get("pod")).compose(sample -> answer.json(StatsSummary.of(sample)));
+          sample(query.all("pod")).compose(sample -> answer.json(StatsSummary.of(sample)));
       case "metrics/resource" ->
           sample(List.of())
               .compose(
@@ -143,7 +143,7 @@ public final class KubeletApi implements RequestHandler {
                     pods.running(), uid -> uids.isEmpty() || uids.contains(uid), loop.now()));
   }
 
-  private static ListMultimap<String, String> parameters(Request request) {
+  private static Parameters parameters(Request request) {
     try {
       return request.parameters();
     } catch (IllegalArgumentException e) {

@@ -1,9 +1,9 @@
 package io.hollowmark.node.server;
 
 import com.google.common.base.Ascii;
-import com.google.common.collect.ListMultimap;
 import com.google.common.primitives.Longs;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.runtime.http.Parameters;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -20,8 +20,8 @@ record LogOptions(
     Instant since,
     long tailLines,
     long limitBytes) {
-  static LogOptions parse(ListMultimap<String, String> query, Instant now) {
-    if (query.containsKey("sinceSeconds") && query.containsKey("sinceTime")) {
+  static LogOptions parse(Parameters query, Instant now) {
+    if (query.has("sinceSeconds") && query.has("sinceTime")) {
       throw new BadInput("at most one of sinceTime or sinceSeconds may be specified");
     }
     long seconds = Math.min(number(query, "sinceSeconds", 1), now.getEpochSecond());
@@ -29,24 +29,22 @@ record LogOptions(
         flag(query, "follow"),
         flag(query, "previous"),
         flag(query, "timestamps"),
-        query.containsKey("sinceTime")
-            ? time(query.get("sinceTime").get(0))
-            : now.minusSeconds(seconds),
-        number(query, query.containsKey("tail") ? "tail" : "tailLines", 0),
+        query.has("sinceTime") ? time(query.all("sinceTime").get(0)) : now.minusSeconds(seconds),
+        number(query, query.has("tail") ? "tail" : "tailLines", 0),
         number(query, "limitBytes", 1));
   }
 
-  private static boolean flag(ListMultimap<String, String> query, String name) {
-    String value = query.containsKey(name) ? query.get(name).get(0) : "false";
+  private static boolean flag(Parameters query, String name) {
+    String value = query.has(name) ? query.all(name).get(0) : "false";
     return !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
   }
 
   /** As large as can be if it is not given. */
-  private static long number(ListMultimap<String, String> query, String name, long least) {
-    if (!query.containsKey(name)) {
+  private static long number(Parameters query, String name, long least) {
+    if (!query.has(name)) {
       return Long.MAX_VALUE;
     }
-    Long value = Longs.tryParse(query.get(name).get(0));
+    Long value = Longs.tryParse(query.all(name).get(0));
     if (value == null || value < least) {
       throw new BadInput(name + ": must be a whole number of " + least + " or more");
     }

@@ -4,13 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.ListMultimap;
 import com.google.protobuf.ByteString;
 import io.hollowmark.k8s.meta.v1.Status;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.wire.ToJson;
 import io.hollowmark.node.behaviour.ScriptedCommand;
 import io.hollowmark.runtime.http.Headers;
+import io.hollowmark.runtime.http.Parameters;
 import io.hollowmark.runtime.http.Request;
 import io.hollowmark.runtime.http.ResponseWriter;
 import java.util.ArrayList;
@@ -37,11 +37,8 @@ final class ScriptedExec {
    * @throws BadInput if the script has no answer, or the caller could not take one
    */
   static void answer(
-      List<ScriptedCommand> script,
-      Request request,
-      ListMultimap<String, String> query,
-      ResponseWriter response) {
-    String command = String.join(" ", query.get("command"));
+      List<ScriptedCommand> script, Request request, Parameters query, ResponseWriter response) {
+    String command = String.join(" ", query.all("command"));
     ScriptedCommand reply =
         script.stream()
             .filter(each -> each.command().matches(command))
@@ -62,10 +59,10 @@ final class ScriptedExec {
                     new BadInput(
                         "a hollow node runs no processes, and gives a scripted answer only over a WebSocket with one of "
                             + PROTOCOLS));
-    boolean terminal = query.containsEntry("tty", "1");
+    boolean terminal = query.all("tty").contains("1");
     List<String> messages = new ArrayList<>();
     // As from a kubelet, a first message without content says that the channels are open.
-    if (query.containsEntry("output", "1")) {
+    if (query.all("output").contains("1")) {
       messages.addAll(
           List.of(
               "" + STDOUT,
@@ -74,7 +71,7 @@ final class ScriptedExec {
                       ? (reply.stdout() + reply.stderr()).replace("\n", "\r\n")
                       : reply.stdout())));
     }
-    if (query.containsEntry("error", "1") && !terminal) {
+    if (query.all("error").contains("1") && !terminal) {
       messages.add(STDERR + reply.stderr());
     }
     messages.add(STATUS + status(reply.exitCode()).toString());

@@ -67,7 +67,9 @@ public record RequestSummary(Multiset<String> counts, List<JsonNode> patches) {
     Map<String, String> query =
         Maps.transformEntries(
             new TreeMap<>(
-                Maps.transformValues(sent.info().params().asMap(), Iterables::getOnlyElement)),
+                Maps.toMap(
+                    sent.info().params().names(),
+                    name -> Iterables.getOnlyElement(sent.info().params().all(name)))),
             (name, value) ->
                 switch (name) {
                   case "timeout" -> sent.verb().equals("watch") ? "T" : value;

@@ -9,9 +9,12 @@ public final class Nodes {
   private Nodes() {}
 
   public static Optional<NodeCondition> condition(Node node, String type) {
-    return node.getStatus().getConditionsList().stream()
-        .filter(condition -> condition.getType().equals(type))
-        .findFirst();
+    for (NodeCondition condition : node.getStatus().getConditionsList()) {
+      if (condition.getType().equals(type)) {
+        return Optional.of(condition);
+      }
+    }
+    return Optional.empty();
   }
 
   /** Empty for a node in no zone. */

@@ -5,9 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
-import io.hollowmark.k8s.coordination.v1.Lease;
-import io.hollowmark.k8s.core.v1.Event;
-import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
@@ -23,32 +20,16 @@ public final class ObjectMetas {
   private ObjectMetas() {}
 
   public static ObjectMeta of(Message object) {
-    // The kinds that are written most skip reflection.
-    if (object instanceof Pod pod) {
-      return pod.getMetadata();
-    }
-    if (object instanceof Lease lease) {
-      return lease.getMetadata();
-    }
-    if (object instanceof Event event) {
-      return event.getMetadata();
-    }
-    return object instanceof Node node
-        ? node.getMetadata()
+    return object instanceof Pod pod
+        ? pod.getMetadata()
         : (ObjectMeta) object.getField(field(object));
   }
 
   @SuppressWarnings("unchecked") // A message's builder builds its own class.
   public static <T extends Message> T with(T object, ObjectMeta metadata) {
-    if (object instanceof Pod pod) {
-      return (T) pod.toBuilder().setMetadata(metadata).build();
-    }
-    if (object instanceof Lease lease) {
-      return (T) lease.toBuilder().setMetadata(metadata).build();
-    }
     return (T)
-        (object instanceof Event event
-            ? event.toBuilder().setMetadata(metadata).build()
+        (object instanceof Pod pod
+            ? pod.toBuilder().setMetadata(metadata).build()
             : object.toBuilder().setField(field(object), metadata).build());
   }
 

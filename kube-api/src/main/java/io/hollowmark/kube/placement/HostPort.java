@@ -1,9 +1,11 @@
 package io.hollowmark.kube.placement;
 
+import io.hollowmark.k8s.core.v1.Container;
+import io.hollowmark.k8s.core.v1.ContainerPort;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.kube.object.Pods;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A port that a pod holds on its node. */
 public record HostPort(String address, String protocol, int port) {
@@ -11,18 +13,28 @@ public record HostPort(String address, String protocol, int port) {
 
   /** Those of the app containers and sidecars. */
   public static List<HostPort> of(PodSpec pod) {
-    return Stream.concat(
-            pod.getInitContainersList().stream().filter(Pods::sidecar),
-            pod.getContainersList().stream())
-        .flatMap(container -> container.getPortsList().stream())
-        .filter(port -> port.getHostPort() > 0)
-        .map(
-            port ->
-                new HostPort(
-                    port.getHostIP().isEmpty() ? ANY : port.getHostIP(),
-                    port.getProtocol().isEmpty() ? "TCP" : port.getProtocol(),
-                    port.getHostPort()))
-        .toList();
+    List<HostPort> ports = new ArrayList<>(0);
+    for (Container init : pod.getInitContainersList()) {
+      if (Pods.sidecar(init)) {
+        addTo(ports, init);
+      }
+    }
+    for (Container container : pod.getContainersList()) {
+      addTo(ports, container);
+    }
+    return ports;
+  }
+
+  private static void addTo(List<HostPort> ports, Container container) {
+    for (ContainerPort port : container.getPortsList()) {
+      if (port.getHostPort() > 0) {
+        ports.add(
+            new HostPort(
+                port.getHostIP().isEmpty() ? ANY : port.getHostIP(),
+                port.getProtocol().isEmpty() ? "TCP" : port.getProtocol(),
+                port.getHostPort()));
+      }
+    }
   }
 
   public boolean clashesWith(HostPort other) {

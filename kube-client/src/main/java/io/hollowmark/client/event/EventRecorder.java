@@ -227,7 +227,7 @@ public final class EventRecorder {
     ObjectNode patch =
         Json.object()
             .put("count", event.getCount())
-            .put("lastTimestamp", Times.instant(event.getLastTimestamp()).toString())
+            .put("lastTimestamp", Times.format(event.getLastTimestamp()))
             .put("message", event.getMessage());
     return client
         .send(

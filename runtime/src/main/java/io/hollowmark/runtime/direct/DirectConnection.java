@@ -8,8 +8,6 @@ import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Identity;
 import io.hollowmark.runtime.pki.Subject;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +17,7 @@ final class DirectConnection implements Connection {
   final Duration oneWay;
   private final Supplier<@Nullable DirectServer> lookUp;
   private final @Nullable Identity identity;
-  private final Set<DirectExchange> open = new LinkedHashSet<>(4);
+  private final OpenCalls<DirectExchange> open = new OpenCalls<>();
   private @Nullable DirectServer verifiedBy;
   private @Nullable Subject peer;
   private boolean closed;
@@ -38,7 +36,7 @@ final class DirectConnection implements Connection {
   @Override
   public Exchange handle(Request request, ResponseWriter response) {
     DirectExchange exchange = new DirectExchange(this, response);
-    open.add(exchange);
+    open.add(exchange.place);
     DirectServer server = lookUp.get();
     if (closed || server == null) {
       exchange.failSoon(closed ? "the client is closed" : "Connection refused");
@@ -55,11 +53,7 @@ final class DirectConnection implements Connection {
   @Override
   public void close() {
     closed = true;
-    open.forEach(exchange -> exchange.failSoon("the client is closed"));
-  }
-
-  void forget(DirectExchange exchange) {
-    open.remove(exchange);
+    open.copy().forEach(exchange -> exchange.failSoon("the client is closed"));
   }
 
   /** Stands for the TLS handshake, once for each server. */

@@ -21,6 +21,7 @@ final class DirectExchange implements Exchange {
   /** How much of a stream may be on its way before the server's writer is full. */
   static final int WINDOW_BYTES = 4 << 20;
 
+  final OpenCalls.Place<DirectExchange> place = new OpenCalls.Place<>(this);
   private final DirectConnection connection;
   private final ResponseWriter caller;
   private @Nullable ServerEnd serverEnd;
@@ -74,7 +75,7 @@ final class DirectExchange implements Exchange {
       return false;
     }
     over = true;
-    connection.forget(this);
+    place.remove();
     return true;
   }
 
@@ -88,6 +89,7 @@ final class DirectExchange implements Exchange {
 
   /** What the server's handler writes to. Confined to the server's loop. */
   final class ServerEnd implements ResponseWriter {
+    final OpenCalls.Place<ServerEnd> place = new OpenCalls.Place<>(this);
     private final DirectServer server;
     private Exchange handling = Exchange.DONE;
     private long onItsWay;
@@ -173,7 +175,7 @@ final class DirectExchange implements Exchange {
     private void callerLeft() {
       if (!ended) {
         ended = true;
-        server.forget(this);
+        place.remove();
         handling.cancel();
       }
     }
@@ -189,7 +191,7 @@ final class DirectExchange implements Exchange {
     private void last(Runnable tell) {
       if (!ended) {
         ended = true;
-        server.forget(this);
+        place.remove();
         post(
             connection.loop,
             () -> {

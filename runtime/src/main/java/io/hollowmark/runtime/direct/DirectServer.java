@@ -7,9 +7,6 @@ import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.runtime.pki.Trust;
 import java.net.URI;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 
 /** A handler that takes direct calls. Confined to its loop, but for what is final. */
 final class DirectServer implements Server {
@@ -18,7 +15,7 @@ final class DirectServer implements Server {
   private final URI address;
   private final RequestHandler handler;
   private final Runnable unregister;
-  private final Set<DirectExchange.ServerEnd> open = new LinkedHashSet<>();
+  private final OpenCalls<DirectExchange.ServerEnd> open = new OpenCalls<>();
   private boolean stopped;
 
   DirectServer(URI address, RequestHandler handler, Loop loop, Trust clients, Runnable unregister) {
@@ -39,7 +36,7 @@ final class DirectServer implements Server {
     if (!stopped) {
       stopped = true;
       unregister.run();
-      List.copyOf(open).forEach(DirectExchange.ServerEnd::hangUp);
+      open.copy().forEach(DirectExchange.ServerEnd::hangUp);
     }
     return Future.succeededFuture();
   }
@@ -48,11 +45,7 @@ final class DirectServer implements Server {
     if (stopped) {
       response.hangUp();
     } else if (response.handledBy(handler.handle(request, response))) {
-      open.add(response);
+      open.add(response.place);
     }
-  }
-
-  void forget(DirectExchange.ServerEnd response) {
-    open.remove(response);
   }
 }

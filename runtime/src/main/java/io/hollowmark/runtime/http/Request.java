@@ -1,14 +1,8 @@
 package io.hollowmark.runtime.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.base.Ascii;
-import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
-import com.google.common.collect.ImmutableListMultimap;
-import com.google.common.collect.ListMultimap;
 import io.hollowmark.runtime.pki.Subject;
-import java.net.URLDecoder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,19 +34,8 @@ public record Request(
    *
    * @throws IllegalArgumentException if it cannot be
    */
-  public ListMultimap<String, String> parameters() {
-    String query = query();
-    if (query.isEmpty()) {
-      return ImmutableListMultimap.of();
-    }
-    ImmutableListMultimap.Builder<String, String> params = ImmutableListMultimap.builder();
-    for (String pair : Splitter.on('&').omitEmptyStrings().split(query)) {
-      int equals = pair.indexOf('=');
-      params.put(
-          URLDecoder.decode(equals < 0 ? pair : pair.substring(0, equals), UTF_8),
-          equals < 0 ? "" : URLDecoder.decode(pair.substring(equals + 1), UTF_8));
-    }
-    return params.build();
+  public Parameters parameters() {
+    return Parameters.parse(query());
   }
 
   public @Nullable String header(String lowerCaseName) {

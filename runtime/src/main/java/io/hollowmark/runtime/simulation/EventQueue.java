@@ -1,8 +1,7 @@
 package io.hollowmark.runtime.simulation;
 
 import io.hollowmark.runtime.loop.Cancellable;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Tasks by the time at which they are due, and then by their sequence number. */
@@ -33,27 +32,32 @@ final class EventQueue {
   }
 
   /** A heap whose events know their place: nearly every request cancels its deadline. */
-  private final List<Event> heap = new ArrayList<>();
+  private Event[] heap = new Event[16];
+
+  private int size;
 
   Event add(long due, long sequence, Runnable task) {
     Event event = new Event(due, sequence, task);
-    heap.add(event);
-    siftUp(event, heap.size() - 1);
+    if (size == heap.length) {
+      heap = Arrays.copyOf(heap, 2 * size);
+    }
+    siftUp(event, size++);
     return event;
   }
 
   @Nullable Event first() {
-    return heap.isEmpty() ? null : heap.get(0);
+    return heap[0];
   }
 
   int size() {
-    return heap.size();
+    return size;
   }
 
   private void removeAt(int place) {
-    heap.get(place).place = -1;
-    Event last = heap.remove(heap.size() - 1);
-    if (place < heap.size()) {
+    heap[place].place = -1;
+    Event last = heap[--size];
+    heap[size] = null;
+    if (place < size) {
       siftDown(last, place);
       siftUp(last, last.place);
     }
@@ -61,8 +65,8 @@ final class EventQueue {
 
   private void siftUp(Event event, int from) {
     int place = from;
-    while (place > 0 && event.before(heap.get((place - 1) / 2))) {
-      set(place, heap.get((place - 1) / 2));
+    while (place > 0 && event.before(heap[(place - 1) / 2])) {
+      set(place, heap[(place - 1) / 2]);
       place = (place - 1) / 2;
     }
     set(place, event);
@@ -70,21 +74,21 @@ final class EventQueue {
 
   private void siftDown(Event event, int from) {
     int place = from;
-    for (int child = 2 * place + 1; child < heap.size(); child = 2 * place + 1) {
-      if (child + 1 < heap.size() && heap.get(child + 1).before(heap.get(child))) {
+    for (int child = 2 * place + 1; child < size; child = 2 * place + 1) {
+      if (child + 1 < size && heap[child + 1].before(heap[child])) {
         child++;
       }
-      if (!heap.get(child).before(event)) {
+      if (!heap[child].before(event)) {
         break;
       }
-      set(place, heap.get(child));
+      set(place, heap[child]);
       place = child;
     }
     set(place, event);
   }
 
   private void set(int place, Event event) {
-    heap.set(place, event);
+    heap[place] = event;
     event.place = place;
   }
 }
