@@ -6,7 +6,9 @@ import io.hollowmark.runtime.Environment;
 import io.hollowmark.runtime.Teardown;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Whether a pod costs the controllers more in a larger cluster. */
 final class ControllersBenchmark implements Benchmark {
@@ -28,10 +30,7 @@ final class ControllersBenchmark implements Benchmark {
             1.3));
   }
 
-  /**
-   * Of a process of their own, its start included. The nodes are lean, which the controllers cannot
-   * tell.
-   */
+  /** Of a process of their own, its start included. */
   static double cpuMillisPerPod(Path kubeconfig, int nodes)
       throws IOException, InterruptedException {
     try (Teardown teardown = new Teardown()) {
@@ -46,20 +45,25 @@ final class ControllersBenchmark implements Benchmark {
               "--kube-api-burst",
               5000);
       Launcher.awaitOutput(controllers, "are running");
-      ScenarioRun run =
-          ScenarioRun.unthrottled(
-              "daemonset-rollout",
-              "--nodes",
-              nodes,
-              "--kubeconfig",
-              kubeconfig,
-              "--scheduler",
-              "hollow",
-              "--traffic",
-              "lean",
-              "--keep");
+      ScenarioRun run = rollout(nodes, "--kubeconfig", kubeconfig, "--keep");
       return Usage.cpuMillis(controllers) / run.pods();
     }
+  }
+
+  /** With lean nodes, which the controllers cannot tell. */
+  static ScenarioRun rollout(int nodes, Object... more) throws IOException, InterruptedException {
+    return ScenarioRun.unthrottled(
+        Stream.concat(
+                Stream.of(
+                    "daemonset-rollout",
+                    "--nodes",
+                    nodes,
+                    "--scheduler",
+                    "hollow",
+                    "--traffic",
+                    "lean"),
+                Arrays.stream(more))
+            .toArray());
   }
 
   private static double onEmbeddedServer(int nodes) throws IOException, InterruptedException {
