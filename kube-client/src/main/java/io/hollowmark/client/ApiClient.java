@@ -5,6 +5,7 @@ import com.google.protobuf.Message;
 import io.hollowmark.client.Call.Verb;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
+import io.hollowmark.k8s.meta.v1.ListMeta;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
@@ -158,11 +159,10 @@ public final class ApiClient {
       Kind<T> kind, Query query, Future<Response> answer, Consumer<T> each) {
     return answer.compose(
         response -> {
-          ListPage<T> page = ListPage.decode(kind, response.body());
-          page.items().forEach(each);
-          String next = page.metadata().getContinue();
+          ListMeta page = ListPage.decode(kind, response.body(), each);
+          String next = page.getContinue();
           return next.isEmpty()
-              ? Future.succeededFuture(page.metadata().getResourceVersion())
+              ? Future.succeededFuture(page.getResourceVersion())
               : follow(
                   kind,
                   query,

@@ -86,12 +86,20 @@ final class SharedWatch<T extends Message> implements Reflector.Sink<T> {
     }
   }
 
+  /** Keeps it at once, as bytes, and leaves only its uid in the list. */
+  @Override
+  public T listed(T object) {
+    store(object);
+    return ObjectMetas.with(
+        kind.prototype(), ObjectMeta.newBuilder().setUid(ObjectMetas.of(object).getUid()).build());
+  }
+
   @Override
   public void replace(List<T> current) {
     Set<String> uids =
         current.stream().map(object -> ObjectMetas.of(object).getUid()).collect(toImmutableSet());
     objects.cellSet().removeIf(cell -> !uids.contains(cell.getColumnKey()));
-    current.forEach(this::store);
+
     listed = true;
     ImmutableMap.copyOf(sinks).forEach(this::replay);
   }

@@ -3,6 +3,7 @@ package io.hollowmark.kube.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
 import io.hollowmark.k8s.core.v1.Pod;
@@ -76,8 +77,29 @@ class FramingTest {
   void listIsFramedAroundEncodedObjects() {
     ListMeta metadata = ListMeta.newBuilder().setResourceVersion("7").setContinue("more").build();
     ByteString body =
-        ListPage.encode(Kinds.POD, metadata, PODS.stream().map(Pod::toByteString).toList());
+        ByteString.copyFrom(
+            ImmutableList.copyOf(
+                ListPage.parts(
+                    Kinds.POD, metadata, PODS.stream().map(Pod::toByteString).toList())));
+    List<Pod> read = new ArrayList<>();
     assertThat(Envelope.open(body).getTypeMeta().getKind()).isEqualTo("PodList");
-    assertThat(ListPage.decode(Kinds.POD, body)).isEqualTo(new ListPage<>(metadata, PODS));
+    assertThat(ListPage.decode(Kinds.POD, body, read::add)).isEqualTo(metadata);
+    assertThat(read).isEqualTo(PODS);
+  }
+
+  @Test
+  void objectOfAListIsHandedOverBeforeTheNextIsDecoded() {
+    ByteString body =
+        ByteString.copyFrom(
+            ImmutableList.copyOf(
+                ListPage.parts(
+                    Kinds.POD,
+                    ListMeta.getDefaultInstance(),
+                    List.of(PODS.get(0).toByteString(), ByteString.copyFromUtf8("no pod")))));
+    List<Pod> read = new ArrayList<>();
+
+    assertThatThrownBy(() -> ListPage.decode(Kinds.POD, body, read::add))
+        .isInstanceOf(BadInput.class);
+    assertThat(read).containsExactly(PODS.get(0));
   }
 }

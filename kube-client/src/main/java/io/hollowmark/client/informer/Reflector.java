@@ -40,6 +40,14 @@ import org.slf4j.LoggerFactory;
 public final class Reflector<T extends Message> {
   /** Where the objects go. */
   public interface Sink<T> {
+    /**
+     * Sees each object of a list as it is decoded, and returns what {@link #replace} needs of it,
+     * so that a large list is never held whole. The list may yet fail.
+     */
+    default T listed(T object) {
+      return object;
+    }
+
     /** These are all the objects now: any other is gone. */
     void replace(List<T> objects);
 
@@ -70,7 +78,7 @@ public final class Reflector<T extends Message> {
   private Duration shortestWatch = Duration.ofMinutes(5);
   private boolean repeatTimeout = true;
   private boolean current;
-  private boolean trimEvents;
+
   private UnaryOperator<T> trim = UnaryOperator.identity();
 
   /** "0" before the first list, and empty when only a current list will do. */
@@ -102,14 +110,7 @@ public final class Reflector<T extends Message> {
   @CanIgnoreReturnValue
   public Reflector<T> keeping(UnaryOperator<T> part) {
     trim = part;
-    trimEvents = true;
-    return this;
-  }
 
-  /** The same for a sink that keeps no object, and so can take those of a watch as they come. */
-  @CanIgnoreReturnValue
-  public Reflector<T> listing(UnaryOperator<T> part) {
-    trim = part;
     return this;
   }
 
@@ -144,7 +145,7 @@ public final class Reflector<T extends Message> {
             .param("resourceVersion", version);
     List<T> objects = new ArrayList<>();
     client
-        .pages(kind, query, call, object -> objects.add(trim.apply(object)))
+        .pages(kind, query, call, object -> objects.add(sink.listed(trim.apply(object))))
         .onComplete(
             result -> {
               if (stopped) {
@@ -255,7 +256,7 @@ public final class Reflector<T extends Message> {
       eventful = true;
       try {
         switch (type) {
-          case "ADDED", "MODIFIED" -> sink.put(trimEvents ? trim.apply(object) : object);
+          case "ADDED", "MODIFIED" -> sink.put(trim.apply(object));
           case "DELETED" -> sink.remove(object);
           default -> {} // A bookmark only moves the version.
         }

@@ -114,11 +114,15 @@ public final class SchedulerInformers {
     /** A cached list could lack the bindings that an earlier scheduler has just made. */
     void open() {
       if (!stopped) {
-        reflector =
-            new Reflector<>(client, kind, query, this, random).listing(trim).listingCurrent();
+        reflector = new Reflector<>(client, kind, query, this, random).listingCurrent();
         reflectors.add(reflector);
         reflector.start();
       }
+    }
+
+    @Override
+    public T listed(T object) {
+      return trim.apply(object);
     }
 
     @Override
