@@ -1,5 +1,6 @@
 package io.hollowmark.benchmarks;
 
+import com.google.common.math.Quantiles;
 import io.hollowmark.cluster.upstream.ChildProcess;
 import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.runtime.Environment;
@@ -18,16 +19,24 @@ final class StartBenchmark implements Benchmark {
   @Override
   public void run(Environment environment, Teardown teardown, Consumer<Row> rows)
       throws InterruptedException {
-    rows.accept(compared("10", 10, 1 / 2.0));
-    rows.accept(compared("5,000", 5000, 1 / 8.0));
+    rows.accept(compared("10", 10, 5, 1 / 2.0));
+    rows.accept(compared("5,000", 5000, 1, 1 / 8.0));
   }
 
-  private static Row compared(String label, int nodes, double most) throws InterruptedException {
+  /** The medians of runs that take turns, since one run of a few seconds is mostly noise. */
+  private static Row compared(String label, int nodes, int runs, double most)
+      throws InterruptedException {
+    double[] ours = new double[runs];
+    double[] baseline = new double[runs];
+    for (int run = 0; run < runs; run++) {
+      ours[run] = seconds(Launcher::start, nodes);
+      baseline[run] = seconds(Launcher::startBaseline, nodes);
+    }
     return Row.ratio(
         "`up` until " + label + " nodes are ready",
-        seconds(Launcher::start, nodes),
+        Quantiles.median().compute(ours),
         "1071cb2",
-        seconds(Launcher::startBaseline, nodes),
+        Quantiles.median().compute(baseline),
         "s",
         most);
   }
