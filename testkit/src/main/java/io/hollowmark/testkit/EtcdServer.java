@@ -2,14 +2,26 @@ package io.hollowmark.testkit;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A real etcd on loopback, which a test can kill and start again on the same data. */
 public final class EtcdServer implements AutoCloseable {
+  /**
+   * Below the ports that the system hands out, which another test's connection could take before
+   * etcd has started, or while it is down.
+   */
+  private static final int FIRST_PORT = 20_000;
+
+  private static final int PORTS = 10_000;
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger((int) (ProcessHandle.current().pid() * 100 % PORTS));
+
   private final Path data;
   private final URI address;
   private final URI peer = freeAddress("http");
@@ -47,7 +59,7 @@ public final class EtcdServer implements AutoCloseable {
     this.clientFlags = clientFlags;
     address = freeAddress(scheme);
     process = launch();
-    control("endpoint", "health");
+    awaitHealth();
   }
 
   public URI address() {
@@ -57,7 +69,7 @@ public final class EtcdServer implements AutoCloseable {
   /** Starts it again, after {@link #close}. */
   public void restart() {
     process = launch();
-    control("endpoint", "health");
+    awaitHealth();
   }
 
   /** Runs etcdctl against it, and returns what that printed. */
@@ -78,6 +90,16 @@ public final class EtcdServer implements AutoCloseable {
     process.close();
   }
 
+  private void awaitHealth() {
+    try {
+      control("endpoint", "health");
+    } catch (AssertionError silent) {
+      String said = process.err();
+      process.close();
+      throw new AssertionError("etcd does not answer. It said:\n" + said, silent);
+    }
+  }
+
   private Program launch() {
     return Program.start(
         Outside.program("etcd"),
@@ -91,10 +113,16 @@ public final class EtcdServer implements AutoCloseable {
   }
 
   private static URI freeAddress(String scheme) {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return URI.create(scheme + "://127.0.0.1:" + socket.getLocalPort());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    for (int tried = 0; tried < PORTS; tried++) {
+      int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
+      try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return URI.create(scheme + "://127.0.0.1:" + socket.getLocalPort());
+      } catch (BindException taken) {
+        // The next one may be free.
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
+    throw new AssertionError("no free port for etcd");
   }
 }
