@@ -72,7 +72,7 @@ public record RequestInfo(
     }
     String name = parts.size() > at + 1 ? parts.get(at + 1) : "";
     String subresource = parts.size() > at + 2 ? parts.get(at + 2) : "";
-    Verb verb = verb(method, !name.isEmpty() && !watchPath, watchPath || flag(params, "watch"));
+    Verb verb = verb(method, !name.isEmpty() && !watchPath, watchPath || params.flag("watch"));
     if (watchPath && verb != Verb.WATCH) {
       throw wrongMethod();
     }
@@ -129,7 +129,7 @@ public record RequestInfo(
   }
 
   public boolean flag(String key) {
-    return flag(params, key);
+    return params.flag(key);
   }
 
   public long number(String key, long otherwise) {
@@ -157,11 +157,6 @@ public record RequestInfo(
   /** Upstream takes a list or a watch of one name for a request about one object. */
   private boolean selectsOneName() {
     return verb != Verb.DELETECOLLECTION && param("fieldSelector").contains("metadata.name=");
-  }
-
-  private static boolean flag(Parameters params, String key) {
-    String value = params.first(key);
-    return value != null && !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
   }
 
   private static Verb verb(String method, boolean single, boolean watch) {

@@ -1,6 +1,5 @@
 package io.hollowmark.node.server;
 
-import com.google.common.base.Ascii;
 import com.google.common.primitives.Longs;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.runtime.http.Parameters;
@@ -25,26 +24,23 @@ record LogOptions(
       throw new BadInput("at most one of sinceTime or sinceSeconds may be specified");
     }
     long seconds = Math.min(number(query, "sinceSeconds", 1), now.getEpochSecond());
+    String since = query.first("sinceTime");
     return new LogOptions(
-        flag(query, "follow"),
-        flag(query, "previous"),
-        flag(query, "timestamps"),
-        query.has("sinceTime") ? time(query.all("sinceTime").get(0)) : now.minusSeconds(seconds),
+        query.flag("follow"),
+        query.flag("previous"),
+        query.flag("timestamps"),
+        since != null ? time(since) : now.minusSeconds(seconds),
         number(query, query.has("tail") ? "tail" : "tailLines", 0),
         number(query, "limitBytes", 1));
   }
 
-  private static boolean flag(Parameters query, String name) {
-    String value = query.has(name) ? query.all(name).get(0) : "false";
-    return !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
-  }
-
   /** As large as can be if it is not given. */
   private static long number(Parameters query, String name, long least) {
-    if (!query.has(name)) {
+    String text = query.first(name);
+    if (text == null) {
       return Long.MAX_VALUE;
     }
-    Long value = Longs.tryParse(query.all(name).get(0));
+    Long value = Longs.tryParse(text);
     if (value == null || value < least) {
       throw new BadInput(name + ": must be a whole number of " + least + " or more");
     }

@@ -2,6 +2,7 @@ package io.hollowmark.runtime.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Ascii;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -65,6 +66,12 @@ public final class Parameters {
       }
     }
     return null;
+  }
+
+  /** As Kubernetes reads a boolean: any value but 0 and false is true, even an empty one. */
+  public boolean flag(String name) {
+    String value = first(name);
+    return value != null && !value.equals("0") && !Ascii.equalsIgnoreCase(value, "false");
   }
 
   public List<String> all(String name) {

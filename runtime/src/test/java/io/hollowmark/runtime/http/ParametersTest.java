@@ -3,6 +3,7 @@ package io.hollowmark.runtime.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ParametersTest {
@@ -19,6 +20,14 @@ class ParametersTest {
   @Test
   void splitsAtTheFirstEqualsSignAndDecodesNames() {
     assertThat(Parameters.parse("label%53elector=a=b").first("labelSelector")).isEqualTo("a=b");
+  }
+
+  @Test
+  void flagIsSetByAnyValueButZeroAndFalse() {
+    Parameters query = Parameters.parse("bare&one=1&word=no&zero=0&off=False&off=true");
+
+    assertThat(Stream.of("bare", "one", "word", "zero", "off", "absent").filter(query::flag))
+        .containsExactly("bare", "one", "word");
   }
 
   @Test
