@@ -9,10 +9,12 @@ import com.google.common.collect.Interners;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
+import com.google.common.primitives.Longs;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.core.v1.Pod;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +54,7 @@ public final class PodTracker {
     final String uid;
     final Ref owner;
     final PodCounts counts;
+    long version;
     @Nullable Stage stage;
     StartupTimes.@Nullable Watch timing;
     String readyIp = "";
@@ -75,7 +79,7 @@ public final class PodTracker {
   private final Multiset<String> busyNodes = LinkedHashMultiset.create();
   private final PodCounts all = new PodCounts();
   private final List<Observer> observers = new ArrayList<>();
-  private Runnable listener = () -> {};
+  private Consumer<@Nullable Pod> listener = pod -> {};
   private long created;
   private int peakReady;
   private int peakIps;
@@ -120,7 +124,8 @@ public final class PodTracker {
     };
   }
 
-  public void onChange(Runnable task) {
+  /** The task runs once the counts hold a change. It gets the pod, or null if that is gone. */
+  public void onChange(Consumer<@Nullable Pod> task) {
     listener = task;
   }
 
@@ -145,6 +150,22 @@ public final class PodTracker {
               single.refused(track.refusal);
             });
     return single;
+  }
+
+  /** A pod's uid and resource version, and a deletion timestamp of zero if it has any. */
+  public Optional<ObjectMeta> metadata(Ref pod) {
+    return track(pod)
+        .map(
+            track -> {
+              ObjectMeta.Builder meta =
+                  ObjectMeta.newBuilder()
+                      .setUid(track.uid)
+                      .setResourceVersion(Long.toString(track.version));
+              if (track.stage == Stage.TERMINATING) {
+                meta.getDeletionTimestampBuilder();
+              }
+              return meta.build();
+            });
   }
 
   /** For a pod, the workload that it belongs to; anything else stays as it is. */
@@ -186,6 +207,7 @@ public final class PodTracker {
       tracks.put(key, track);
       created++;
     }
+    track.version = requireNonNullElse(Longs.tryParse(pod.getMetadata().getResourceVersion()), 0L);
     if (track.timing != null && track.timing.seen(pod, loop.nanos())) {
       track.timing = null;
     }
@@ -211,6 +233,7 @@ public final class PodTracker {
         stage,
         stage == Stage.READY ? pod.getStatus().getPodIP() : "",
         Pods.finished(pod) || track.owner.is(Kinds.DAEMON_SET) ? "" : pod.getSpec().getNodeName());
+    listener.accept(pod);
   }
 
   private void forget(@Nullable Track track) {
@@ -226,6 +249,7 @@ public final class PodTracker {
     observers.forEach(
         observer -> observer.removed(track.owner, track.uid, requireNonNull(track.stage)));
     move(track, null, "", "");
+    listener.accept(null);
   }
 
   private void move(Track track, @Nullable Stage stage, String readyIp, String busyNode) {
@@ -236,7 +260,6 @@ public final class PodTracker {
     track.busyNode = recount(busyNodes, track.busyNode, busyNode);
     peakReady = Math.max(peakReady, all.in(Stage.READY));
     peakIps = Math.max(peakIps, readyIps.elementSet().size());
-    listener.run();
   }
 
   private static String recount(Multiset<String> counts, String before, String after) {

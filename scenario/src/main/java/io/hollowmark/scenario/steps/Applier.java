@@ -238,7 +238,7 @@ final class Applier {
                                               podUpdate(earlier, pod))
                                           : server.patch(kind, meta, PatchType.MERGE, manifest))
                           .recover(refusal -> failedFuture(target.failure(refusal)))
-                          .onSuccess(stored -> written.add(target.wrote(stored)))
+                          .onSuccess(stored -> written.add(updater.wrote(target, stored)))
                           .mapEmpty();
                     }));
   }

@@ -94,7 +94,7 @@ final class Inventory {
                                         object ->
                                             deletedToo
                                                 || !ObjectMetas.of(object).hasDeletionTimestamp())
-                                    .map(object -> new Target(kind, ObjectMetas.of(object), ""))
+                                    .map(object -> found(kind, ObjectMetas.of(object)))
                                     .toList()))
             .orElseGet(() -> succeededFuture(deletedToo ? List.copyOf(made.values()) : present()));
     return candidates.map(
@@ -113,5 +113,10 @@ final class Inventory {
           }
           return chosen;
         });
+  }
+
+  private Target found(Kind<?> kind, ObjectMeta listed) {
+    informers.unseen().exists(kind, listed);
+    return new Target(kind, listed, "");
   }
 }

@@ -2,6 +2,7 @@ package io.hollowmark.scenario.steps;
 
 import com.google.common.collect.ImmutableSet;
 import io.hollowmark.explain.workload.Humanize;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
@@ -27,12 +28,14 @@ import java.util.random.RandomGenerator;
 final class NodeChanges {
   private final Loop loop;
   private final Fleet fleet;
+  private final UnseenChanges unseen;
   private final RandomGenerator random;
   private final Set<String> stopped = new LinkedHashSet<>();
 
-  NodeChanges(Loop loop, Fleet fleet, long seed) {
+  NodeChanges(Loop loop, Fleet fleet, UnseenChanges unseen, long seed) {
     this.loop = loop;
     this.fleet = fleet;
+    this.unseen = unseen;
     this.random = RandomStreams.of(seed, "node changes");
   }
 
@@ -58,8 +61,17 @@ final class NodeChanges {
         .map(
             touched ->
                 touched.stream()
-                    .map(name -> new Target(Kinds.NODE, ObjectMetas.named("", name), ""))
+                    .map(name -> changed(ObjectMetas.named("", name), action.change()))
                     .toList());
+  }
+
+  private Target changed(ObjectMeta node, Change change) {
+    if (change == Change.ADD) {
+      unseen.exists(Kinds.NODE, node);
+    } else if (change == Change.REMOVE) {
+      unseen.deleted(Kinds.NODE, node);
+    }
+    return new Target(Kinds.NODE, node, "");
   }
 
   private List<String> choose(Action.ChangeNodes action) {

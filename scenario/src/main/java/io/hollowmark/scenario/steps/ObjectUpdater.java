@@ -2,6 +2,8 @@ package io.hollowmark.scenario.steps;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
@@ -19,13 +21,20 @@ import java.util.function.Supplier;
 /** Patches, scales, rolls and deletes what the run has made. */
 record ObjectUpdater(
     StepClients clients, RunInformers informers, Inventory inventory, Namespaces namespaces) {
+  /** Takes note of the server's answer to a write. */
+  @CanIgnoreReturnValue
+  Target wrote(Target target, Message stored) {
+    informers.unseen().exists(target.kind(), ObjectMetas.of(stored));
+    return target.wrote(stored);
+  }
+
   Pacer.Job patch(Target target, PatchType type, JsonNode body) {
     return job(
         target,
         () ->
             clients
                 .write(target, server -> server.patch(target.kind(), target.meta(), type, body))
-                .onSuccess(target::wrote));
+                .onSuccess(stored -> wrote(target, stored)));
   }
 
   Pacer.Job scale(Target target, int replicas) {
@@ -52,7 +61,7 @@ record ObjectUpdater(
                             target,
                             server ->
                                 server.patch(target.kind(), target.meta(), PatchType.JSON, body)))
-                .onSuccess(target::wrote));
+                .onSuccess(stored -> wrote(target, stored)));
   }
 
   Pacer.Job delete(Target target) {
@@ -98,6 +107,7 @@ record ObjectUpdater(
   }
 
   private void forget(Target target) {
+    informers.unseen().deleted(target.kind(), target.meta());
     inventory.deleted(target);
     if (target.kind().equals(Kinds.NAMESPACE)) {
       namespaces.forget(target.meta().getName());

@@ -10,6 +10,7 @@ import io.hollowmark.client.informer.Informer;
 import io.hollowmark.client.informer.InformerFactory;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.cluster.copy.ClusterCopy;
+import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.k8s.apps.v1.Deployment;
 import io.hollowmark.k8s.core.v1.Node;
@@ -17,6 +18,7 @@ import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.PodStatus;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
@@ -36,12 +38,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the run's watches show of its own objects, on every partition, and of its nodes. */
 public final class RunInformers {
@@ -61,6 +65,7 @@ public final class RunInformers {
   private final InformerFactory nodeInformers;
   private final Informer<Node> nodes;
   private final List<Reflector<Pod>> podWatches = new ArrayList<>();
+  private final UnseenChanges unseen;
   private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
 
   /**
@@ -86,6 +91,7 @@ public final class RunInformers {
         partitions.stream().map(partition -> new InformerFactory(partition, random)).toList();
     nodeInformers = new InformerFactory(nodeServer, random);
     ownNodes = Selector.of(nodeSelector);
+    unseen = new UnseenChanges(nodeServer.loop(), this);
     nodes =
         nodeInformers.add(
             Kinds.NODE,
@@ -94,12 +100,12 @@ public final class RunInformers {
     nodes.listen(
         (before, after) -> {
           measurements.nodeChanged(before, after);
-          changed();
+          changed(Kinds.NODE, after);
         });
     work = new BusyPods(nodeServer.loop(), scripts);
     measurements.pods().observe(work);
     measurements.startups().exemptFromObjective(scripts);
-    measurements.pods().onChange(this::changed);
+    measurements.pods().onChange(pod -> changed(Kinds.POD, pod));
   }
 
   public Future<Void> start() {
@@ -158,6 +164,10 @@ public final class RunInformers {
     return nodeGracePeriod.plusSeconds(10);
   }
 
+  UnseenChanges unseen() {
+    return unseen;
+  }
+
   BusyPods work() {
     return work;
   }
@@ -185,23 +195,30 @@ public final class RunInformers {
         .forEach(
             each ->
                 each.add(kind, own, object -> trimmed(kind, object))
-                    .listen((before, after) -> changed()));
+                    .listen((before, after) -> changed(kind, after)));
     return Future.any(factories.stream().map(each -> each.of(kind).synced()).toList()).mapEmpty();
   }
 
   /** Not for pods, which the tracker has. */
   Optional<Message> find(Target target) {
-    String key = ObjectMetas.key(target.meta().getNamespace(), target.meta().getName());
-    if (target.kind().equals(Kinds.NODE)) {
-      return Optional.ofNullable(nodes.get(key));
-    }
-    for (InformerFactory each : factories) {
-      Message found = each.has(target.kind()) ? each.of(target.kind()).get(key) : null;
-      if (found != null) {
-        return Optional.of(found);
-      }
-    }
-    return Optional.empty();
+    return named(target.kind(), target.meta()).findFirst();
+  }
+
+  /** What the watches show under this name: one object at most from each partition. */
+  Stream<ObjectMeta> shown(Kind<?> kind, ObjectMeta name) {
+    return kind.equals(Kinds.POD)
+        ? pods().metadata(Ref.of(kind, name)).stream()
+        : named(kind, name).map(ObjectMetas::of);
+  }
+
+  private Stream<Message> named(Kind<?> kind, ObjectMeta name) {
+    String key = ObjectMetas.key(name.getNamespace(), name.getName());
+    return kind.equals(Kinds.NODE)
+        ? Stream.ofNullable(nodes.get(key))
+        : factories.stream()
+            .filter(each -> each.has(kind))
+            .<Message>map(each -> each.of(kind).get(key))
+            .filter(Objects::nonNull);
   }
 
   /** Asks the servers themselves. */
@@ -216,7 +233,19 @@ public final class RunInformers {
         : Retries.listOnEach(partitions, kind, query);
   }
 
-  private void changed() {
+  /** Asks the servers themselves, for those that the run's watch selects. */
+  <T extends Message> Future<List<T>> listWatched(Kind<T> kind, Query query) {
+    return list(kind, kind.equals(Kinds.NODE) ? query : query.withLabels(own.labels()));
+  }
+
+  private void changed(Kind<?> kind, @Nullable Message now) {
+    if (now != null) {
+      unseen.changed(kind, ObjectMetas.of(now));
+    }
+    changed();
+  }
+
+  void changed() {
     listeners.forEach(Runnable::run);
   }
 

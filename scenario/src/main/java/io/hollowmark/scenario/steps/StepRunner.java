@@ -84,7 +84,7 @@ public final class StepRunner {
     updater = new ObjectUpdater(clients, informers, inventory, namespaces);
     this.fleet = fleet;
     applier = new Applier(clients, informers, inventory, namespaces, runLabels, updater);
-    nodes = fleet == null ? null : new NodeChanges(client.loop(), fleet, seed);
+    nodes = fleet == null ? null : new NodeChanges(client.loop(), fleet, informers.unseen(), seed);
   }
 
   /** Fails with {@link StepFailed}, whose message names the step. */
@@ -313,6 +313,11 @@ public final class StepRunner {
     return (spec.targets() == null
             ? succeededFuture(touched.stream().distinct().toList())
             : inventory.select(spec.targets(), spec.goal() == WaitSpec.Goal.GONE))
+        .compose(
+            targets ->
+                spec.goal() == WaitSpec.Goal.GONE
+                    ? informers.unseen().podsOf(targets).map(targets)
+                    : succeededFuture(targets))
         .compose(
             targets -> {
               if (stopped) {

@@ -11,6 +11,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.explain.NoEligibleNodes;
 import io.hollowmark.explain.workload.Humanize;
+import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.placement.DaemonPlacement;
@@ -32,6 +33,7 @@ import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -65,6 +67,7 @@ final class Wait {
   private final @Nullable WaitStatus[] lastSeen;
   private long lastFullLook;
   private final long start;
+  private final long earlierChanges;
   private final Promise<Outcome> outcome = Promise.promise();
   private List<Target> pending;
   private long lastProgress;
@@ -96,6 +99,7 @@ final class Wait {
     lastSeen = new WaitStatus[targets.size()];
     Arrays.fill(best, Long.MIN_VALUE);
     start = loop.nanos();
+    earlierChanges = informers.unseen().count();
     lastProgress = start;
   }
 
@@ -261,6 +265,21 @@ final class Wait {
   }
 
   private void judge(String failure, Duration elapsed, boolean stalled, Duration idle) {
+    Optional<Ref> unseen =
+        pending.isEmpty() || !failure.isEmpty()
+            ? informers.unseen().awaited(earlierChanges)
+            : Optional.empty();
+    if (unseen.isPresent()) {
+      if (elapsed.compareTo(spec.timeout()) >= 0) {
+        outcome.complete(
+            new Outcome(
+                targets,
+                "timed out after %s; the watch has not yet shown the change to %s"
+                    .formatted(GoDuration.format(spec.timeout()), unseen.get()),
+                false));
+      }
+      return;
+    }
     if (pending.isEmpty()) {
       outcome.complete(new Outcome(pending, leftOut(), false));
       return;
@@ -318,10 +337,20 @@ final class Wait {
     return WaitStatus.of(
         target,
         informers.find(target).orElse(null),
-        informers.pods().of(target.ref()),
+        replaced(target) ? new PodCounts() : informers.pods().of(target.ref()),
         spec,
         informers.nodes(),
         informers.nodePatience());
+  }
+
+  /** A StatefulSet gives a deleted pod's name to the next one at once. */
+  private boolean replaced(Target target) {
+    return spec.goal() == WaitSpec.Goal.GONE
+        && target.kind().equals(Kinds.POD)
+        && !target.meta().getUid().isEmpty()
+        && informers
+            .shown(Kinds.POD, target.meta())
+            .noneMatch(pod -> pod.getUid().equals(target.meta().getUid()));
   }
 
   /**
