@@ -8,6 +8,7 @@ import io.hollowmark.apiserver.storage.etcd.EtcdConfig;
 import io.hollowmark.client.config.PrivateFiles;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.testkit.EtcdServer;
 import io.hollowmark.testkit.Outside;
@@ -31,7 +32,7 @@ class ContractTest {
 
   @Test
   void passesOnEtcd() {
-    try (EtcdServer etcd = new EtcdServer(folder.resolve("etcd"))) {
+    try (EtcdServer etcd = new EtcdServer(folder.resolve("etcd"), FreePorts::next)) {
       check(List.of(etcd.address()));
     }
   }

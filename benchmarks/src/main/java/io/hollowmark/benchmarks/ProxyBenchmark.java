@@ -14,6 +14,7 @@ import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.cluster.upstream.UpstreamServer;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.pki.Identity;
@@ -122,7 +123,7 @@ final class ProxyBenchmark implements Benchmark {
       UpstreamServer server, Path authority, ScratchFolder folder, Teardown teardown) {
     Function<Identity, String> pem =
         identity -> Pem.of(identity.certificate()) + Pem.of(identity.key());
-    int port = ChildProcess.freePorts(1).get(0);
+    int port = FreePorts.next();
     Path config =
         folder.write(
             "haproxy.cfg",

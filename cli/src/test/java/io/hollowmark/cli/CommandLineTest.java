@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.client.config.PrivateFiles;
-import io.hollowmark.cluster.upstream.ChildProcess;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.testkit.Program;
 import java.io.IOException;
@@ -78,7 +78,7 @@ class CommandLineTest {
   @Execution(ExecutionMode.CONCURRENT)
   void unreachableServerGetsOneLineAndExitCode3(String command) {
     Path kubeconfig = folder.resolve("k");
-    URI nobody = URI.create("https://127.0.0.1:" + ChildProcess.freePorts(1).get(0));
+    URI nobody = URI.create("https://127.0.0.1:" + FreePorts.next());
     PrivateFiles.writeKubeconfig(
         kubeconfig,
         ClusterAccess.of(

@@ -21,12 +21,10 @@ import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.runtime.pki.CertificateAuthority;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -44,7 +42,7 @@ class KubeletPortTest {
   private int port;
 
   @Test
-  void onlyCallersThatTheServerAuthorizesGetAnAnswer() throws IOException {
+  void onlyCallersThatTheServerAuthorizesGetAnAnswer() {
     Fleet fleet = start(authority);
     create(Kinds.SERVICE_ACCOUNT, "{metadata: {namespace: default, name: scraper}}");
     create(
@@ -100,7 +98,7 @@ class KubeletPortTest {
   }
 
   @Test
-  void certificatesCountOnlyFromTheAuthorityThatTheServerPublishes() throws IOException {
+  void certificatesCountOnlyFromTheAuthorityThatTheServerPublishes() {
     CertificateAuthority published = CertificateAuthority.create();
     ConfigMap authorities =
         ConfigMap.newBuilder()
@@ -122,10 +120,8 @@ class KubeletPortTest {
     assertThatThrownBy(() -> code(admin.credentials(), "/pods")).isInstanceOf(CannotRun.class);
   }
 
-  private Fleet start(CertificateAuthority ofControlPlane) throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+  private Fleet start(CertificateAuthority ofControlPlane) {
+    port = FreePorts.next();
     AddressPlan usual = AddressPlan.DEFAULT;
     FleetOptions options =
         FleetOptions.DEFAULT

@@ -1,42 +1,29 @@
 package io.hollowmark.testkit;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.BindException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 
 /** A real etcd on loopback, which a test can kill and start again on the same data. */
 public final class EtcdServer implements AutoCloseable {
-  /**
-   * Below the ports that the system hands out, which another test's connection could take before
-   * etcd has started, or while it is down.
-   */
-  private static final int FIRST_PORT = 20_000;
-
-  private static final int PORTS = 10_000;
-  private static final AtomicInteger NEXT_PORT =
-      new AtomicInteger((int) (ProcessHandle.current().pid() * 100 % PORTS));
 
   private final Path data;
   private final URI address;
-  private final URI peer = freeAddress("http");
+  private final URI peer;
   private final List<String> serverFlags;
   private final List<String> clientFlags;
   private Program process;
 
   /** Blocks until etcd answers. */
-  public EtcdServer(Path data) {
-    this(data, "http", List.of(), List.of());
+  public EtcdServer(Path data, IntSupplier freePorts) {
+    this(data, freePorts, "http", List.of(), List.of());
   }
 
   /** One that takes only TLS, and only from clients whom the authority has signed. */
   public static EtcdServer secure(
       Path data,
+      IntSupplier freePorts,
       Path authority,
       Path certificate,
       Path key,
@@ -44,6 +31,7 @@ public final class EtcdServer implements AutoCloseable {
       Path clientKey) {
     return new EtcdServer(
         data,
+        freePorts,
         "https",
         List.of(
             "--client-cert-auth",
@@ -53,11 +41,17 @@ public final class EtcdServer implements AutoCloseable {
         List.of("--cacert=" + authority, "--cert=" + clientCertificate, "--key=" + clientKey));
   }
 
-  private EtcdServer(Path data, String scheme, List<String> serverFlags, List<String> clientFlags) {
+  private EtcdServer(
+      Path data,
+      IntSupplier freePorts,
+      String scheme,
+      List<String> serverFlags,
+      List<String> clientFlags) {
     this.data = data;
     this.serverFlags = serverFlags;
     this.clientFlags = clientFlags;
-    address = freeAddress(scheme);
+    address = URI.create(scheme + "://127.0.0.1:" + freePorts.getAsInt());
+    peer = URI.create("http://127.0.0.1:" + freePorts.getAsInt());
     process = launch();
     awaitHealth();
   }
@@ -110,19 +104,5 @@ public final class EtcdServer implements AutoCloseable {
         "--listen-peer-urls=" + peer,
         "--initial-advertise-peer-urls=" + peer,
         "--initial-cluster=default=" + peer);
-  }
-
-  private static URI freeAddress(String scheme) {
-    for (int tried = 0; tried < PORTS; tried++) {
-      int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
-      try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-        return URI.create(scheme + "://127.0.0.1:" + socket.getLocalPort());
-      } catch (BindException taken) {
-        // The next one may be free.
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
-    throw new AssertionError("no free port for etcd");
   }
 }

@@ -7,11 +7,8 @@ import com.google.common.collect.Iterables;
 import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.runtime.loop.Future;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -64,20 +61,6 @@ public final class ChildProcess implements AutoCloseable {
       return new ChildProcess(name, builder.start(), log);
     } catch (IOException e) {
       throw new CannotRun("cannot start " + name + ": " + e.getMessage(), e);
-    }
-  }
-
-  /** Ports that were free a moment ago, all different. */
-  public static List<Integer> freePorts(int count) {
-    if (count == 0) {
-      return new ArrayList<>();
-    }
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      List<Integer> ports = freePorts(count - 1);
-      ports.add(socket.getLocalPort());
-      return ports;
-    } catch (IOException e) {
-      throw new CannotRun("cannot find a free port: " + e.getMessage(), e);
     }
   }
 

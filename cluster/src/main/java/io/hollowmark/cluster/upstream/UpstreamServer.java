@@ -11,6 +11,7 @@ import io.hollowmark.client.config.Pem;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.network.EgressGate;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.runtime.loop.Future;
@@ -50,12 +51,12 @@ public final class UpstreamServer implements AutoCloseable {
     Path apiserver = KubeBin.require("kube-apiserver");
     EtcdRelease etcdRelease = EtcdRelease.installed();
     folder = teardown.add(ScratchFolder.create());
-    List<Integer> ports = ChildProcess.freePorts(3);
-    String etcd = "http://127.0.0.1:" + ports.get(0);
-    String peer = "http://127.0.0.1:" + ports.get(1);
+
+    String etcd = "http://127.0.0.1:" + FreePorts.next();
+    String peer = "http://127.0.0.1:" + FreePorts.next();
     admin =
         ClusterAccess.of(
-            URI.create("https://127.0.0.1:" + ports.get(2)),
+            URI.create("https://127.0.0.1:" + FreePorts.next()),
             authority.trust(),
             Credentials.of(authority.client("admin", List.of(User.MASTERS))));
     Identity serving = authority.server(List.of("127.0.0.1", "localhost"));

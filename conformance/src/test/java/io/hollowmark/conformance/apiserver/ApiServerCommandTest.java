@@ -3,7 +3,7 @@ package io.hollowmark.conformance.apiserver;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hollowmark.client.config.Pem;
-import io.hollowmark.cluster.upstream.ChildProcess;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.runtime.pki.Identity;
 import io.hollowmark.testkit.EtcdServer;
@@ -24,11 +24,7 @@ class ApiServerCommandTest {
   @Test
   void kubeconfigOutlastsARestartWithTheSameCertificateFolder() throws Exception {
     Object[] command = {
-      "apiserver",
-      "--cert-dir",
-      folder.resolve("certs"),
-      "--secure-port",
-      ChildProcess.freePorts(1).get(0)
+      "apiserver", "--cert-dir", folder.resolve("certs"), "--secure-port", FreePorts.next()
     };
     JsonClient client;
     try (Served first = Served.start(folder, command)) {
@@ -55,6 +51,7 @@ class ApiServerCommandTest {
     try (EtcdServer etcd =
         EtcdServer.secure(
             folder.resolve("etcd"),
+            FreePorts::next,
             ca,
             Files.writeString(folder.resolve("etcd.crt"), Pem.of(server.certificate())),
             Files.writeString(folder.resolve("etcd.key"), Pem.of(server.key())),

@@ -8,11 +8,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import io.hollowmark.apiserver.request.Reply;
-import io.hollowmark.cluster.upstream.ChildProcess;
 import io.hollowmark.conformance.apiserver.JsonClient.Answer;
 import io.hollowmark.kube.patch.MergePatch;
 import io.hollowmark.kube.patch.PatchType;
 import io.hollowmark.kube.wire.Json;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.testkit.EtcdServer;
 import java.io.UncheckedIOException;
@@ -49,7 +49,7 @@ class SharedEtcdTest {
   @AutoClose("shutdownNow")
   final ExecutorService threads = Executors.newCachedThreadPool();
 
-  private final List<Integer> ports = ChildProcess.freePorts(2);
+  private final List<Integer> ports = List.of(FreePorts.next(), FreePorts.next());
   private final Map<String, Long> acknowledged = new ConcurrentHashMap<>();
   private final AtomicLong names = new AtomicLong();
   private volatile boolean writing = true;
@@ -64,7 +64,7 @@ class SharedEtcdTest {
 
   @BeforeEach
   void startEtcd() {
-    etcd = teardown.add(new EtcdServer(folder.resolve("etcd")));
+    etcd = teardown.add(new EtcdServer(folder.resolve("etcd"), FreePorts::next));
   }
 
   @Test

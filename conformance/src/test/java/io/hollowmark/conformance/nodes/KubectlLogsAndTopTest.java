@@ -4,12 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.testkit.Outside;
 import io.hollowmark.testkit.Program;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -45,12 +43,9 @@ class KubectlLogsAndTopTest {
 
   @Test
   @Tag("full")
-  void throughUpstreamsServer() throws IOException {
+  void throughUpstreamsServer() {
     Outside.needsUpstream();
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    int port = FreePorts.next();
     up(
         "--control-plane",
         "upstream",

@@ -14,13 +14,13 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.KubeconfigWriter;
-import io.hollowmark.cluster.upstream.ChildProcess;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.kube.yaml.YamlFile;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.Teardown;
 import io.hollowmark.runtime.pki.CertificateAuthority;
 import io.hollowmark.testkit.Outside;
@@ -98,7 +98,7 @@ class ImageTest {
             .admin();
     KubeconfigWriter.merge(
         Files.createDirectory(root.resolve("etc/hollowmark")).resolve("kubeconfig"), server);
-    int port = ChildProcess.freePorts(1).get(0);
+    int port = FreePorts.next();
     List<String> arguments =
         chartArguments().stream()
             .map(

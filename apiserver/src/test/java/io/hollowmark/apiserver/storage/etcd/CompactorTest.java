@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.hollowmark.apiserver.builtin.BuiltIn;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.loop.Loop;
 import io.hollowmark.testkit.EtcdServer;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ class CompactorTest {
 
   @BeforeEach
   void start(@TempDir Path folder) {
-    etcd = new EtcdServer(folder.resolve("etcd"));
+    etcd = new EtcdServer(folder.resolve("etcd"), FreePorts::next);
   }
 
   @Test

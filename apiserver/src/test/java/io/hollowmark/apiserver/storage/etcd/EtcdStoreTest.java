@@ -14,6 +14,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.runtime.Environment;
+import io.hollowmark.runtime.FreePorts;
 import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.runtime.loop.Future;
 import io.hollowmark.runtime.loop.Loop;
@@ -44,7 +45,7 @@ class EtcdStoreTest extends StoreContract {
   @Override
   protected Store open() {
     if (etcd == null) {
-      etcd = new EtcdServer(folder.resolve("etcd"));
+      etcd = new EtcdServer(folder.resolve("etcd"), FreePorts::next);
     }
     return EtcdStore.open(EtcdConfig.of(List.of(etcd.address())), loop, BuiltIn::selectable);
   }
