@@ -7,6 +7,7 @@ import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.object.HollowLabels;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Quantities;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.NodeMatching;
 import io.hollowmark.kube.yaml.YamlFile;
 import java.util.Map;
@@ -60,8 +61,8 @@ enum SchedulerLoad {
     node.getMetadataBuilder()
         .setName(name)
         .putLabels(HollowLabels.NODE, "true")
-        .putLabels("kubernetes.io/hostname", name)
-        .putLabels("topology.kubernetes.io/zone", "zone-" + index % ZONES);
+        .putLabels(WellKnownLabels.HOSTNAME, name)
+        .putLabels(WellKnownLabels.ZONE, "zone-" + index % ZONES);
     node.getStatusBuilder()
         .putAllCapacity(size)
         .putAllAllocatable(size)

@@ -13,6 +13,7 @@ import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.HollowLabels;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.node.NodePool;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,7 +33,7 @@ public final class CopiedPools {
   /** What belongs to one machine, or to an earlier run, and would make a pool of each node. */
   private static final Set<String> OWN_LABELS =
       ImmutableSet.of(
-          "kubernetes.io/hostname", HollowLabels.NODE, HollowLabels.RUN, HollowLabels.HOLDER);
+          WellKnownLabels.HOSTNAME, HollowLabels.NODE, HollowLabels.RUN, HollowLabels.HOLDER);
 
   /** Taints that follow a node's state, which a controller sets and lifts. */
   private static final List<String> PASSING_TAINTS =

@@ -7,6 +7,7 @@ import io.hollowmark.k8s.core.v1.PodAffinityTerm;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.HostPort;
 import io.hollowmark.kube.placement.NodeFit;
@@ -43,7 +44,7 @@ final class PodDemands {
     return antiAffinityTerms(pod).stream()
         .allMatch(
             term ->
-                term.getTopologyKey().equals("kubernetes.io/hostname")
+                term.getTopologyKey().equals(WellKnownLabels.HOSTNAME)
                     && !needsLabelKeys(term)
                     && term.getNamespaceSelector().getSerializedSize() == 0);
   }

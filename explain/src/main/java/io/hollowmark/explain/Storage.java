@@ -12,6 +12,7 @@ import io.hollowmark.k8s.core.v1.PersistentVolume;
 import io.hollowmark.k8s.core.v1.PersistentVolumeClaim;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.NodeFit;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -182,7 +183,7 @@ final class Storage implements PodRule {
 
   /** Older volumes give their zones in a label. */
   private static NodeSelector affinityOf(PersistentVolume volume) {
-    String key = "topology.kubernetes.io/zone";
+    String key = WellKnownLabels.ZONE;
     if (volume.getSpec().hasNodeAffinity() || !volume.getMetadata().containsLabels(key)) {
       return volume.getSpec().getNodeAffinity().getRequired();
     }

@@ -11,6 +11,7 @@ import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.Taint;
 import io.hollowmark.kube.object.HollowLabels;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.node.address.AddressPlan;
 import io.hollowmark.node.address.IpRange;
 import io.hollowmark.node.behaviour.BehaviourRule;
@@ -52,24 +53,24 @@ final class KubeletConfigs {
       List<UsageRule> usage) {
     AddressPlan plan = config.options().addresses();
     List<IpRange> ranges = plan.podRanges(slot);
-    String os = pool.labels().getOrDefault("kubernetes.io/os", "linux");
-    String arch = pool.labels().getOrDefault("kubernetes.io/arch", "amd64");
+    String os = pool.labels().getOrDefault(WellKnownLabels.OS, "linux");
+    String arch = pool.labels().getOrDefault(WellKnownLabels.ARCH, "amd64");
     Node.Builder node = Node.newBuilder();
     node.getMetadataBuilder()
         .setName(name)
         .putAnnotations("volumes.kubernetes.io/controller-managed-attach-detach", "true")
         .putAllLabels(
             ImmutableMap.of(
-                "kubernetes.io/os",
+                WellKnownLabels.OS,
                 os,
                 "beta.kubernetes.io/os",
                 os,
-                "kubernetes.io/arch",
+                WellKnownLabels.ARCH,
                 arch,
                 "beta.kubernetes.io/arch",
                 arch))
         .putAllLabels(pool.labels())
-        .putLabels("kubernetes.io/hostname", name)
+        .putLabels(WellKnownLabels.HOSTNAME, name)
         .putLabels(HollowLabels.HOLDER, ownership.holder().id())
         .putLabels(HollowLabels.NODE, "true");
     node.getSpecBuilder().addAllTaints(taints).setProviderID(CloudMarks.providerId(name));

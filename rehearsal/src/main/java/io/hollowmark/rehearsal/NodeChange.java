@@ -8,6 +8,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.select.Selector;
 import java.util.ArrayList;
@@ -89,7 +90,7 @@ public record NodeChange(List<String> cordon, List<String> drain, Map<String, In
     node.getMetadataBuilder()
         .setName(name)
         .putAllLabels(model.getMetadata().getLabelsMap())
-        .putLabels("kubernetes.io/hostname", name);
+        .putLabels(WellKnownLabels.HOSTNAME, name);
     node.getSpecBuilder().addAllTaints(CopiedPools.lastingTaints(model));
     node.getStatusBuilder()
         .putAllCapacity(model.getStatus().getCapacityMap())

@@ -25,6 +25,7 @@ import io.hollowmark.k8s.core.v1.Volume;
 import io.hollowmark.k8s.meta.v1.OwnerReference;
 import io.hollowmark.k8s.resource.v1.ResourceSlice;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.wire.SemanticEquality;
 import io.hollowmark.runtime.loop.Future;
 import java.util.List;
@@ -39,14 +40,14 @@ import org.jspecify.annotations.Nullable;
 public final class NodeRestriction implements AdmissionPlugin {
   private static final Set<String> KUBELET_LABELS =
       ImmutableSet.of(
-          "kubernetes.io/hostname",
-          "kubernetes.io/os",
-          "kubernetes.io/arch",
+          WellKnownLabels.HOSTNAME,
+          WellKnownLabels.OS,
+          WellKnownLabels.ARCH,
           "beta.kubernetes.io/os",
           "beta.kubernetes.io/arch",
           "beta.kubernetes.io/instance-type",
-          "topology.kubernetes.io/zone",
-          "topology.kubernetes.io/region",
+          WellKnownLabels.ZONE,
+          WellKnownLabels.REGION,
           "failure-domain.beta.kubernetes.io/zone",
           "failure-domain.beta.kubernetes.io/region");
 

@@ -3,6 +3,7 @@ package io.hollowmark.controllers.nodes;
 import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.WellKnownLabels;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -107,9 +108,7 @@ final class ZoneEvictionLimiter {
 
   private Zone zone(Node node) {
     return zones.computeIfAbsent(
-        node.getMetadata().getLabelsOrDefault("topology.kubernetes.io/region", "")
-            + "/"
-            + Nodes.zone(node),
+        node.getMetadata().getLabelsOrDefault(WellKnownLabels.REGION, "") + "/" + Nodes.zone(node),
         key -> new Zone());
   }
 }

@@ -18,6 +18,7 @@ import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.storage.v1.StorageClass;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.VolumeMatching;
 import io.hollowmark.runtime.loop.Future;
 import java.time.Duration;
@@ -38,7 +39,6 @@ public final class HollowProvisioner implements Reconciler<PersistentVolumeClaim
           .withBackoff(Duration.ofSeconds(1), Duration.ofMinutes(5))
           .withoutRetryLimit();
 
-  private static final String ZONE = "topology.kubernetes.io/zone";
   private static final String HANDLE_PREFIX = "hollow-";
 
   private final ControllerClient client;
@@ -124,7 +124,7 @@ public final class HollowProvisioner implements Reconciler<PersistentVolumeClaim
     Map<String, Node> zones = new TreeMap<>();
     for (Node node : nodes.all()) {
       if (VolumeMatching.allows(storageClass, node.getMetadata().getLabelsMap())) {
-        zones.putIfAbsent(node.getMetadata().getLabelsOrDefault(ZONE, ""), node);
+        zones.putIfAbsent(node.getMetadata().getLabelsOrDefault(WellKnownLabels.ZONE, ""), node);
       }
     }
     return zones.isEmpty()
@@ -166,8 +166,9 @@ public final class HollowProvisioner implements Reconciler<PersistentVolumeClaim
         .limit(1)
         .forEach(
             term -> term.getMatchLabelExpressionsList().forEach(each -> keys.add(each.getKey())));
-    if (HollowAttacher.singleNode(spec.getAccessModesList()) && nodeLabels.containsKey(ZONE)) {
-      keys.add(ZONE);
+    if (HollowAttacher.singleNode(spec.getAccessModesList())
+        && nodeLabels.containsKey(WellKnownLabels.ZONE)) {
+      keys.add(WellKnownLabels.ZONE);
     }
     if (!keys.isEmpty()) {
       NodeSelectorTerm.Builder term =

@@ -4,6 +4,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.quantity.Quantity;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.kube.placement.HostPort;
 import io.hollowmark.kube.placement.NodeFit;
@@ -42,7 +43,7 @@ final class PodAdmitHandler {
     if (pod.hasOs()
         && !pod.getOs()
             .getName()
-            .equals(node.getMetadata().getLabelsOrDefault("kubernetes.io/os", ""))) {
+            .equals(node.getMetadata().getLabelsOrDefault(WellKnownLabels.OS, ""))) {
       return Optional.of(
           new StatusReason(
               "PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"));

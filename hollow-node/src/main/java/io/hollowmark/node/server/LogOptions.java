@@ -2,10 +2,10 @@ package io.hollowmark.node.server;
 
 import com.google.common.primitives.Longs;
 import io.hollowmark.kube.failure.BadInput;
+import io.hollowmark.kube.time.Times;
 import io.hollowmark.runtime.http.Parameters;
+import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
 
 /**
  * The parameters of a request for a log.
@@ -49,8 +49,8 @@ record LogOptions(
 
   private static Instant time(String text) {
     try {
-      return OffsetDateTime.parse(text).toInstant();
-    } catch (DateTimeParseException e) {
+      return Times.parse(text);
+    } catch (DateTimeException e) {
       throw new BadInput("sinceTime: must be a time such as 2025-01-31T12:00:00Z", e);
     }
   }

@@ -19,7 +19,7 @@ public final class Nodes {
 
   /** Empty for a node in no zone. */
   public static String zone(Node node) {
-    return node.getMetadata().getLabelsOrDefault("topology.kubernetes.io/zone", "");
+    return node.getMetadata().getLabelsOrDefault(WellKnownLabels.ZONE, "");
   }
 
   public static boolean ready(Node node) {

@@ -7,6 +7,7 @@ import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.scheduler.WouldFit;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -61,7 +62,7 @@ record ScaleUp(int nodes, List<Pod> helped, Map<Pod, List<String>> refused) {
   private static Node asNew(Node sample) {
     String name = "template-for-" + sample.getMetadata().getName();
     return ObjectMetas.edit(
-            sample, meta -> meta.setName(name).putLabels("kubernetes.io/hostname", name))
+            sample, meta -> meta.setName(name).putLabels(WellKnownLabels.HOSTNAME, name))
         .toBuilder()
         .setSpec(
             NodeSpec.newBuilder()

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import io.hollowmark.k8s.core.v1.TopologySpreadConstraint;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.select.Requirement;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.yaml.Value;
@@ -21,7 +22,7 @@ import java.util.Optional;
  */
 final class SpreadDefaults {
   private static final List<TopologySpreadConstraint> SYSTEM =
-      List.of(soft(SpreadScorer.HOSTNAME, 3), soft("topology.kubernetes.io/zone", 5));
+      List.of(soft(WellKnownLabels.HOSTNAME, 3), soft(WellKnownLabels.ZONE, 5));
 
   private final boolean system;
   private final List<TopologySpreadConstraint> constraints;

@@ -5,6 +5,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Longs;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.scheduler.plugin.ClusterHandle;
 import io.hollowmark.scheduler.plugin.Cohort;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * many domains to choose from.
  */
 final class SpreadScorer implements Score.Scorer {
-  static final String HOSTNAME = "kubernetes.io/hostname";
+
   private static final long UNRANKED = -1;
 
   /** Under the hostname label each node is a domain, whatever the label's value. */
@@ -50,7 +51,7 @@ final class SpreadScorer implements Score.Scorer {
     // The default rules share one selector.
     Map<@Nullable Selector, List<Cohort>> siblings = new LinkedHashMap<>(2);
     for (SpreadConstraint rule : rules) {
-      boolean perNode = rule.key().equals(HOSTNAME);
+      boolean perNode = rule.key().equals(WellKnownLabels.HOSTNAME);
       Multiset<Object> pods = LinkedHashMultiset.create();
       for (Cohort cohort :
           siblings.computeIfAbsent(rule.selector(), same -> rule.counted(cluster))) {

@@ -7,6 +7,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.NodeSpec;
 import io.hollowmark.k8s.core.v1.NodeStatus;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
+import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.Amounts;
 import io.hollowmark.scheduler.plugin.NodeView;
 import io.hollowmark.scheduler.plugin.PodView;
@@ -22,8 +23,7 @@ import org.jspecify.annotations.Nullable;
  * different watches.
  */
 public final class CachedNode implements NodeView {
-  private static final String HOSTNAME = "kubernetes.io/hostname";
-  private static final String ZONE = "topology.kubernetes.io/zone";
+
   private static final Interner<Amounts> SIZES = Interners.newWeakInterner();
 
   private final String name;
@@ -112,8 +112,8 @@ public final class CachedNode implements NodeView {
         .getLabelsMap()
         .forEach((key, value) -> shared.put(key.intern(), value.intern()));
     labels = ImmutableMap.copyOf(shared);
-    hostname = labels.get(HOSTNAME);
-    zone = labels.get(ZONE);
+    hostname = labels.get(WellKnownLabels.HOSTNAME);
+    zone = labels.get(WellKnownLabels.ZONE);
     allocatable = SIZES.intern(Amounts.of(current.getStatus().getAllocatableMap()));
   }
 
@@ -166,7 +166,9 @@ public final class CachedNode implements NodeView {
 
   @Override
   public @Nullable String label(String key) {
-    return key.equals(HOSTNAME) ? hostname : key.equals(ZONE) ? zone : labels.get(key);
+    return key.equals(WellKnownLabels.HOSTNAME)
+        ? hostname
+        : key.equals(WellKnownLabels.ZONE) ? zone : labels.get(key);
   }
 
   @Override
