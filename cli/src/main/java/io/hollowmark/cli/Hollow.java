@@ -1,5 +1,7 @@
 package io.hollowmark.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.quantity.Quantity;
 import io.hollowmark.kube.failure.BadInput;
@@ -8,6 +10,7 @@ import io.hollowmark.kube.time.GoDuration;
 import io.hollowmark.runtime.MainThread;
 import io.hollowmark.runtime.loop.CannotRun;
 import io.hollowmark.runtime.loop.Interrupted;
+import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -73,7 +76,9 @@ public final class Hollow {
   private static CommandLine commandLine(List<Class<?>> commands) {
     CommandLine root = new CommandLine(new Hollow());
     commands.forEach(root::addSubcommand);
-    return root.setCaseInsensitiveEnumValuesAllowed(true)
+    return root.setOut(new PrintWriter(System.out, true, UTF_8))
+        .setErr(new PrintWriter(System.err, true, UTF_8))
+        .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .setUsageHelpAutoWidth(true)
         .registerConverter(Duration.class, parsedBy(GoDuration::parse))

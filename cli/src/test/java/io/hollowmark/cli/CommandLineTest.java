@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What a user sees of mistakes. These run in the test's own process. */
+/** What a user sees of mistakes. Most of these run in the test's own process. */
 class CommandLineTest {
   @TempDir Path folder;
 
@@ -70,6 +70,24 @@ class CommandLineTest {
     assertThat(result.err()).hasLineCount(1).startsWith("hollow: ").contains(cause);
     assertThat(result.code()).isEqualTo(2);
     assertThat(result.out()).isEmpty();
+  }
+
+  @Test
+  void outputIsUtf8WhateverTheLocale() throws IOException {
+    Path scenario =
+        Files.writeString(
+            folder.resolve("s.yaml"), "{pools: [{count: 1}], steps: [{name: größe, pause: 1s}]}");
+
+    Program.Result result =
+        Program.run(
+            Program.hollow("-Dfile.encoding=US-ASCII"),
+            "run",
+            scenario,
+            "--report-dir",
+            folder.resolve("report"));
+
+    assertThat(result.succeeded()).contains("größe");
+    assertThat(result.err()).contains("größe");
   }
 
   @ParameterizedTest
