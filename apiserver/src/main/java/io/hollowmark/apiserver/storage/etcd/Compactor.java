@@ -30,6 +30,7 @@ final class Compactor {
   /** Whether {@link #saw} has had every change that etcd still holds. */
   private boolean complete;
 
+  /** From the search for foreign keys to the end of the replay, which may outlast a turn. */
   private boolean replaying;
 
   /** Counts replays, so that the last answers of a dropped one are ignored. */
@@ -86,6 +87,7 @@ final class Compactor {
       return;
     }
     endReplay();
+    replaying = true;
     int own = turn;
     etcd.foreignKey()
         .onSuccess(
@@ -93,6 +95,12 @@ final class Compactor {
               key.ifPresent(this::saw);
               if (own == turn) {
                 replay(1, upTo);
+              }
+            })
+        .onFailure(
+            cause -> {
+              if (own == turn) {
+                endReplay();
               }
             });
   }

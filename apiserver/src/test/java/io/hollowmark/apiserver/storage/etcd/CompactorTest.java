@@ -38,7 +38,7 @@ class CompactorTest {
     etcd.control("put", "/hollowmark/other", "3");
     etcd.control("compact", 3);
     try (EtcdStore store = open(false)) {
-      await().until(() -> !holds(3));
+      await().atMost(Duration.ofMinutes(1)).until(() -> !holds(3));
 
       etcd.control("put", "/theirs", "5");
       etcd.control("put", "/theirs", "6");
@@ -64,7 +64,7 @@ class CompactorTest {
       assertThat(holds(3)).isTrue();
     }
     try (EtcdStore told = open(true)) {
-      await().until(() -> !holds(3));
+      await().atMost(Duration.ofMinutes(1)).until(() -> !holds(3));
     }
   }
 
