@@ -55,6 +55,8 @@ public final class UsableNodes {
       long most = -1;
       long grew = loop.nanos();
       while (true) {
+        // The time comes first: on a sped-up clock, the patience can pass between the two.
+        long now = loop.nanos();
         long usable = usableNow.get();
         if (usable >= count) {
           return Optional.empty();
@@ -62,7 +64,7 @@ public final class UsableNodes {
         if (usable > most) {
           most = usable;
           grew = loop.nanos();
-        } else if (loop.nanos() - grew > patience.toNanos()) {
+        } else if (now - grew > patience.toNanos()) {
           return Optional.of(
               "only %d of %d nodes are Ready and free of the taint %s"
                   .formatted(usable, count, Taints.NOT_READY));

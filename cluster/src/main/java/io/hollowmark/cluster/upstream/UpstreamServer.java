@@ -8,6 +8,7 @@ import io.hollowmark.client.Call;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.client.config.Pem;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.wire.Json;
 import io.hollowmark.network.EgressGate;
 import io.hollowmark.runtime.Environment;
@@ -33,6 +34,11 @@ import java.util.function.Function;
  */
 public final class UpstreamServer implements AutoCloseable {
   private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
+
+  /** The server makes them in the background, also after it calls itself ready. */
+  private static final List<String> SYSTEM_NAMESPACES =
+      List.of("default", "kube-system", "kube-public", "kube-node-lease");
+
   private static final Duration POLL = Duration.ofMillis(200);
 
   private final Teardown teardown;
@@ -183,6 +189,12 @@ public final class UpstreamServer implements AutoCloseable {
   private Future<Void> ready(ApiClient client, long deadline, Future<Void> exit) {
     return client
         .send(Call.path("/readyz"))
+        .compose(
+            ready ->
+                Future.all(
+                    SYSTEM_NAMESPACES.stream()
+                        .map(name -> client.get(Kinds.NAMESPACE, "", name))
+                        .toList()))
         .<Void>mapEmpty()
         .recover(
             failure ->

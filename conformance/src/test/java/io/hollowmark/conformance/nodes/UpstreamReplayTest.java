@@ -7,10 +7,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
 import io.hollowmark.client.ApiClient;
-import io.hollowmark.client.Query;
 import io.hollowmark.cluster.upstream.ScratchFolder;
 import io.hollowmark.cluster.upstream.UpstreamServer;
-import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.Fleet;
 import io.hollowmark.node.FleetConfig;
@@ -66,10 +64,6 @@ class UpstreamReplayTest {
     audit = new AuditLog(teardown.add(ScratchFolder.create()).path());
     server = teardown.add(UpstreamServer.start(real, CertificateAuthority.create(), audit.flags()));
     admin = ApiClient.connect(real, server.admin(), "test");
-    // The server makes its namespaces in the background.
-    await()
-        .atMost(PATIENCE)
-        .until(() -> admin.loop().await(() -> admin.list(Kinds.NAMESPACE, Query.ALL)).size() == 4);
   }
 
   static Stream<Recording> playable() {
