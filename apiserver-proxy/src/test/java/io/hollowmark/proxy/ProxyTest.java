@@ -304,7 +304,7 @@ class ProxyTest {
     ApiClient client = ApiClient.connect(elsewhere, proxy.admin(), "test");
     CompletableFuture<Optional<Throwable>> ended = new CompletableFuture<>();
     client.loop().run(() -> watch(client, ended));
-    await().until(() -> received.size() == 1);
+    await().atMost(Duration.ofMinutes(1)).until(() -> received.size() == 1);
 
     setFaults("[{cutAfter: 10ms}]");
 

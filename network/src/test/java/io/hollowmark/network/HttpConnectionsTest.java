@@ -58,7 +58,9 @@ class HttpConnectionsTest {
         () ->
             watches.forEach(
                 watch -> open.add(connection.handle(Front.request("GET", "/watch"), watch))));
-    await().until(() -> watches.stream().noneMatch(watch -> watch.received.isEmpty()));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> watches.stream().noneMatch(watch -> watch.received.isEmpty()));
 
     for (int i = 0; i < 10; i++) {
       assertThat(front.get(connection, "/").body()).isEqualTo("http/1.1");

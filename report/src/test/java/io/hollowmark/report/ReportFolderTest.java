@@ -133,7 +133,7 @@ class ReportFolderTest {
         .matches("Pods and nodes over [1-9][\\d.]* seconds");
     assertThat(shown.select("img, [src], link[href^=http]")).isEmpty();
     assertThat(shown.title()).doesNotContain("owned");
-    assertThat(shown.text()).containsSubsequence("creation-refused", HOSTILE);
+    assertThat(shown.text()).containsSubsequence(report.findings().get(0).cause(), HOSTILE);
   }
 
   @Test

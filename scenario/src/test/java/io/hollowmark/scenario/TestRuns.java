@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.hollowmark.apiserver.authorization.AuthorizationMode;
+import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.Query;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.cluster.ClusterPlan;
 import io.hollowmark.cluster.upstream.ScratchFolder;
+import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.network.RealEnvironment;
 import io.hollowmark.node.FleetOptions;
 import io.hollowmark.node.NodePool;
@@ -20,10 +23,12 @@ import io.hollowmark.scenario.run.RunOptions;
 import io.hollowmark.scenario.run.Summary;
 import io.hollowmark.scenario.steps.ProgressListener;
 import io.hollowmark.scenario.steps.StepResult;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 
 /** Runs scenarios for tests, each on an environment of its own. */
 public final class TestRuns {
@@ -91,6 +96,18 @@ public final class TestRuns {
         FleetOptions.DEFAULT,
         1,
         AuthorizationMode.NODE_RBAC);
+  }
+
+  /** The controllers make it soon after they start, and no pod is admitted without it. */
+  public static void awaitDefaultAccount(ApiClient client) {
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () ->
+                !client
+                    .loop()
+                    .await(() -> client.list(Kinds.SERVICE_ACCOUNT, Query.in("default")))
+                    .isEmpty());
   }
 
   /** A workload on one line. Each part is empty, or a list of keys with their values. */

@@ -13,6 +13,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -56,14 +57,14 @@ final class Comparison {
    * earlier ones of that kind.
    */
   void settle(int code, String method, String path, String body, String... user) {
+    settle(verdict -> verdict.code() == code, method, path, body, user);
+  }
+
+  void settle(Predicate<Verdict> settled, String method, String path, String body, String... user) {
     await()
         .atMost(Duration.ofMinutes(1))
         .pollDelay(Duration.ZERO)
-        .untilAsserted(
-            () ->
-                assertThat(send(servers.upstream, method, path, body, List.of(), user))
-                    .extracting(Verdict::code)
-                    .isEqualTo(code));
+        .until(() -> send(servers.upstream, method, path, body, List.of(), user), settled);
   }
 
   /**

@@ -115,6 +115,12 @@ class RefusalsDifferentialTest {
               + name
               + "}, spec: {hostPID: true, containers: [{name: c, image: i}]}}");
     }
+    // Upstream counts the pods in an informer.
+    both.settle(
+        verdict -> verdict.warnings().toString().contains("and 2 other pods"),
+        "PATCH",
+        open + DRY,
+        "{metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}}");
     for (String label :
         List.of("enforce: baseline", "enforce: strict", "warn-version: '1.2'", "audit: baseline")) {
       both.compare(

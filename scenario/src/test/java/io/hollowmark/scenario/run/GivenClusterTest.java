@@ -42,6 +42,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -97,6 +98,7 @@ class GivenClusterTest {
     ClusterAccess access =
         teardown.add(Cluster.start(environment, TestRuns.EMBEDDED, ClusterOptions.SERVED)).admin();
     ApiClient client = ApiClient.connect(environment, access, "test");
+    TestRuns.awaitDefaultAccount(client);
     for (String server : List.of("a", "b")) {
       create(
           client,
@@ -280,20 +282,28 @@ class GivenClusterTest {
                             + "/"
                             + event.at("/objectRef/subresource").asText(),
                     counting()));
+    // A pod's last requests may still be in flight when the run takes its figures.
+    Set<String> lastOfAPod = Set.of("delete pods/", "patch pods/status");
     Map.of(
-            "api.POST.pods", "create pods/",
-            "api.POST.pods/binding", "create pods/binding",
-            "client.POST.pods/binding", "create pods/binding",
-            "api.PATCH.pods/status", "patch pods/status",
-            "client.PATCH.pods/status", "patch pods/status",
-            "api.DELETE.pods", "delete pods/",
-            "api.POST.serviceaccounts/token", "create serviceaccounts/token")
+            "api.POST.pods",
+            "create pods/",
+            "api.POST.pods/binding",
+            "create pods/binding",
+            "client.POST.pods/binding",
+            "create pods/binding",
+            "api.PATCH.pods/status",
+            "patch pods/status",
+            "client.PATCH.pods/status",
+            "patch pods/status",
+            "api.DELETE.pods",
+            "delete pods/",
+            "api.POST.serviceaccounts/token",
+            "create serviceaccounts/token")
         .forEach(
             (metric, line) ->
-                assertThat(report.metrics().get(metric + ".count"))
+                assertThat(audited.get(line) - (long) TestRuns.metric(report, metric + ".count"))
                     .as(metric)
-                    .isEqualTo(audited.get(line))
-                    .isNotNull());
+                    .isBetween(0L, lastOfAPod.contains(line) ? 2L : 0L));
   }
 
   private ClusterAccess realCluster(List<String> flags) {

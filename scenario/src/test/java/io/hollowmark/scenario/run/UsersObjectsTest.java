@@ -40,7 +40,7 @@ class UsersObjectsTest {
 
   @BeforeEach
   void awaitDefaultAccount() {
-    await().until(() -> list(Kinds.SERVICE_ACCOUNT, "default"), all -> !all.isEmpty());
+    TestRuns.awaitDefaultAccount(client);
   }
 
   @Test
