@@ -10,6 +10,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.config.Kubeconfig;
+import io.hollowmark.k8s.apps.v1.DaemonSet;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Nodes;
@@ -94,6 +95,23 @@ class HollowClusterTest {
     cluster.advance(Duration.ofSeconds(20));
     cluster.awaitRollout("default", "Deployment/web", Duration.ZERO);
     assertThat(cluster.nodes()).containsExactly("large-0");
+  }
+
+  @Test
+  @HollowCluster(pools = "[{name: all, count: 1}]")
+  void rolloutIsNotDoneWhileItsStatusIsOlderThanItsNodes(TestCluster cluster) {
+    DaemonSet agent =
+        YamlFile.parse(
+                "agent",
+                "{metadata: {name: agent, namespace: default}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: c, image: pause}]}}}}")
+            .object(Kinds.DAEMON_SET);
+    client.loop().await(() -> client.create(Kinds.DAEMON_SET, agent));
+    cluster.awaitRollout("default", "daemonset/agent");
+
+    cluster.addNodes("all", 20);
+    cluster.awaitRollout("default", "daemonset/agent");
+
+    assertThat(list(Kinds.POD)).filteredOn(Pods::ready).hasSize(21);
   }
 
   @Test

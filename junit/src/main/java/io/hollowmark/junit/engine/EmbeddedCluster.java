@@ -13,10 +13,12 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
 import io.hollowmark.apiserver.request.Listening;
 import io.hollowmark.apiserver.request.User;
 import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
+import io.hollowmark.client.Query;
 import io.hollowmark.client.config.ClusterAccess;
 import io.hollowmark.client.config.Credentials;
 import io.hollowmark.client.config.PrivateFiles;
@@ -28,10 +30,17 @@ import io.hollowmark.explain.Explainer;
 import io.hollowmark.explain.Explanation;
 import io.hollowmark.explain.snapshot.LiveReader;
 import io.hollowmark.explain.snapshot.Snapshot;
+import io.hollowmark.explain.workload.Ref;
 import io.hollowmark.explain.workload.RolloutStatus;
 import io.hollowmark.junit.bridge.ClusterControls;
+import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.failure.BadInput;
 import io.hollowmark.kube.object.Kind;
+import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.ObjectMetas;
+import io.hollowmark.kube.object.Pods;
+import io.hollowmark.kube.placement.DaemonPlacement;
 import io.hollowmark.kube.select.Glob;
 import io.hollowmark.kube.select.Selector;
 import io.hollowmark.kube.wire.Json;
@@ -272,8 +281,40 @@ final class EmbeddedCluster implements ClusterControls {
         () ->
             client
                 .get(kind, namespace, parts.get(1))
-                .map(object -> RolloutStatus.of(object).orElseThrow().complete())
+                .compose(object -> rolledOut(kind, object))
                 .recover(failure -> ApiException.ignoring(404).apply(failure).map(false)));
+  }
+
+  /**
+   * A status may be older than a pod's deletion or a node's arrival, so those must agree with it.
+   */
+  private Future<Boolean> rolledOut(Kind<?> kind, Message workload) {
+    RolloutStatus status = RolloutStatus.of(workload).orElseThrow();
+    if (!status.complete() || kind.equals(Kinds.JOB)) {
+      return Future.succeededFuture(status.complete());
+    }
+    ObjectMeta meta = ObjectMetas.of(workload);
+    return client
+        .list(Kinds.POD, Query.in(meta.getNamespace()))
+        .map(
+            pods ->
+                pods.stream()
+                        .filter(pod -> Pods.ready(pod) && !Pods.terminating(pod))
+                        .filter(
+                            pod ->
+                                Ref.ownerOf(pod).equals(Ref.of(kind, meta))
+                                    || ObjectMetas.controller(pod.getMetadata())
+                                        .filter(owner -> owner.getUid().equals(meta.getUid()))
+                                        .isPresent())
+                        .count()
+                    >= status.wanted())
+        .compose(
+            served ->
+                served && workload instanceof DaemonSet set
+                    ? client
+                        .list(Kinds.NODE, Query.ALL)
+                        .map(nodes -> new DaemonPlacement(set).eligible(nodes) == status.wanted())
+                    : Future.succeededFuture(served));
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.hollowmark.k8s.core.v1.Node;
 import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.k8s.core.v1.PodSpec;
 import io.hollowmark.k8s.core.v1.Toleration;
+import java.util.Collection;
 import java.util.List;
 
 /** Decides on which nodes a DaemonSet should have a pod. */
@@ -53,6 +54,13 @@ public final class DaemonPlacement {
       return Verdict.NONE;
     }
     return Taints.barring(node, spec.getTolerationsList()).isPresent() ? Verdict.KEEP : Verdict.RUN;
+  }
+
+  /**
+   * On how many of these nodes it is to run, once those that are Ready have lost their old taints.
+   */
+  public long eligible(Collection<Node> nodes) {
+    return nodes.stream().filter(node -> on(NodeHealth.settled(node)) == Verdict.RUN).count();
   }
 
   /**

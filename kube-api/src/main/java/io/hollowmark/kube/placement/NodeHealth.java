@@ -14,8 +14,24 @@ public final class NodeHealth {
    */
   public static boolean usable(Node node) {
     return Nodes.ready(node)
-        && node.getSpec().getTaintsList().stream()
-            .map(Taint::getKey)
-            .noneMatch(key -> key.equals(Taints.NOT_READY) || key.equals(Taints.UNREACHABLE));
+        && node.getSpec().getTaintsList().stream().noneMatch(NodeHealth::forNotReady);
+  }
+
+  /** The node as it will be once the controllers have done that. */
+  public static Node settled(Node node) {
+    if (!Nodes.ready(node) || usable(node)) {
+      return node;
+    }
+    Node.Builder lifted = node.toBuilder();
+    lifted
+        .getSpecBuilder()
+        .clearTaints()
+        .addAllTaints(
+            node.getSpec().getTaintsList().stream().filter(taint -> !forNotReady(taint)).toList());
+    return lifted.build();
+  }
+
+  private static boolean forNotReady(Taint taint) {
+    return taint.getKey().equals(Taints.NOT_READY) || taint.getKey().equals(Taints.UNREACHABLE);
   }
 }

@@ -55,7 +55,7 @@ public final class PodCounts {
   }
 
   /** How many have been created, and how many have begun to be deleted, in sum. */
-  long createdOrDeleted() {
+  public long createdOrDeleted() {
     return createdOrDeleted;
   }
 

@@ -94,6 +94,10 @@ final class Inventory {
                                         object ->
                                             deletedToo
                                                 || !ObjectMetas.of(object).hasDeletionTimestamp())
+                                    .filter(
+                                        object ->
+                                            selection.matches(kind.name(), ObjectMetas.of(object)))
+                                    .limit(selection.limit())
                                     .map(object -> found(kind, ObjectMetas.of(object)))
                                     .toList()))
             .orElseGet(() -> succeededFuture(deletedToo ? List.copyOf(made.values()) : present()));

@@ -25,10 +25,12 @@ final class Namespaces {
 
   private final ApiClient client;
   private final Inventory inventory;
+  private final UnseenChanges unseen;
   private final String runId;
   private final Map<String, Future<Void>> ready = new LinkedHashMap<>();
 
-  Namespaces(ApiClient client, Inventory inventory, String runId) {
+  Namespaces(ApiClient client, Inventory inventory, UnseenChanges unseen, String runId) {
+    this.unseen = unseen;
     this.client = client;
     this.inventory = inventory;
     this.runId = runId;
@@ -62,6 +64,7 @@ final class Namespaces {
                           return client
                               .create(
                                   Kinds.NAMESPACE, Namespace.newBuilder().setMetadata(meta).build())
+                              .onSuccess(made -> unseen.exists(Kinds.NAMESPACE, made.getMetadata()))
                               .onSuccess(target::wrote);
                         }))
         .onSuccess(

@@ -2,7 +2,6 @@ package io.hollowmark.scenario.steps;
 
 import com.google.common.collect.ImmutableSet;
 import io.hollowmark.explain.workload.Humanize;
-import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.IntOrPercent;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
@@ -61,17 +60,16 @@ final class NodeChanges {
         .map(
             touched ->
                 touched.stream()
-                    .map(name -> changed(ObjectMetas.named("", name), action.change()))
-                    .toList());
-  }
-
-  private Target changed(ObjectMeta node, Change change) {
-    if (change == Change.ADD) {
-      unseen.exists(Kinds.NODE, node);
-    } else if (change == Change.REMOVE) {
-      unseen.deleted(Kinds.NODE, node);
-    }
-    return new Target(Kinds.NODE, node, "");
+                    .map(name -> new Target(Kinds.NODE, ObjectMetas.named("", name), ""))
+                    .toList())
+        .onSuccess(
+            nodes -> {
+              if (action.change() == Change.REMOVE) {
+                nodes.forEach(node -> unseen.deleted(Kinds.NODE, node.meta()));
+              } else if (action.change() != Change.STOP) {
+                unseen.nodesStarted();
+              }
+            });
   }
 
   private List<String> choose(Action.ChangeNodes action) {

@@ -9,6 +9,7 @@ import io.hollowmark.client.ApiException;
 import io.hollowmark.k8s.meta.v1.DeleteOptions;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.kube.object.HollowLabels;
+import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.patch.PatchType;
@@ -25,6 +26,7 @@ record ObjectUpdater(
   @CanIgnoreReturnValue
   Target wrote(Target target, Message stored) {
     informers.unseen().exists(target.kind(), ObjectMetas.of(stored));
+    target.podChangesAtWrite(informers.pods().of(target.ref()).createdOrDeleted());
     return target.wrote(stored);
   }
 
@@ -77,13 +79,15 @@ record ObjectUpdater(
                                 own ->
                                     own.isEmpty()
                                         ? Future.<Void>succeededFuture()
-                                        : server.delete(
-                                            target.kind(),
-                                            own.get(),
-                                            DeleteOptions.newBuilder()
-                                                .setPropagationPolicy("Background")))
+                                        : delete(server, target.kind(), own.get()))
                             .recover(ApiException.ignoring(404, 409)))
                 .onSuccess(gone -> forget(target)));
+  }
+
+  private Future<Void> delete(ApiClient server, Kind<?> kind, ObjectMeta object) {
+    return server
+        .delete(kind, object, DeleteOptions.newBuilder().setPropagationPolicy("Background"))
+        .onSuccess(agreed -> informers.unseen().deleted(kind, object));
   }
 
   /**
@@ -107,7 +111,7 @@ record ObjectUpdater(
   }
 
   private void forget(Target target) {
-    informers.unseen().deleted(target.kind(), target.meta());
+
     inventory.deleted(target);
     if (target.kind().equals(Kinds.NAMESPACE)) {
       namespaces.forget(target.meta().getName());

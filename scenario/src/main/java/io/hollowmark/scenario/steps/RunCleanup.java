@@ -52,7 +52,7 @@ record RunCleanup(
         .compose(deleted -> gone(containers, FOR_NAMESPACES))
         .compose(
             waited -> {
-              if (!waited.pending().isEmpty()) {
+              if (!waited.passed()) {
                 left.add(waited.remark());
               }
               return left.isEmpty() ? emptied : failedFuture(new StepFailed(Humanize.some(left)));

@@ -4,6 +4,7 @@ import static io.hollowmark.runtime.loop.Future.succeededFuture;
 
 import com.google.protobuf.Message;
 import io.hollowmark.client.ApiClient;
+import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.Retries;
 import io.hollowmark.client.informer.Informer;
@@ -181,6 +182,12 @@ public final class RunInformers {
     return () -> listeners.remove(listener);
   }
 
+  boolean follows(Kind<?> kind) {
+    return kind.equals(Kinds.POD)
+        || kind.equals(Kinds.NODE)
+        || factories.stream().anyMatch(each -> each.has(kind));
+  }
+
   /** Watches one more kind. A Service brings its endpoints with it, for their sizes. */
   <T extends Message> Future<Void> follow(Kind<T> kind) {
     if (kind.equals(Kinds.POD) || kind.equals(Kinds.NODE)) {
@@ -201,18 +208,18 @@ public final class RunInformers {
 
   /** Not for pods, which the tracker has. */
   Optional<Message> find(Target target) {
-    return named(target.kind(), target.meta()).findFirst();
+    return named(target.kind(), target.ref()).findFirst();
   }
 
   /** What the watches show under this name: one object at most from each partition. */
-  Stream<ObjectMeta> shown(Kind<?> kind, ObjectMeta name) {
+  Stream<ObjectMeta> shown(Kind<?> kind, Ref name) {
     return kind.equals(Kinds.POD)
-        ? pods().metadata(Ref.of(kind, name)).stream()
+        ? pods().metadata(name).stream()
         : named(kind, name).map(ObjectMetas::of);
   }
 
-  private Stream<Message> named(Kind<?> kind, ObjectMeta name) {
-    String key = ObjectMetas.key(name.getNamespace(), name.getName());
+  private Stream<Message> named(Kind<?> kind, Ref name) {
+    String key = ObjectMetas.key(name.namespace(), name.name());
     return kind.equals(Kinds.NODE)
         ? Stream.ofNullable(nodes.get(key))
         : factories.stream()
@@ -233,14 +240,29 @@ public final class RunInformers {
         : Retries.listOnEach(partitions, kind, query);
   }
 
-  /** Asks the servers themselves, for those that the run's watch selects. */
+  /**
+   * Asks the servers themselves, for those that the run's watch selects. One that does not serve
+   * the kind has none.
+   */
   <T extends Message> Future<List<T>> listWatched(Kind<T> kind, Query query) {
-    return list(kind, kind.equals(Kinds.NODE) ? query : query.withLabels(own.labels()));
+    if (kind.equals(Kinds.NODE)) {
+      return list(kind, query);
+    }
+    List<Future<List<T>>> lists =
+        partitions.stream()
+            .map(
+                server ->
+                    Retries.listOnEach(List.of(server), kind, query.withLabels(own.labels()))
+                        .recover(
+                            failure -> ApiException.ignoring(404).apply(failure).map(List.of())))
+            .toList();
+    return Future.all(lists)
+        .map(done -> lists.stream().flatMap(list -> list.result().stream()).toList());
   }
 
   private void changed(Kind<?> kind, @Nullable Message now) {
     if (now != null) {
-      unseen.changed(kind, ObjectMetas.of(now));
+      unseen.reported(kind, ObjectMetas.of(now));
     }
     changed();
   }

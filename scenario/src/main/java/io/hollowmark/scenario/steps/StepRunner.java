@@ -80,7 +80,8 @@ public final class StepRunner {
     limits = new LimitTimes(client.loop(), measurements::limitedBy);
     bottleneck = new Bottleneck(informers, measurements.rateLimits());
     inventory = new Inventory(informers);
-    Namespaces namespaces = new Namespaces(client, inventory, runLabels.runId());
+    Namespaces namespaces =
+        new Namespaces(client, inventory, informers.unseen(), runLabels.runId());
     updater = new ObjectUpdater(clients, informers, inventory, namespaces);
     this.fleet = fleet;
     applier = new Applier(clients, informers, inventory, namespaces, runLabels, updater);
@@ -89,7 +90,7 @@ public final class StepRunner {
 
   /** Fails with {@link StepFailed}, whose message names the step. */
   public Future<Void> run(List<Step> steps) {
-    return inOrder(steps).mapEmpty();
+    return inOrder(steps).compose(done -> caughtUp());
   }
 
   /** Starts no more writes, and ends the waits. */
@@ -255,7 +256,9 @@ public final class StepRunner {
       return requireNonNull(nodes).apply(change);
     }
     if (action instanceof Action.AssertMetric metric) {
-      return new Assertions(informers, inventory, measurements).metric(metric).map(List.of());
+      return caughtUp()
+          .compose(current -> new Assertions(informers, inventory, measurements).metric(metric))
+          .map(List.of());
     }
     if (action instanceof Action.AssertObjects objects) {
       return new Assertions(informers, inventory, measurements).objects(objects).map(List.of());
@@ -301,6 +304,26 @@ public final class StepRunner {
         client.loop(), pace, jobs, () -> stopped, done -> progress.advance(step, done, total));
   }
 
+  /** Figures come from the watches too, so they are read only once those show the run's changes. */
+  private Future<Void> caughtUp() {
+    return start(
+            new Wait(
+                client, informers, WaitSpec.USUAL, List.of(), (done, total) -> {}, pending -> {}))
+        .compose(
+            outcome ->
+                outcome.passed()
+                    ? succeededFuture()
+                    : failedFuture(new StepFailed(outcome.remark())));
+  }
+
+  private Future<Wait.Outcome> start(Wait wait) {
+    if (stopped) {
+      return failedFuture(new Interrupted());
+    }
+    waits.add(wait);
+    return wait.start().onComplete(ended -> waits.remove(wait));
+  }
+
   /** With the step's own patience, if it states any. */
   private Future<Void> awaitForHook(String step, WaitSpec.Goal goal, List<Target> targets) {
     WaitSpec own =
@@ -315,31 +338,30 @@ public final class StepRunner {
             : inventory.select(spec.targets(), spec.goal() == WaitSpec.Goal.GONE))
         .compose(
             targets ->
-                spec.goal() == WaitSpec.Goal.GONE
-                    ? informers.unseen().podsOf(targets).map(targets)
-                    : succeededFuture(targets))
+                Future.all(
+                        targets.stream()
+                            .map(Target::kind)
+                            .distinct()
+                            .map(informers::follow)
+                            .toList())
+                    .compose(followed -> informers.unseen().prepare(spec.goal(), targets))
+                    .map(targets))
         .compose(
-            targets -> {
-              if (stopped) {
-                return failedFuture(new Interrupted());
-              }
-              Wait wait =
-                  new Wait(
-                      client,
-                      informers,
-                      spec,
-                      targets,
-                      (done, total) -> progress.advance(step, done, total),
-                      pending -> limits.set(step, bottleneck.of(pending, spec.goal())));
-              waits.add(wait);
-              return wait.start().onComplete(ended -> waits.remove(wait));
-            })
+            targets ->
+                start(
+                    new Wait(
+                        client,
+                        informers,
+                        spec,
+                        targets,
+                        (done, total) -> progress.advance(step, done, total),
+                        pending -> limits.set(step, bottleneck.of(pending, spec.goal())))))
         .map(
             outcome -> {
               if (outcome.stalled()) {
                 limits.set(step, Limit.STALL);
               }
-              if (!outcome.pending().isEmpty()) {
+              if (!outcome.passed()) {
                 stalls.add(
                     new Stall(
                         outcome.pending().stream()

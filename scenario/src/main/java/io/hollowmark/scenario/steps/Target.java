@@ -24,6 +24,7 @@ final class Target {
   private ObjectMeta meta;
   private PodSpec appliedSpec = PodSpec.getDefaultInstance();
   private int replicas;
+  private long podChangesAtWrite;
   private boolean everywhere;
   private boolean hook;
   private boolean endless;
@@ -65,6 +66,15 @@ final class Target {
 
   int replicas() {
     return replicas;
+  }
+
+  /** How many of its pods the watch had shown come or go when it was last written. */
+  long podChangesAtWrite() {
+    return podChangesAtWrite;
+  }
+
+  void podChangesAtWrite(long count) {
+    podChangesAtWrite = count;
   }
 
   /** For a Pod, the spec in the manifest that was last applied. */

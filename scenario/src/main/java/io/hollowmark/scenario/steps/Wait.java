@@ -53,7 +53,7 @@ final class Wait {
    * @param remark what it left out or, if it failed, what went wrong
    * @param stalled whether it failed for another reason than slowness
    */
-  record Outcome(List<Target> pending, String remark, boolean stalled) {}
+  record Outcome(boolean passed, List<Target> pending, String remark, boolean stalled) {}
 
   private final ApiClient client;
   private final Loop loop;
@@ -266,13 +266,15 @@ final class Wait {
 
   private void judge(String failure, Duration elapsed, boolean stalled, Duration idle) {
     Optional<Ref> unseen =
-        pending.isEmpty() || !failure.isEmpty()
-            ? informers.unseen().awaited(earlierChanges)
+        pending.isEmpty() || stalled || !failure.isEmpty()
+            ? informers.unseen().oldest(earlierChanges)
             : Optional.empty();
     if (unseen.isPresent()) {
+      lastProgress = loop.nanos();
       if (elapsed.compareTo(spec.timeout()) >= 0) {
         outcome.complete(
             new Outcome(
+                false,
                 targets,
                 "timed out after %s; the watch has not yet shown the change to %s"
                     .formatted(GoDuration.format(spec.timeout()), unseen.get()),
@@ -281,7 +283,7 @@ final class Wait {
       return;
     }
     if (pending.isEmpty()) {
-      outcome.complete(new Outcome(pending, leftOut(), false));
+      outcome.complete(new Outcome(true, pending, leftOut(), false));
       return;
     }
     String why =
@@ -293,6 +295,7 @@ final class Wait {
     if (!why.isEmpty()) {
       outcome.complete(
           new Outcome(
+              false,
               pending,
               why
                   + "; "
@@ -349,7 +352,7 @@ final class Wait {
         && target.kind().equals(Kinds.POD)
         && !target.meta().getUid().isEmpty()
         && informers
-            .shown(Kinds.POD, target.meta())
+            .shown(Kinds.POD, target.ref())
             .noneMatch(pod -> pod.getUid().equals(target.meta().getUid()));
   }
 

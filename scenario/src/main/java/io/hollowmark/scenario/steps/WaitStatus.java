@@ -110,7 +110,7 @@ record WaitStatus(
               rollout.complete()
                   && (object instanceof Job
                       || (object instanceof DaemonSet set
-                          ? ready >= wanted && wanted == eligible(set, nodes)
+                          ? ready >= wanted && wanted == new DaemonPlacement(set).eligible(nodes)
                           : ready == wanted));
         };
     int reached =
@@ -133,10 +133,5 @@ record WaitStatus(
 
   private static boolean refused(PodCounts pods, int count, WaitSpec spec) {
     return pods.in(Stage.UNSCHEDULABLE) >= count && pods.refusal().contains(spec.message());
-  }
-
-  private static long eligible(DaemonSet set, Collection<Node> nodes) {
-    DaemonPlacement placement = new DaemonPlacement(set);
-    return nodes.stream().filter(node -> placement.on(node) == DaemonPlacement.Verdict.RUN).count();
   }
 }

@@ -93,7 +93,6 @@ class UnseenChangesTest {
             TestRuns.workload("DaemonSet", "agent", "", "hollowmark.io/start-delay: 10s", "", "")),
         lag("nodes, daemonsets, pods"),
         "nodes: {add: 1}",
-        "pause: 5s",
         "wait: {kind: DaemonSet}",
         "assert: {kind: DaemonSet, each: {status.numberAvailable: 3}}");
   }
@@ -116,6 +115,68 @@ class UnseenChangesTest {
         "patch: {kind: Node, with: {metadata: {labels: {agent: wanted}}}}",
         "wait: {kind: DaemonSet}",
         "assert: {kind: DaemonSet, each: {status.numberAvailable: 2}}");
+  }
+
+  @Test
+  void daemonSetHasToCoverNewNodesThatAreStillTainted() {
+    passes(
+        ready(AGENT),
+        "{nodes: {add: 30}, wait: {kind: DaemonSet}}",
+        "assert: {kind: DaemonSet, each: {status.numberAvailable: 32}}");
+  }
+
+  @Test
+  void daemonSetHasToCoverNodesThatWereJustResumed() {
+    passes(
+        ready(AGENT),
+        "{nodes: {stop: 1}, wait: {}}",
+        "pause: 10s",
+        lag("nodes, daemonsets, pods"),
+        "{nodes: {resume: 1}, wait: {kind: DaemonSet}}",
+        "assert: {kind: DaemonSet, each: {status.numberAvailable: 2}}");
+  }
+
+  @Test
+  void podsOfAnEarlierWorkloadOfItsNameSayNothingOfThisOnes() {
+    String web = TestRuns.workload("ReplicaSet", "web", "replicas: 2");
+    passes(
+        ready(web),
+        "{delete: {kind: ReplicaSet}, wait: {}}",
+        lag("pods"),
+        apply(web),
+        "pause: 1s",
+        "{delete: {kind: ReplicaSet}, wait: {}}",
+        "assert: {kind: Pod, equals: 0}");
+  }
+
+  @Test
+  void stepBesideAWaitDoesNotMakeItForgetAChange() {
+    passes(
+        ready(
+            TestRuns.workload(
+                "StatefulSet", "db", "replicas: 1", "hollowmark.io/start-delay: 5s", "", "")),
+        lag("pods, statefulsets"),
+        "parallel: [{steps: [{delete: {kind: Pod}, wait: {kind: StatefulSet, for: ready}}, {assert: {kind: Pod, each: {status.phase: Running}}}]}, {steps: [{pause: 3s}, {wait: {kind: Pod}}]}]");
+  }
+
+  @Test
+  void namespaceThatNothingWatchedIsNotGone() {
+    Played played =
+        run(
+            "apply: {namespaces: team, manifest: %s}".formatted(CONFIG_MAP.formatted("c")),
+            "wait: {kind: Namespace, for: gone}");
+
+    assertThat(played.failure()).contains("1 of 1 not gone");
+  }
+
+  @Test
+  void lagIsNoStall() {
+    passes(lag("pods, daemonsets"), "{%s, wait: {stallAfter: 10s}}".formatted(apply(AGENT)));
+  }
+
+  @Test
+  void figuresCountWhatTheRunHasJustMade() {
+    passes(lag("pods"), apply(GATED_POD), "assert: {metric: pods.created, equals: 1}");
   }
 
   @Test
