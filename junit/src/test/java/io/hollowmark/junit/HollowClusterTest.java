@@ -10,7 +10,7 @@ import io.hollowmark.client.ApiClient;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.Query;
 import io.hollowmark.client.config.Kubeconfig;
-import io.hollowmark.k8s.apps.v1.DaemonSet;
+import io.hollowmark.k8s.core.v1.Pod;
 import io.hollowmark.kube.object.Kind;
 import io.hollowmark.kube.object.Kinds;
 import io.hollowmark.kube.object.Nodes;
@@ -32,6 +32,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @HollowCluster
 @Execution(ExecutionMode.CONCURRENT)
@@ -97,21 +99,31 @@ class HollowClusterTest {
     assertThat(cluster.nodes()).containsExactly("large-0");
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(strings = {"node added", "pod deleted"})
   @HollowCluster(pools = "[{name: all, count: 1}]")
-  void rolloutIsNotDoneWhileItsStatusIsOlderThanItsNodes(TestCluster cluster) {
-    DaemonSet agent =
-        YamlFile.parse(
-                "agent",
-                "{metadata: {name: agent, namespace: default}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: c, image: pause}]}}}}")
-            .object(Kinds.DAEMON_SET);
-    client.loop().await(() -> client.create(Kinds.DAEMON_SET, agent));
+  void statusThatIsOlderThanAChangeIsNoRollout(String change, TestCluster cluster) {
+    create(
+        Kinds.DAEMON_SET,
+        "{metadata: {name: agent, namespace: default}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: c, image: pause}]}}}}");
     cluster.awaitRollout("default", "daemonset/agent");
+    // So that the controller can neither make a pod nor bring the status up to date.
+    create(
+        Kinds.VALIDATING_ADMISSION_POLICY,
+        "{metadata: {name: frozen}, spec: {matchConstraints: {resourceRules: [{apiGroups: ['*'], apiVersions: ['*'], operations: [CREATE, UPDATE], resources: [pods, daemonsets/status]}]}, validations: [{expression: 'false'}]}}");
+    create(
+        Kinds.VALIDATING_ADMISSION_POLICY_BINDING,
+        "{metadata: {name: frozen}, spec: {policyName: frozen, validationActions: [Deny]}}");
 
-    cluster.addNodes("all", 20);
-    cluster.awaitRollout("default", "daemonset/agent");
+    if (change.equals("node added")) {
+      cluster.addNodes("all", 1);
+    } else {
+      Pod pod = list(Kinds.POD).get(0);
+      client.loop().await(() -> client.delete(Kinds.POD, pod.getMetadata()));
+    }
 
-    assertThat(list(Kinds.POD)).filteredOn(Pods::ready).hasSize(21);
+    assertThatThrownBy(() -> cluster.awaitRollout("default", "daemonset/agent", Duration.ZERO))
+        .hasMessageContaining("the rollout of daemonset/agent");
   }
 
   @Test
@@ -194,12 +206,10 @@ class HollowClusterTest {
   private void deploy(String resources) {
     String yaml =
         "{metadata: {namespace: default, name: web}, spec: {replicas: 2, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: app, resources: {%s}}]}}}}";
-    client
-        .loop()
-        .await(
-            () ->
-                client.create(
-                    Kinds.DEPLOYMENT,
-                    YamlFile.parse("web", yaml.formatted(resources)).object(Kinds.DEPLOYMENT)));
+    create(Kinds.DEPLOYMENT, yaml.formatted(resources));
+  }
+
+  private <T extends Message> void create(Kind<T> kind, String yaml) {
+    client.loop().await(() -> client.create(kind, YamlFile.parse("object", yaml).object(kind)));
   }
 }
