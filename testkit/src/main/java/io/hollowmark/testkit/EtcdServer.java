@@ -7,7 +7,6 @@ import java.util.function.IntSupplier;
 
 /** A real etcd on loopback, which a test can kill and start again on the same data. */
 public final class EtcdServer implements AutoCloseable {
-
   private final Path data;
   private final URI address;
   private final URI peer;

@@ -17,6 +17,7 @@ import io.hollowmark.k8s.core.v1.PersistentVolumeSpec;
 import io.hollowmark.k8s.meta.v1.ObjectMeta;
 import io.hollowmark.k8s.storage.v1.StorageClass;
 import io.hollowmark.kube.object.Kinds;
+import io.hollowmark.kube.object.Nodes;
 import io.hollowmark.kube.object.ObjectMetas;
 import io.hollowmark.kube.object.WellKnownLabels;
 import io.hollowmark.kube.placement.VolumeMatching;
@@ -124,7 +125,7 @@ public final class HollowProvisioner implements Reconciler<PersistentVolumeClaim
     Map<String, Node> zones = new TreeMap<>();
     for (Node node : nodes.all()) {
       if (VolumeMatching.allows(storageClass, node.getMetadata().getLabelsMap())) {
-        zones.putIfAbsent(node.getMetadata().getLabelsOrDefault(WellKnownLabels.ZONE, ""), node);
+        zones.putIfAbsent(Nodes.zone(node), node);
       }
     }
     return zones.isEmpty()

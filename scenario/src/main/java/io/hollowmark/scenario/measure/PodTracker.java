@@ -9,7 +9,6 @@ import com.google.common.collect.Interners;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
-import com.google.common.primitives.Longs;
 import io.hollowmark.client.ApiException;
 import io.hollowmark.client.informer.Reflector;
 import io.hollowmark.explain.workload.Ref;
@@ -207,7 +206,7 @@ public final class PodTracker {
       tracks.put(key, track);
       created++;
     }
-    track.version = requireNonNullElse(Longs.tryParse(pod.getMetadata().getResourceVersion()), 0L);
+    track.version = ObjectMetas.version(pod.getMetadata());
     if (track.timing != null && track.timing.seen(pod, loop.nanos())) {
       track.timing = null;
     }

@@ -111,7 +111,6 @@ record ObjectUpdater(
   }
 
   private void forget(Target target) {
-
     inventory.deleted(target);
     if (target.kind().equals(Kinds.NAMESPACE)) {
       namespaces.forget(target.meta().getName());

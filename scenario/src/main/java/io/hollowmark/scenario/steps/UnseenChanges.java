@@ -2,11 +2,9 @@ package io.hollowmark.scenario.steps;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.hollowmark.runtime.loop.Future.succeededFuture;
-import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
-import com.google.common.primitives.Longs;
 import com.google.protobuf.Message;
 import io.hollowmark.client.Query;
 import io.hollowmark.explain.workload.Ref;
@@ -57,7 +55,7 @@ final class UnseenChanges {
       this.deletion = deletion;
       ref = Ref.of(kind, object);
       uid = object.getUid();
-      version = version(object);
+      version = ObjectMetas.version(object);
     }
 
     boolean isOf(String otherUid) {
@@ -170,7 +168,10 @@ final class UnseenChanges {
       return change.goneIfAbsent;
     }
     change.goneIfAbsent = true;
-    return change.deletion ? seen.hasDeletionTimestamp() : version(seen) >= change.version;
+    // The versions of one object come from one server, so they can be compared.
+    return change.deletion
+        ? seen.hasDeletionTimestamp()
+        : ObjectMetas.version(seen) >= change.version;
   }
 
   /** The watch shows none of its pods, and has shown none come or go since its last write. */
@@ -225,10 +226,5 @@ final class UnseenChanges {
             .toList();
     gone.forEach(change -> change.goneIfAbsent = true);
     return !gone.isEmpty();
-  }
-
-  /** The versions of one object come from one server, so they can be compared. */
-  private static long version(ObjectMeta object) {
-    return requireNonNullElse(Longs.tryParse(object.getResourceVersion()), 0L);
   }
 }

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * many domains to choose from.
  */
 final class SpreadScorer implements Score.Scorer {
-
   private static final long UNRANKED = -1;
 
   /** Under the hostname label each node is a domain, whatever the label's value. */

@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * different watches.
  */
 public final class CachedNode implements NodeView {
-
   private static final Interner<Amounts> SIZES = Interners.newWeakInterner();
 
   private final String name;
